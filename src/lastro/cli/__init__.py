@@ -1,0 +1,1 @@
+"""The `lastro` command. Each command parses, calls one function and renders."""

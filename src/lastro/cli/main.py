@@ -1,0 +1,71 @@
+"""The entry point. Commands import what they use when they run, so that start-up stays short."""
+
+import io
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lastro import __version__
+from lastro.cli.options import AsJson, command_group
+from lastro.cli.output import print_json, say, warn
+from lastro.core.errors import LastroError
+
+app = command_group("Follow money from the source file to the books, and prove every figure.")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        say(f"lastro {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def choose_workspace(
+    context: typer.Context,
+    workspace: Annotated[
+        Path,
+        typer.Option(
+            "--workspace",
+            "-w",
+            envvar="LASTRO_WORKSPACE",
+            metavar="DIR",
+            help="The folder with lastro.toml.",
+        ),
+    ] = Path(),
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    context.obj = workspace
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: AsJson = False) -> None:
+    """Make an empty workspace."""
+    from lastro.store.workspace import Workspace
+
+    with Workspace.create(folder) as workspace:
+        if as_json:
+            print_json({"workspace": workspace.root})
+        else:
+            say(f"Made the workspace {folder}. Next: lastro -w {folder} contracts import FILE")
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="lastro")
+    except LastroError as error:
+        warn(f"Error: {error}")
+        sys.exit(1)
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Keep the exit flush from failing again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        warn(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
+        sys.exit(1)

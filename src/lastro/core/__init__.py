@@ -1,0 +1,1 @@
+"""Money, splitting, identifiers, business days and errors. No I/O."""

@@ -1,0 +1,33 @@
+"""One spelling for a bank account, however a file punctuates it."""
+
+import re
+
+_NOT_ALPHANUMERIC = re.compile(r"[^0-9A-Z]+")
+_BANK_DIGITS, _BRANCH_DIGITS = 3, 4
+
+
+def normalise_account(text: str) -> str:
+    """Return `bank/branch/account` with no other punctuation and no leading zeros.
+
+    The three parts stay apart, since 341/1/23 and 341/12/3 are different accounts. Text that
+    has no three parts, such as an IBAN, is compared by its letters and digits.
+    """
+    upper = text.strip().upper()
+    parts = [_NOT_ALPHANUMERIC.sub("", part) for part in upper.split("/")]
+    if len(parts) != 3:
+        parts = _parts_without_slashes([p for p in _NOT_ALPHANUMERIC.split(upper) if p])
+    if not all(parts) or not any(c.isdigit() for c in upper):
+        raise ValueError(f"{text!r} is not a bank account such as 341/0001/10001-1")
+    return "/".join(part.lstrip("0") or "0" for part in parts)
+
+
+def _parts_without_slashes(groups: list[str]) -> list[str]:
+    if len(groups) >= 3 and groups[0].isdigit() and len(groups[0]) <= _BANK_DIGITS:
+        branch_has_check_digit = len(groups) > 3 and len(groups[2]) == 1
+        cut = 3 if branch_has_check_digit else 2
+        return [groups[0], "".join(groups[1:cut]), "".join(groups[cut:])]
+    joined = "".join(groups)
+    cut = _BANK_DIGITS + _BRANCH_DIGITS
+    if len(joined) > cut and joined[:cut].isdigit():
+        return [joined[:_BANK_DIGITS], joined[_BANK_DIGITS:cut], joined[cut:]]
+    return [joined]

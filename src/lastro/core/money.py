@@ -1,0 +1,53 @@
+"""Money as integer cents, and rates as integer parts per million."""
+
+import re
+from decimal import Decimal
+
+MILLION = 1_000_000
+AMOUNT_LIMIT_CENTS = 100_000_000_000 * 100
+
+_AMOUNT = re.compile(r"([+-]?)([0-9]{1,30})(?:\.([0-9]+))?")
+_PERCENT = re.compile(r"([0-9]{1,3})(?:[.,]([0-9]{1,4}))? ?%")
+
+
+def parse_cents(text: str) -> int:
+    """Read a plain decimal such as `-1234.5`. Raises ValueError, with the cause, on all else."""
+    match = _AMOUNT.fullmatch(text)
+    if not match:
+        raise ValueError(f"{text!r} is not an amount such as 1234.56")
+    sign, units, decimals = match.group(1), match.group(2), match.group(3) or ""
+    if decimals[2:].strip("0"):
+        raise ValueError(f"{text!r} has a fraction of a cent")
+    cents = int(units) * 100 + int(decimals[:2].ljust(2, "0"))
+    if cents >= AMOUNT_LIMIT_CENTS:
+        raise ValueError(f"{text!r} is not below 100 billion")
+    return -cents if sign == "-" else cents
+
+
+def to_decimal(cents: int) -> Decimal:
+    return Decimal(f"{cents}e-2")
+
+
+def format_cents(cents: int) -> str:
+    return f"{to_decimal(cents):f}"
+
+
+def parse_rate_ppm(text: str) -> int:
+    """Read a percentage from 0% to 100%, with up to four decimals."""
+    match = _PERCENT.fullmatch(text.strip())
+    if not match:
+        raise ValueError(f'{text!r} is not a percentage with up to four decimals, such as "2.5%"')
+    ppm = int(match.group(1)) * 10_000 + int((match.group(2) or "").ljust(4, "0"))
+    if ppm > MILLION:
+        raise ValueError(f"{text!r} is above 100%")
+    return ppm
+
+
+def format_rate(ppm: int) -> str:
+    return f"{Decimal(ppm).scaleb(-4).normalize():f}%"
+
+
+def parse_currency(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]{3}", text):
+        raise ValueError(f"{text!r} is not a currency code such as BRL")
+    return text.upper()

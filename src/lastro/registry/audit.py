@@ -1,0 +1,83 @@
+"""The append-only audit trail. Each row's hash covers the row before it."""
+
+import getpass
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from lastro.core.errors import RefusedError
+from lastro.formats.exports import plain_text
+from lastro.registry.tables import audit_trail
+from lastro.store.database import lock_until_commit
+
+_HASHED = ("id", "at", "actor", "identity", "action", "subject", "details")
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Who is acting. A declared name is taken on trust; a signed-in one was proved."""
+
+    name: str
+    signed_in: bool = False
+
+    @classmethod
+    def declared(cls, name: str | None = None) -> Self:
+        """The given name, or else the system user's."""
+        try:
+            name = getpass.getuser() if name is None else name.strip()
+        except (KeyError, OSError):
+            name = ""
+        if not name:
+            raise RefusedError("say who is acting, with --as NAME")
+        return cls(name)
+
+    def is_named(self, name: str) -> bool:
+        return self.name.casefold() == name.casefold()
+
+
+def record(
+    connection: sa.Connection, actor: Actor, action: str, subject: str, **details: object
+) -> None:
+    """Add a row, in the transaction that makes the change, and after its other locks."""
+    lock_until_commit(connection, "audit")
+    last = connection.execute(
+        sa.select(audit_trail.c.id, audit_trail.c.chain_hash)
+        .order_by(audit_trail.c.id.desc())
+        .limit(1)
+    ).first()
+    row = {
+        "id": last.id + 1 if last else 1,
+        "at": datetime.now(UTC),
+        "actor": actor.name,
+        "identity": "signed_in" if actor.signed_in else "declared",
+        "action": action,
+        "subject": subject,
+        "details": json.dumps(details, default=plain_text, sort_keys=True, ensure_ascii=False),
+    }
+    chain_hash = _chain(last.chain_hash if last else "", row)
+    connection.execute(audit_trail.insert().values(**row, chain_hash=chain_hash))
+
+
+def entries(connection: sa.Connection) -> list[dict[str, Any]]:
+    rows = connection.execute(sa.select(audit_trail).order_by(audit_trail.c.id))
+    return [dict(row) for row in rows.mappings()]
+
+
+def broken_links(connection: sa.Connection) -> list[int]:
+    """The ids of rows that were edited, or that follow a removed row."""
+    broken, previous = [], ""
+    for row in entries(connection):
+        if row["chain_hash"] != _chain(previous, row):
+            broken.append(row["id"])
+        previous = row["chain_hash"]
+    return broken
+
+
+def _chain(previous: str, row: Mapping[str, object]) -> str:
+    text = json.dumps([previous, *(plain_text(row[column]) for column in _HASHED)])
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,0 +1,52 @@
+"""The registry's tables. Their triggers and the rule against overlaps are in the migrations."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from lastro.store.database import Instant, metadata
+
+audit_trail = sa.Table(
+    "audit_trail",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("at", Instant, nullable=False),
+    sa.Column("actor", sa.Text, nullable=False),
+    sa.Column("identity", sa.Text, nullable=False),
+    sa.Column("action", sa.Text, nullable=False),
+    sa.Column("subject", sa.Text, nullable=False),
+    sa.Column("details", sa.Text, nullable=False),
+    sa.Column("chain_hash", sa.Text, nullable=False),
+)
+
+
+def _versions_of(noun: str, *columns: sa.Column[Any]) -> sa.Table:
+    return sa.Table(
+        f"{noun}_versions",
+        metadata,
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column(f"{noun}_id", sa.Text, nullable=False),
+        sa.Column("number", sa.Integer, nullable=False),
+        sa.Column("terms", sa.Text, nullable=False),
+        *columns,
+        # draft, approved, corrected (approved, then replaced) or discarded (never approved)
+        sa.Column("status", sa.Text, nullable=False),
+        sa.Column("source_file", sa.Text, nullable=False),
+        sa.Column("source_hash", sa.Text, nullable=False),
+        sa.Column("author", sa.Text, nullable=False),
+        sa.Column("drafted_at", Instant, nullable=False),
+        sa.Column("approver", sa.Text),
+        sa.Column("approved_at", Instant),
+        sa.UniqueConstraint(f"{noun}_id", "number", name=f"{noun}_versions_numbered"),
+    )
+
+
+partner_versions = _versions_of("partner", sa.Column("approved_on", sa.Date))
+
+contract_versions = _versions_of(
+    "contract",
+    sa.Column("valid_from", sa.Date, nullable=False),
+    sa.Column("valid_to", sa.Date),
+    # valid_to as written, or else the day before the next version starts
+    sa.Column("ends_on", sa.Date),
+)

@@ -1,0 +1,1 @@
+"""The workspace: its settings, files, database and locks."""

@@ -1,0 +1,173 @@
+"""The relational database, SQLite or PostgreSQL: transactions and locks."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from lastro.core.errors import RefusedError, StorageError
+from lastro.store.migrations import migrate
+
+metadata = sa.MetaData()
+
+WAIT_SECONDS = 600
+
+
+class Instant(sa.TypeDecorator[datetime]):
+    """A point in time, kept in UTC, since SQLite forgets time zones."""
+
+    impl = sa.DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+class Database:
+    def __init__(self, engine: sa.Engine) -> None:
+        self.engine = engine
+
+    @classmethod
+    def open(cls, location: Path | str) -> Self:
+        """Open a SQLite file or a PostgreSQL URL, and bring its tables up to date."""
+        is_file = isinstance(location, Path)
+        database = cls(_sqlite(Path(location)) if is_file else _postgres(str(location)))
+        try:
+            migrate(database)
+        except BaseException:
+            database.close()
+            raise
+        return database
+
+    @property
+    def is_postgres(self) -> bool:
+        return self.engine.dialect.name == "postgresql"
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        """A transaction that sees the database as it stood at one moment."""
+        with self._connect() as connection:
+            if self.is_postgres:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            else:
+                connection.exec_driver_sql("BEGIN")
+            yield connection
+
+    @contextmanager
+    def write(self, *locks: str) -> Iterator[sa.Connection]:
+        """A transaction, committed unless it raises. Writers that name one lock take turns."""
+        with self._connect() as connection:
+            if not self.is_postgres:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            for name in locks:
+                lock_until_commit(connection, name)
+            yield connection
+            connection.commit()
+
+    @contextmanager
+    def lock(self, name: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Hold a lock across transactions. It dies with the process that holds it."""
+        hold = self._advisory_lock if self.is_postgres else self._file_lock
+        with hold(name, on_wait):
+            yield
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _connect(self) -> Iterator[sa.Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except sa.exc.DBAPIError as error:
+            if not _is_outage(error):
+                raise
+            place = self.engine.url if self.is_postgres else self.engine.url.database
+            cause = str(error.orig).strip().splitlines()[0]
+            raise StorageError(f"the database {place} failed: {cause}") from error
+
+    @contextmanager
+    def _advisory_lock(self, name: str, on_wait: Callable[[], None]) -> Iterator[None]:
+        key = _lock_key(name)
+        with self._connect() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            try:
+                if not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(key))):
+                    on_wait()
+                    connection.exec_driver_sql(f"SET lock_timeout = '{WAIT_SECONDS}s'")
+                    connection.execute(sa.select(sa.func.pg_advisory_lock(key)))
+                yield
+            finally:
+                connection.invalidate()  # Ending the session frees the lock, whatever happened.
+
+    @contextmanager
+    def _file_lock(self, name: str, on_wait: Callable[[], None]) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        folder = Path(str(self.engine.url.database)).parent / ".lastro"
+        folder.mkdir(exist_ok=True)
+        lock = FileLock(folder / f"{name}.lock")
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            on_wait()
+            try:
+                lock.acquire(timeout=WAIT_SECONDS)
+            except Timeout:
+                raise RefusedError(f"another {name} is still going on: try again later") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def lock_until_commit(connection: sa.Connection, name: str) -> None:
+    """Make other writers that name this lock wait. On SQLite, all writers already do."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_lock_key(name))))
+
+
+def _lock_key(name: str) -> sa.Cast[int]:
+    return sa.cast(int(hashlib.sha256(name.encode()).hexdigest()[:15], 16), sa.BigInteger)
+
+
+def _is_outage(error: sa.exc.DBAPIError) -> bool:
+    # SQLite reports a damaged file as the bare DatabaseError.
+    outages = (sa.exc.OperationalError, sa.exc.InterfaceError)
+    return isinstance(error, outages) or type(error) is sa.exc.DatabaseError
+
+
+def _sqlite(file: Path) -> sa.Engine:
+    engine = sa.create_engine(
+        sa.URL.create("sqlite", database=str(file)),
+        connect_args={"timeout": WAIT_SECONDS, "isolation_level": None},
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA synchronous = FULL")
+
+    return engine
+
+
+def _postgres(url: str) -> sa.Engine:
+    scheme, _, rest = url.partition("://")
+    refusal = "the database must be a URL such as postgresql://user@host/name"
+    if scheme not in ("postgres", "postgresql", "postgresql+psycopg"):
+        raise RefusedError(refusal)
+    try:
+        return sa.create_engine(
+            f"postgresql+psycopg://{rest}", pool_pre_ping=True, connect_args={"connect_timeout": 10}
+        )
+    except ImportError:
+        raise RefusedError("PostgreSQL needs its driver: pip install 'lastro[postgres]'") from None
+    except (ValueError, sa.exc.ArgumentError):
+        raise RefusedError(refusal) from None

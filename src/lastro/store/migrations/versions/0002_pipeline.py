@@ -1,0 +1,8 @@
+"""Loads, source schemas, runs and publications."""
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,88 @@
+"""The settings of a workspace, from its `lastro.toml`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from lastro.core.money import parse_currency
+from lastro.formats.toml_file import Section, parse_toml
+
+FORMAT_VERSION = 1
+DEFAULT_TIMEZONE = "America/Sao_Paulo"
+
+TEMPLATE = f"""\
+# A Lastro workspace. The values in comments are the defaults, or examples.
+format = {FORMAT_VERSION}
+
+# currency = "BRL"
+# timezone = "{DEFAULT_TIMEZONE}"
+
+# Whether a contract needs an approver other than its author.
+# four_eyes = true
+
+# The registry is the file lastro.db, unless this or LASTRO_DATABASE_URL names a PostgreSQL.
+# database = "postgresql://lastro@localhost/lastro"
+
+# Who answers for quarantined records, by reason.
+# [owners]
+# no_contract = "legal"
+
+# A source that sends nothing for longer than its cadence makes the summary partial.
+# [sources.events-jsonl]
+# cadence = "1d"
+"""
+
+_CADENCE = re.compile(r"([1-9][0-9]{0,4}) ?([mhd])")
+_CADENCE_UNITS = {"m": "minutes", "h": "hours", "d": "days"}
+
+
+@dataclass(frozen=True)
+class SourceSettings:
+    cadence: timedelta | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    currency: str = "BRL"
+    timezone: ZoneInfo = field(default_factory=lambda: ZoneInfo(DEFAULT_TIMEZONE))
+    four_eyes: bool = True
+    database: str | None = None
+    owners: Mapping[str, str] = field(default_factory=dict)
+    sources: Mapping[str, SourceSettings] = field(default_factory=dict)
+
+
+def parse_settings(data: bytes, name: str) -> Settings:
+    file = parse_toml(data, name)
+    if (file.get("format", int) or FORMAT_VERSION) > FORMAT_VERSION:
+        raise file.error("format", "a newer Lastro made this workspace: upgrade Lastro to open it")
+    file.allow_only(["format", *Settings.__dataclass_fields__])
+    owners, sources = file.section("owners"), file.section("sources")
+    return Settings(
+        currency=file.parsed("currency", parse_currency) or "BRL",
+        timezone=file.parsed("timezone", _parse_timezone) or ZoneInfo(DEFAULT_TIMEZONE),
+        four_eyes=file.flag("four_eyes", default=True),
+        database=file.get("database", str),
+        owners={reason: owners.need(reason, str) for reason in owners.values},
+        sources={source: _source(sources.section(source)) for source in sources.values},
+    )
+
+
+def _source(section: Section) -> SourceSettings:
+    section.allow_only(SourceSettings.__dataclass_fields__)
+    return SourceSettings(cadence=section.parsed("cadence", _parse_cadence))
+
+
+def _parse_cadence(text: str) -> timedelta:
+    match = _CADENCE.fullmatch(text)
+    if not match:
+        raise ValueError(f'{text!r} is not a length of time such as "15m", "6h" or "1d"')
+    return timedelta(**{_CADENCE_UNITS[match.group(2)]: int(match.group(1))})
+
+
+def _parse_timezone(text: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(text)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f"{text!r} is not a time zone such as {DEFAULT_TIMEZONE}") from None

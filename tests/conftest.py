@@ -1,0 +1,76 @@
+import json
+import os
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from lastro.cli.main import main
+from lastro.store.workspace import Workspace
+from tests.servers import PostgresServer
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
+)
+settings.load_profile("seeded")
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+for variable in ("LASTRO_WORKSPACE", "LASTRO_DATABASE_URL"):
+    os.environ.pop(variable, None)
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    """The URL of a new, empty database."""
+    return postgres_server.create_database()
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    with Workspace.create(tmp_path / "workspace") as workspace:
+        yield workspace
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def any_workspace(request, tmp_path):
+    """A workspace on each kind of database in turn."""
+    root = tmp_path / "workspace"
+    root.mkdir()
+    url = request.getfixturevalue("postgres_url") if request.param == "postgres" else None
+    (root / "lastro.toml").write_text(f'database = "{url}"\n' if url else "")
+    with Workspace.open(root) as workspace:
+        yield workspace
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def lastro(capsys, monkeypatch):
+    """Runs the command in this process, and checks its exit status."""
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["lastro", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        outcome = Outcome(stop.value.code or 0, *capsys.readouterr())
+        assert outcome.status == status, outcome
+        return outcome
+
+    return run

@@ -1,0 +1,58 @@
+"""Real servers that tests and benchmarks start for themselves, on 127.0.0.1."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+import psycopg
+import pytest
+
+
+def skip_for_missing(program):
+    reason = f"{program} is not installed"
+    if os.environ.get("LASTRO_NO_SKIPS"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class PostgresServer:
+    def __enter__(self):
+        found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
+        if not found[-1]:
+            skip_for_missing("PostgreSQL")
+        self.programs = Path(found[-1]).parent
+        self.folder = Path(tempfile.mkdtemp(prefix="lastro-postgres-"))
+        # PostgreSQL refuses to run as root.
+        self.user = "postgres" if os.geteuid() == 0 else None
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        self.port = free_port()
+        self._run("initdb", "-U", "lastro", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync=off"
+        self._run("pg_ctl", "-o", options, "-l", self.folder / "log", "-w", "start")
+        return self
+
+    def __exit__(self, *_):
+        self._run("pg_ctl", "-m", "immediate", "-w", "stop")
+        shutil.rmtree(self.folder)
+
+    def create_database(self):
+        name = f"test_{uuid.uuid4().hex}"
+        server = f"postgresql://lastro@127.0.0.1:{self.port}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{server}/{name}"
+
+    def _run(self, program, *arguments):
+        command = [self.programs / program, "-D", self.folder / "data", *arguments]
+        subprocess.run(command, user=self.user, cwd=self.folder, check=True, capture_output=True)

@@ -1,0 +1,70 @@
+import importlib
+import pkgutil
+import threading
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+import lastro
+from lastro.core.errors import RefusedError, StorageError
+from lastro.registry import audit
+from lastro.store.database import Database, metadata
+from lastro.store.workspace import Workspace
+from tests.servers import free_port
+
+
+def test_migrations_build_the_tables_that_the_code_declares(any_workspace):
+    for module in pkgutil.walk_packages(lastro.__path__, "lastro."):
+        if module.name.endswith(".tables"):
+            importlib.import_module(module.name)
+    with any_workspace.database.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_database_from_a_newer_release_is_refused(any_workspace):
+    with any_workspace.database.write() as connection:
+        connection.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(RefusedError, match="newer Lastro"):
+        Workspace.open(any_workspace.root)
+
+
+def test_a_write_that_raises_keeps_nothing(any_workspace):
+    def fail_half_way():
+        with any_workspace.database.write() as connection:
+            audit.record(connection, audit.Actor("author"), "test", "subject")
+            raise KeyError
+
+    with pytest.raises(KeyError):
+        fail_half_way()
+    with any_workspace.database.read() as connection:
+        assert audit.entries(connection) == []
+
+
+def test_a_second_holder_waits_for_the_lock(any_workspace):
+    waiting, order = threading.Event(), []
+
+    def second():
+        with any_workspace.database.lock("run", on_wait=waiting.set):
+            order.append("second")
+
+    thread = threading.Thread(target=second)
+    with any_workspace.database.lock("run"):
+        thread.start()
+        assert waiting.wait(30)
+        order.append("first")
+    thread.join()
+    assert order == ["first", "second"]
+
+
+def test_an_unreachable_server_is_named_without_its_password():
+    with pytest.raises(StorageError, match=r"127\.0\.0\.1") as caught:
+        Database.open(f"postgresql://lastro:hidden@127.0.0.1:{free_port()}/lastro")
+    assert "hidden" not in str(caught.value)
+
+
+def test_a_damaged_sqlite_file_is_named(tmp_path):
+    (tmp_path / "lastro.db").write_bytes(b"not a database" * 100)
+    with pytest.raises(StorageError, match=r"lastro\.db failed: file is not a database"):
+        Database.open(tmp_path / "lastro.db")

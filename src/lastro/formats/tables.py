@@ -51,6 +51,7 @@ class Table:
     columns: list[str]
     header_line: int
     separator: str | None
+    uses_aliases: bool
     _cells: Callable[[], Iterator[Cells]]
 
     def rows(self) -> Iterator[Row]:
@@ -152,7 +153,10 @@ def _find_header(
                 columns.pop()
             if repeated := sorted({c for c in columns if c and columns.count(c) > 1}):
                 raise InputError(name, line, f"the header has {repeated[0]} twice: remove one")
-            return Table(name, grid.format, layout, columns, line, grid.separator, grid.cells)
+            aliased = any(fold_name(cell) in layout.aliases for cell in cells)
+            return Table(
+                name, grid.format, layout, columns, line, grid.separator, aliased, grid.cells
+            )
     return None
 
 

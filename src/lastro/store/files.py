@@ -1,8 +1,12 @@
 """Writing files so that a crash leaves the old content or the new, never half of one."""
 
+import hashlib
 import os
+import re
 import uuid
 from pathlib import Path
+
+_NAME_BYTES = 230
 
 
 def write_file(path: Path, data: bytes) -> None:
@@ -31,3 +35,14 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def safe_name(name: str) -> str:
+    """A user's file name, fit to follow a prefix in one of our folders. Its ending is kept."""
+    text = re.sub(r"[\x00-\x1f/\\]", "_", name).encode(errors="replace")
+    return text[-_NAME_BYTES:].decode(errors="ignore")
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,37 @@
+"""Telling a source file's format from its content. Its name plays no part."""
+
+import re
+from pathlib import Path
+
+from lastro.core.errors import InputError
+from lastro.formats.json_events import read_json_events
+from lastro.formats.record_tables import read_record_table
+from lastro.formats.records import Reading, ReadOptions
+from lastro.formats.text import declared_encoding
+from lastro.formats.workbooks import is_workbook
+
+_HEAD_BYTES = 4096
+_NOT_SOURCES = (
+    (rb"\A%PDF", "this is a PDF: export the data as CSV, XLSX or JSON"),
+    (rb"\A\x1f\x8b", "this is a gzip file: unpack it first"),
+    (rb"\APK\x03\x04", "this is a zip, whole or damaged, and not one file of data"),
+    (rb"(?m)^\[\[(partners|contracts)]]", "these are contracts: use `lastro contracts import`"),
+)
+
+
+def recognise(path: Path, name: str, options: ReadOptions) -> Reading:
+    """Raises InputError, with the cause, if Lastro cannot read the file. `name` is for messages."""
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    if not head:
+        raise InputError(name, None, "the file is empty")
+    if is_workbook(path):
+        return read_record_table(path, name, options)
+    for pattern, cause in _NOT_SOURCES:
+        if re.search(pattern, head):
+            raise InputError(name, None, cause)
+    if reading := read_json_events(path, name):
+        return reading
+    if b"\x00" in head and not declared_encoding(head):
+        raise InputError(name, None, "this is not text, a workbook or a zip")
+    return read_record_table(path, name, options)

@@ -1,0 +1,96 @@
+"""Approving and discarding drafts."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from lastro.core.contracts import Contract, Partner
+from lastro.core.errors import RefusedError
+from lastro.registry import audit
+from lastro.registry.audit import Actor
+from lastro.registry.drafts import discard_draft
+from lastro.registry.tables import contract_versions, partner_versions
+from lastro.registry.timeline import after_approving
+from lastro.registry.versions import Version, stored_contracts, stored_partners
+from lastro.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Decided:
+    partners: list[str]
+    contracts: list[str]
+
+
+def approve_drafts(
+    workspace: Workspace, approver: Actor, ids: Collection[str] | None = None
+) -> Decided:
+    """Approve the drafts with these ids, or all of them. All are approved, or none."""
+    with workspace.database.write("registry") as connection:
+        partners, contracts = _drafts(connection, ids)
+        authors = {v.id: v.author for v in partners} | {v.id: v.author for v in contracts}
+        own = [draft_id for draft_id, author in authors.items() if approver.is_named(author)]
+        if own and workspace.settings.four_eyes:
+            raise RefusedError(
+                f"{approver.name} is the author of {', '.join(own)}, so someone else must approve: "
+                "use --as NAME, or set four_eyes = false in lastro.toml"
+            )
+        for partner in partners:
+            _approve(
+                connection, approver, partner_versions, partner.id, approved_on=workspace.today()
+            )
+        _approve_contracts(connection, approver, contracts)
+    return Decided([v.id for v in partners], [v.id for v in contracts])
+
+
+def discard_drafts(workspace: Workspace, actor: Actor, ids: Collection[str] | None) -> Decided:
+    with workspace.database.write("registry") as connection:
+        partners, contracts = _drafts(connection, ids)
+        for partner in partners:
+            discard_draft(connection, actor, partner_versions, partner.id)
+        for contract in contracts:
+            discard_draft(connection, actor, contract_versions, contract.id)
+    return Decided([v.id for v in partners], [v.id for v in contracts])
+
+
+def _drafts(
+    connection: sa.Connection, ids: Collection[str] | None
+) -> tuple[list[Version[Partner]], list[Version[Contract]]]:
+    def is_chosen(version: Version[Partner] | Version[Contract]) -> bool:
+        return version.status == "draft" and (ids is None or version.id in ids)
+
+    partners = [version for version in stored_partners(connection) if is_chosen(version)]
+    contracts = [version for version in stored_contracts(connection) if is_chosen(version)]
+    if unknown := set(ids or ()) - {v.id for v in partners} - {v.id for v in contracts}:
+        raise RefusedError(f"{min(unknown)} is not a draft: see `lastro contracts list`")
+    return partners, contracts
+
+
+def _approve_contracts(
+    connection: sa.Connection, approver: Actor, drafts: list[Version[Contract]]
+) -> None:
+    stored = stored_contracts(connection)
+    partner_ids = {v.terms.id for v in stored_partners(connection) if v.status == "approved"}
+    ends = {v.id: v.ends_on for v in after_approving(stored, drafts, partner_ids)}
+
+    # Room is made first, since PostgreSQL refuses an overlap at every step.
+    for version in (version for version in stored if version.status == "approved"):
+        change = contract_versions.update().where(contract_versions.c.id == version.id)
+        if version.id not in ends:
+            connection.execute(change.values(status="corrected"))
+            audit.record(connection, approver, "contract_versions.correct", version.id)
+        elif (ends_on := ends[version.id]) != version.ends_on:
+            connection.execute(change.values(ends_on=ends_on))
+            audit.record(connection, approver, "contract_versions.end", version.id, on=ends_on)
+    for draft in drafts:
+        outcome = {"ends_on": ends[draft.id]} if draft.id in ends else {"status": "corrected"}
+        _approve(connection, approver, contract_versions, draft.id, **outcome)
+
+
+def _approve(
+    connection: sa.Connection, approver: Actor, table: sa.Table, draft_id: str, **columns: object
+) -> None:
+    approval = {"status": "approved", "approver": approver.name, "approved_at": datetime.now(UTC)}
+    connection.execute(table.update().where(table.c.id == draft_id).values(approval | columns))
+    audit.record(connection, approver, f"{table.name}.approve", draft_id)

@@ -1,0 +1,142 @@
+"""Importing a file of partners and contracts as drafts."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from lastro.core.contracts import Contract, Partner
+from lastro.core.errors import InputError
+from lastro.formats.contracts import ContractsFile, parse_contracts
+from lastro.formats.text import read_bytes
+from lastro.registry import audit
+from lastro.registry.audit import Actor
+from lastro.registry.tables import contract_versions, partner_versions
+from lastro.registry.timeline import DraftRefusedError, after_approving
+from lastro.registry.versions import Terms, Version, stored_contracts, stored_partners, terms_json
+from lastro.store.files import safe_name, write_file
+from lastro.store.workspace import Workspace
+
+LIVE = ("draft", "approved")
+
+
+@dataclass(frozen=True)
+class Imported:
+    partners: list[str]
+    contracts: list[str]
+    unchanged: int
+    warnings: list[str]
+
+
+def import_contracts(workspace: Workspace, path: Path, author: Actor) -> Imported:
+    """Draft what is new in the file. All of it is taken, or none."""
+    data = read_bytes(path)
+    file = parse_contracts(data, str(path))
+    digest = hashlib.sha256(data).hexdigest()
+    kept = f"registry/{digest[:12]}_{safe_name(path.name)}"
+    with workspace.database.write("registry") as connection:
+        drafter = _Drafter(connection, author, kept, digest)
+        partners = drafter.draft_partners(file.partners)
+        contracts = drafter.draft_contracts([contract for contract, _ in file.contracts])
+        _check_approvable(connection, file, str(path))
+        if partners or contracts:
+            write_file(workspace.root / kept, data)
+    unchanged = len(file.partners) + len(file.contracts) - len(partners) - len(contracts)
+    return Imported(partners, contracts, unchanged, file.warnings)
+
+
+def discard_draft(connection: sa.Connection, actor: Actor, table: sa.Table, draft_id: str) -> None:
+    connection.execute(table.update().where(table.c.id == draft_id).values(status="discarded"))
+    audit.record(connection, actor, f"{table.name}.discard", draft_id)
+
+
+def _check_approvable(connection: sa.Connection, file: ContractsFile, name: str) -> None:
+    """Refuse now, while the line is known, what approval would refuse later."""
+    stored = stored_contracts(connection)
+    partner_ids = {v.terms.id for v in stored_partners(connection) if v.status in LIVE}
+    try:
+        after_approving(stored, [v for v in stored if v.status == "draft"], partner_ids)
+    except DraftRefusedError as refusal:
+        lines = [line for contract, line in file.contracts if contract == refusal.draft.terms]
+        raise InputError(name, lines[0] if lines else None, str(refusal)) from refusal
+
+
+@dataclass(frozen=True)
+class _Drafter:
+    connection: sa.Connection
+    author: Actor
+    source_file: str
+    source_hash: str
+
+    def draft_partners(self, partners: list[Partner]) -> list[str]:
+        stored, drafted = stored_partners(self.connection), []
+        for partner in partners:
+            history = [version for version in stored if version.terms.id == partner.id]
+            live = [version for version in history if version.status in LIVE]
+            if live and live[-1].terms == partner:
+                continue
+            if any(version.source_hash == self.source_hash for version in live):
+                continue  # An old file sent again must not undo what came after it.
+            for draft in (version for version in live if version.status == "draft"):
+                discard_draft(self.connection, self.author, partner_versions, draft.id)
+            drafted.append(self._insert(partner_versions, partner, history, partner_id=partner.id))
+        return [version.id for version in drafted]
+
+    def draft_contracts(self, contracts: list[Contract]) -> list[str]:
+        stored = stored_contracts(self.connection)
+        drafted: list[Version[Contract]] = []
+        last_of_its_start = {(c.id, c.valid_from): c for c in contracts}
+        for contract in dict.fromkeys(contracts):
+            history = [version for version in stored if version.terms.id == contract.id]
+            # Going back to an earlier correction is new; listing it as history is not.
+            may_return = (
+                contract.corrects
+                and last_of_its_start[contract.id, contract.valid_from] == contract
+            )
+            if any(self._is_known(v, may_return) for v in history if v.terms == contract):
+                continue
+            for version in history:
+                if version.status == "draft" and _takes_its_place(contract, version, contracts):
+                    discard_draft(self.connection, self.author, contract_versions, version.id)
+            earlier = history + [v for v in drafted if v.terms.id == contract.id]
+            days = {"valid_from": contract.valid_from, "valid_to": contract.valid_to}
+            drafted.append(
+                self._insert(contract_versions, contract, earlier, contract_id=contract.id, **days)
+            )
+        return [version.id for version in drafted]
+
+    def _is_known(self, version: Version[Contract], may_return: bool) -> bool:
+        if version.status == "corrected":
+            return not may_return or version.source_hash == self.source_hash
+        return version.status in LIVE
+
+    def _insert(
+        self, table: sa.Table, terms: Terms, history: list[Version[Terms]], **columns: object
+    ) -> Version[Terms]:
+        number = len(history) + 1
+        origin = (self.source_file, self.source_hash, self.author.name)
+        version = Version(f"{terms.id}-v{number}", number, terms, "draft", *origin)
+        self.connection.execute(
+            table.insert().values(
+                id=version.id,
+                number=version.number,
+                terms=terms_json(terms),
+                status=version.status,
+                source_file=version.source_file,
+                source_hash=version.source_hash,
+                author=version.author,
+                drafted_at=datetime.now(UTC),
+                **columns,
+            )
+        )
+        action = f"{table.name}.draft"
+        audit.record(self.connection, self.author, action, version.id, file=self.source_file)
+        return version
+
+
+def _takes_its_place(contract: Contract, draft: Version[Contract], file: list[Contract]) -> bool:
+    """Whether `contract` is an edit of a draft that the file no longer lists."""
+    same_start = draft.terms.valid_from == contract.valid_from
+    return same_start and draft.terms.corrects == contract.corrects and draft.terms not in file

@@ -1,0 +1,66 @@
+"""What approving drafts does to the days on which each version of a contract is in force."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from datetime import date, timedelta
+
+from lastro.core.contracts import Contract
+from lastro.core.errors import RefusedError
+from lastro.registry.versions import Version
+
+DAY = timedelta(days=1)
+
+
+class DraftRefusedError(RefusedError):
+    def __init__(self, draft: Version[Contract], cause: str) -> None:
+        super().__init__(f"contract {draft.terms.id} from {draft.terms.valid_from}: {cause}")
+        self.draft = draft
+
+
+def after_approving(
+    stored: Iterable[Version[Contract]],
+    drafts: Iterable[Version[Contract]],
+    partner_ids: Collection[str],
+) -> list[Version[Contract]]:
+    """The versions in force once the drafts join them, each with its `ends_on`."""
+    in_force = [version for version in stored if version.status == "approved"]
+    for draft in sorted(drafts, key=lambda d: (d.terms.valid_from, d.terms.corrects, d.number)):
+        _check_partners(draft, partner_ids)
+        siblings = [version for version in in_force if version.terms.id == draft.terms.id]
+        others = [version for version in in_force if version.terms.id != draft.terms.id]
+        in_force = others + _join(siblings, draft)
+    return in_force
+
+
+def _check_partners(draft: Version[Contract], partner_ids: Collection[str]) -> None:
+    for partner in (*(share.partner for share in draft.terms.shares), draft.terms.remainder_to):
+        if partner and partner not in partner_ids:
+            raise DraftRefusedError(draft, f"{partner} is not a registered partner")
+
+
+def _join(siblings: list[Version[Contract]], draft: Version[Contract]) -> list[Version[Contract]]:
+    start, end = draft.terms.valid_from, draft.terms.valid_to
+    if draft.terms.corrects:
+        corrected = next((v for v in siblings if v.terms.valid_from == start), None)
+        if corrected is None:
+            raise DraftRefusedError(draft, "it corrects nothing: no version starts on that day")
+        siblings = [version for version in siblings if version is not corrected]
+        later = [v.terms.valid_from - DAY for v in siblings if v.terms.valid_from > start]
+        end = end or min(later, default=None)
+
+    joined = []
+    for sibling in siblings:
+        if sibling.terms.reference_date != draft.terms.reference_date:
+            cause = f"reference_date must be {sibling.terms.reference_date!r}, as in {sibling.id}"
+            raise DraftRefusedError(draft, cause)
+        if sibling.ends_on is None and sibling.terms.valid_from < start:
+            sibling = replace(sibling, ends_on=start - DAY)
+        if sibling.terms.valid_from <= (end or date.max) and start <= (sibling.ends_on or date.max):
+            raise DraftRefusedError(
+                draft,
+                f"it overlaps {sibling.id}, in force from {sibling.terms.valid_from} "
+                f"{f'to {sibling.ends_on}' if sibling.ends_on else 'on'}. Change its dates or, "
+                "to replace a version, give it the same valid_from and corrects = true",
+            )
+        joined.append(sibling)
+    return [*joined, replace(draft, ends_on=end)]

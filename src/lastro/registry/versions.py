@@ -1,0 +1,71 @@
+"""Stored versions of partners and contracts, and their terms as JSON."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
+from fractions import Fraction
+from typing import Any, Generic, TypeVar
+
+import sqlalchemy as sa
+
+from lastro.core.contracts import BankAccount, Contract, Partner, Share
+from lastro.registry.tables import contract_versions, partner_versions
+
+Terms = TypeVar("Terms", Partner, Contract)
+
+
+@dataclass(frozen=True)
+class Version(Generic[Terms]):
+    id: str
+    number: int
+    terms: Terms
+    status: str
+    source_file: str
+    source_hash: str
+    author: str
+    approver: str | None = None
+    approved_at: datetime | None = None
+    # A partner's day of approval, and a contract's days in force.
+    approved_on: date | None = None
+    valid_from: date | None = None
+    ends_on: date | None = None
+
+
+def stored_partners(connection: sa.Connection) -> list[Version[Partner]]:
+    return _stored(connection, partner_versions, _partner)
+
+
+def stored_contracts(connection: sa.Connection) -> list[Version[Contract]]:
+    return _stored(connection, contract_versions, _contract)
+
+
+def terms_json(terms: Partner | Contract) -> str:
+    return json.dumps(asdict(terms), default=str, sort_keys=True)
+
+
+def _stored(
+    connection: sa.Connection, table: sa.Table, read: Callable[[dict[str, Any]], Terms]
+) -> list[Version[Terms]]:
+    versions = []
+    for row in connection.execute(sa.select(table)).mappings():
+        fields = {name: row[name] for name in Version.__dataclass_fields__ if name in row}
+        fields["terms"] = read(json.loads(row["terms"]))
+        versions.append(Version(**fields))
+    # Sorted here, since the two databases order text differently.
+    return sorted(versions, key=lambda version: (version.terms.id, version.number))
+
+
+def _dated(values: dict[str, Any]) -> dict[str, Any]:
+    days = ("valid_from", "valid_to")
+    return values | {key: values[key] and date.fromisoformat(values[key]) for key in days}
+
+
+def _partner(values: dict[str, Any]) -> Partner:
+    values["accounts"] = tuple(BankAccount(**_dated(account)) for account in values["accounts"])
+    return Partner(**values)
+
+
+def _contract(values: dict[str, Any]) -> Contract:
+    values["shares"] = tuple(Share(**s | {"share": Fraction(s["share"])}) for s in values["shares"])
+    return Contract(**_dated(values))

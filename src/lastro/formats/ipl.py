@@ -1,0 +1,207 @@
+"""IPL files: a fund's journal entries for one day, a fixed-width line each."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import lru_cache
+from operator import itemgetter
+from typing import NamedTuple
+
+from lastro.core.errors import InputError
+from lastro.formats.ipl_layout import IplLayout
+from lastro.formats.text import declared_encoding, decode_text
+
+ONLY_CODE = "000001"
+
+_NAME = re.compile(r"([A-Z0-9][A-Z0-9_-]{0,39})_([0-9]{8})\.IPL")
+_FIELDS = ("date", "lot", "document", "entry", "debit", "credit", "amount", "history", "text")
+_UNREADABLE = "\x00"
+_BLANKS = " \t\u00a0\x0c\x1a"
+
+
+@dataclass(frozen=True)
+class IplName:
+    fund: str
+    day: date
+
+    def __str__(self) -> str:
+        return f"{self.fund}_{self.day.isoformat().replace('-', '')}.IPL"
+
+
+class IplLine(NamedTuple):
+    """A line whose every field could be read. An account that is absent is empty text."""
+
+    number: int
+    day: date
+    lot: str
+    document: str
+    entry: str
+    debit: str
+    credit: str
+    cents: int
+    history: str
+    text: str
+
+
+@dataclass(frozen=True)
+class BrokenLine:
+    """A line with `problems`, by field. What could not be read is None."""
+
+    number: int
+    day: date | None
+    lot: str | None
+    document: str | None
+    entry: str | None
+    problems: dict[str, str]
+
+
+def parse_name(name: str) -> IplName:
+    match = _NAME.fullmatch(name.upper()) if name.isascii() else None
+    day = _read_day(match[2], "YYYYMMDD") if match else None
+    if match is None or day is None:
+        cause = "an IPL is named FUND_YYYYMMDD.IPL, such as 003AA_20260501.IPL: rename the file"
+        raise InputError(name, None, cause)
+    return IplName(match[1], day)
+
+
+def read_ipl(
+    data: bytes, name: str, layout: IplLayout, *, needs_document: bool = True
+) -> list[IplLine | BrokenLine]:
+    """Every line that is not blank. Unless `needs_document`, that field may be blank."""
+    return list(_Reader(layout, needs_document).read(_split(data, name)))
+
+
+def _split(data: bytes, name: str) -> list[str]:
+    if declared_encoding(data) not in (None, "utf-8-sig"):
+        text = decode_text(data, name)
+    else:
+        data = data.replace(b"\n" + codecs.BOM_UTF8, b"\n").removeprefix(codecs.BOM_UTF8)
+        try:
+            text = data.decode()
+        except UnicodeDecodeError:
+            # Line by line, so that one in another encoding does not shift the others' columns.
+            return [_decode_line(line) for line in data.splitlines()]
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def _decode_line(line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("cp1252", "replace").replace("\ufffd", _UNREADABLE)
+
+
+@lru_cache(maxsize=1024)
+def _read_day(text: str, date_format: str) -> date | None:
+    if len(text) != len(date_format) or not _is_digits(text):
+        return None
+    year, month, day = (
+        text[date_format.index(letter) : date_format.rindex(letter) + 1] for letter in "YMD"
+    )
+    try:
+        return date(int(year) if len(year) == 4 else 2000 + int(year), int(month), int(day))
+    except ValueError:
+        return None
+
+
+def _is_digits(text: str) -> bool:
+    return text.isdigit() and text.isascii()
+
+
+@lru_cache(maxsize=1024)
+def _code(digits: str, width: int = len(ONLY_CODE)) -> str:
+    """One spelling of a code, whatever the width of its field."""
+    return digits.lstrip("0").zfill(width) if digits else ONLY_CODE
+
+
+class _Reader:
+    def __init__(self, layout: IplLayout, needs_document: bool) -> None:
+        self.layout = layout
+        self.needs_document = needs_document
+        self.numbers = [n for n in ("lot", "document", "entry", "amount") if n in layout.columns]
+
+    def read(self, lines: list[str]) -> Iterator[IplLine | BrokenLine]:
+        layout, has_side = self.layout, "side" in self.layout.columns
+        names = {"debit": "account", "credit": "side"} if has_side else {}
+        cut = itemgetter(*(layout.cut(names.get(name, name)) for name in _FIELDS))
+        digit_count = sum(map(layout.width, self.numbers))
+        blank_document = None if self.needs_document else " " * layout.width("document")
+        for number, line in enumerate(lines, start=1):
+            line = line.rstrip(_BLANKS)
+            if not line:
+                continue
+            when, lot, document, entry, debit, credit, amount, history, text = cut(line)
+            debit, credit = debit.strip(), credit.strip()
+            if has_side:
+                side = credit.upper()
+                debit, credit = debit if side == "D" else "", debit if side == "C" else ""
+            if blank_document and not document.strip():
+                document = ONLY_CODE.zfill(len(blank_document))[-len(blank_document) :]
+            day = _read_day(when, layout.date_format)
+            digits = f"{lot}{document}{entry}{amount}"
+            # One test for the whole line; only a line that fails it is examined field by field.
+            if (
+                day
+                and len(digits) == digit_count
+                and digits.isdigit()
+                and digits.isascii()
+                and (cents := int(amount))
+                and (debit or credit)
+                and (history := history.strip())
+                and _UNREADABLE not in line
+            ):
+                entry = entry if len(entry) == 5 else _code(entry, 5)
+                yield IplLine(
+                    number,
+                    day,
+                    _code(lot),
+                    _code(document),
+                    entry,
+                    debit,
+                    credit,
+                    cents,
+                    history,
+                    text.strip(),
+                )
+            else:
+                yield self._examine(number, line, day)
+
+    def _examine(self, number: int, line: str, day: date | None) -> BrokenLine:
+        layout = self.layout
+        found = {name: line[layout.cut(name)] for name in (*_FIELDS, "account", "side")}
+        numbers = self.numbers
+        if not self.needs_document and not found["document"].strip():
+            found["document"], numbers = "", [name for name in numbers if name != "document"]
+        problems = {}
+
+        def blame(name: str, fault: str) -> None:
+            shown = f"{found[name]!r} " if found[name].strip() else ""
+            problems[name] = f"{name.capitalize()} {shown}({layout.place(name)}) {fault}"
+
+        if day is None:
+            blame("date", f"is not a date as {layout.date_format}")
+        for name in numbers:
+            if not found[name].strip():
+                blame(name, "is missing")
+            elif len(found[name]) != layout.width(name) or not _is_digits(found[name]):
+                blame(name, f"is not {layout.width(name)} digits")
+        if "amount" not in problems and not int(found["amount"]):
+            blame("amount", "is not above zero")
+        if "side" not in layout.columns:
+            if not (found["debit"] + found["credit"]).strip():
+                problems["account"] = "Debit and credit accounts are both blank"
+        elif not found["account"].strip():
+            blame("account", "is missing")
+        elif found["side"].strip().upper() not in ("D", "C"):
+            blame("side", "is neither D nor C")
+        if not found["history"].strip():
+            blame("history", "is missing")
+        if _UNREADABLE in line:
+            problems["text"] = f"Column {line.index(_UNREADABLE) + 1} is not readable text"
+        lot, document, entry = (
+            None if name in problems else _code(found[name], width)
+            for name, width in (("lot", 6), ("document", 6), ("entry", 5))
+        )
+        return BrokenLine(number, day, lot, document, entry, problems)

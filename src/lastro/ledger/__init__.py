@@ -1,0 +1,45 @@
+"""The IPL ledger. The names here are its public API; its modules are private.
+
+ledger = Ledger.of(workspace)
+result = import_file(ledger, Upload("003AA_20260501.IPL", data), Actor("controller"))
+report = import_report(ledger, result.import_id)
+"""
+
+from lastro.ledger.context import Ledger
+from lastro.ledger.corrections import Correction, dismiss, undo, void
+from lastro.ledger.importing import ImportResult, dry_run, import_file, read_upload
+from lastro.ledger.options import company_options, set_flags, set_periods
+from lastro.ledger.queries import balances, imports, lots, original, quotas, trial_balance
+from lastro.ledger.reports import import_report, monthly_report
+from lastro.ledger.setup import set_up
+from lastro.ledger.stages import Upload
+from lastro.ledger.statements import account_entries, history
+from lastro.ledger.verification import verify
+
+__all__ = [
+    "Correction",
+    "ImportResult",
+    "Ledger",
+    "Upload",
+    "account_entries",
+    "balances",
+    "company_options",
+    "dismiss",
+    "dry_run",
+    "history",
+    "import_file",
+    "import_report",
+    "imports",
+    "lots",
+    "monthly_report",
+    "original",
+    "quotas",
+    "read_upload",
+    "set_flags",
+    "set_periods",
+    "set_up",
+    "trial_balance",
+    "undo",
+    "verify",
+    "void",
+]

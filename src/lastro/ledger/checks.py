@@ -1,0 +1,149 @@
+"""The checks that need no lot: of a file's day, and of each line's fields."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from lastro.core.business_days import is_business_day
+from lastro.formats.ipl import BrokenLine, IplLine, IplName
+from lastro.ledger import lot_rules
+from lastro.ledger.companies import Company, period_of
+from lastro.ledger.entries import ERROR, INSERT, NOT_REACHED, OK, Change, Entry, Rejection
+
+Lines = Sequence[IplLine | BrokenLine]
+Key = tuple[str, str, str]  # lot, document, entry code
+
+_MOST_DATES_SHOWN = 3
+_COLUMN_OF_FIELD = {
+    "date": "calendar",
+    "lot": "batch",
+    "document": "document",
+    "account": "account",
+    "side": "account",
+    "history": "history",
+}
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Why a whole file is refused, and how far it got, as the reports' columns say it."""
+
+    message: str
+    calendar: str = NOT_REACHED
+    lot_documents: str = NOT_REACHED
+
+    def rejections(self, lines: Lines) -> list[Rejection]:
+        unreached = (NOT_REACHED, NOT_REACHED, self.lot_documents, NOT_REACHED, NOT_REACHED)
+        return [
+            Rejection(line.number, line.entry or ERROR, self.calendar, *unreached, self.message)
+            for line in lines
+        ]
+
+
+@dataclass(frozen=True)
+class CheckedLines:
+    """`keys` has those of rejected lines too, where they can be read."""
+
+    inserts: list[Change]
+    rejections: list[Rejection]
+    keys: set[Key]
+
+
+def check_calendar(company: Company, name: IplName, lines: Lines) -> Refusal | None:
+    if not lines:
+        return Refusal("The file has no lines")
+    days = sorted({line.day for line in lines if line.day})
+    if len(days) > 1:
+        firsts = (next(line for line in lines if line.day == d) for d in days[:_MOST_DATES_SHOWN])
+        shown = ", ".join(f"{line.day} (line {line.number})" for line in firsts)
+        more = " and others" if len(days) > _MOST_DATES_SHOWN else ""
+        cause = f"The file has more than one date: {shown}{more}"
+    elif days and days[0] != name.day:
+        cause = f"The lines are dated {days[0]}, but the file name says {name.day}"
+    elif company.opening_date and name.day <= company.opening_date:
+        cause = f"{name.day} is not after the opening balances of {company.opening_date}"
+    elif period_of(name.day) not in company.open_periods:
+        cause = f"Period {period_of(name.day)} is not open"
+    elif company.business_days_only and not is_business_day(name.day):
+        cause = f"{name.day} is not a business day"
+    else:
+        return None
+    return Refusal(cause, calendar=ERROR)
+
+
+def check_lines(company: Company, lines: Lines, import_id: int) -> CheckedLines:
+    """Each sound line as an insert, before anything is known of its lot."""
+    account = _remembering(company.chart.find_postable, blank_is_fine=True)
+    history = _remembering(lambda code: _find_history(company, code))
+    checked = CheckedLines([], [], set())
+    keys = checked.keys
+    for line in lines:
+        key = None
+        if line.lot and line.document and line.entry:
+            document = lot_rules.document_of(company.documento, line.document)
+            key = (line.lot, document, line.entry)
+            if key in keys:
+                checked.rejections.append(_duplicate(line.number, line.entry))
+                continue
+            keys.add(key)
+        if key is None or isinstance(line, BrokenLine):
+            checked.rejections.append(_unreadable(line))
+            continue
+        debit, credit, code = account(line.debit), account(line.credit), history(line.history)
+        if isinstance(debit, str) and isinstance(credit, str) and isinstance(code, str):
+            entry = Entry(line.day, debit, credit, line.cents, code, line.text, import_id, line[0])
+            checked.inserts.append(Change(INSERT, *key, None, entry))
+        else:
+            checked.rejections.append(_unknown_codes(line, debit, credit, code))
+    return checked
+
+
+def _remembering(
+    find: Callable[[str], str], *, blank_is_fine: bool = False
+) -> Callable[[str], str | ValueError]:
+    @cache
+    def outcome(written: str) -> str | ValueError:
+        try:
+            return "" if blank_is_fine and not written else find(written)
+        except ValueError as error:
+            return error
+
+    return outcome
+
+
+def _find_history(company: Company, written: str) -> str:
+    if written in company.histories:
+        return written
+    # A spreadsheet saves 0012 as 12. A short field may be a line that was cut, so it never matches.
+    if written.isdigit() and len(written) == company.layout.width("history"):
+        same = [code for code in company.histories if code.lstrip("0") == written.lstrip("0")]
+        if len(same) == 1:
+            return same[0]
+    raise ValueError(f"{written} is not a known history")
+
+
+def _duplicate(number: int, code: str) -> Rejection:
+    unchecked = Rejection(number, code, account=NOT_REACHED, history=NOT_REACHED)
+    return unchecked._replace(entry_status=ERROR, message=lot_rules.DUPLICATE, status="DUPLICATE")
+
+
+def _unreadable(line: IplLine | BrokenLine) -> Rejection:
+    problems = line.problems if isinstance(line, BrokenLine) else {}
+    marks = {"account": NOT_REACHED, "history": NOT_REACHED}
+    marks |= {_COLUMN_OF_FIELD.get(field, "entry_status"): ERROR for field in problems}
+    message = " — ".join(problems.values())
+    return Rejection(line.number, line.entry or ERROR, message=message, **marks)
+
+
+def _unknown_codes(
+    line: IplLine, debit: str | ValueError, credit: str | ValueError, history: str | ValueError
+) -> Rejection:
+    found = {"Debit account": debit, "Credit account": credit, "History": history}
+    faults = [f"{field} {fault}" for field, fault in found.items() if not isinstance(fault, str)]
+    return Rejection(
+        line.number,
+        line.entry,
+        account=OK if isinstance(debit, str) and isinstance(credit, str) else ERROR,
+        history=OK if isinstance(history, str) else ERROR,
+        message=" — ".join(faults),
+    )

@@ -1,0 +1,132 @@
+"""A company as the database has it: its options, its chart, and the funds that feed it."""
+
+import json
+from dataclasses import asdict, dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+import sqlalchemy as sa
+
+from lastro.core.errors import InputError, RefusedError
+from lastro.formats.ct32 import CT32_NAME, parse_ct32, plain_code
+from lastro.formats.exports import plain_text
+from lastro.formats.ipl_layout import IplLayout
+from lastro.formats.ledger_setup import QUOTA_ROLES, QuotaRules
+from lastro.ledger import tables
+from lastro.ledger.chart import Chart
+from lastro.ledger.context import Ledger
+from lastro.store.database import lock_until_commit
+
+
+@dataclass(frozen=True)
+class Company:
+    id: int
+    empresa: str
+    filial: str
+    name: str
+    documento: bool
+    loteencerra: bool
+    lanencerra: bool
+    business_days_only: bool
+    lot_key: str
+    layout: IplLayout
+    quota_rules: QuotaRules | None
+    opening_date: date | None
+    opening_quotas: Decimal | None
+    stale_from: date | None
+    open_periods: frozenset[str]
+    chart: Chart
+    histories: dict[str, str]
+
+    def __str__(self) -> str:
+        return f"{self.empresa}/{self.filial}"
+
+    def owns_lot(self) -> sa.ColumnElement[bool]:
+        return (tables.lots.c.empresa == self.empresa) & (tables.lots.c.filial == self.filial)
+
+    def demand_open(self, period: str) -> None:
+        if period not in self.open_periods:
+            raise RefusedError(f"period {period} of company {self} is not open")
+
+
+def period_of(day: date) -> str:
+    return day.isoformat()[:7]
+
+
+def load_company(connection: sa.Connection, company_id: int) -> Company:
+    def its(table: sa.Table, *columns: str) -> list[Any]:
+        query = sa.select(*(table.c[name] for name in columns))
+        return list(connection.execute(query.where(table.c.company_id == company_id)))
+
+    row = connection.execute(tables.companies.select().filter_by(id=company_id)).mappings().one()
+    return Company(
+        **{name: row[name] for name in row if name not in ("layout", "quota_rules")},
+        layout=IplLayout.from_json(row["layout"]),
+        quota_rules=_rules_from_json(row["quota_rules"]) if row["quota_rules"] else None,
+        open_periods=frozenset(period for (period,) in its(tables.open_periods, "period")),
+        chart=Chart(dict(its(tables.accounts, "code", "name"))),
+        histories=dict(its(tables.histories, "code", "name")),
+    )
+
+
+def lock_company(connection: sa.Connection, company_id: int) -> Company:
+    """The company, which no other transaction can change until this one ends."""
+    lock_until_commit(connection, f"ledger-company-{company_id}")
+    return load_company(connection, company_id)
+
+
+def company_with_codes(connection: sa.Connection, empresa: str, filial: str) -> int | None:
+    columns = tables.companies.c
+    for row in connection.execute(sa.select(columns.id, columns.empresa, columns.filial)):
+        if (plain_code(row[1]), plain_code(row[2])) == (plain_code(empresa), plain_code(filial)):
+            return int(row.id)
+    return None
+
+
+def find_company(ledger: Ledger, connection: sa.Connection, fund: str) -> int | None:
+    """Whose books a fund's files last went to, or else will. `0001/0001` names them directly."""
+    fund = fund.strip().upper()
+    if "/" in fund:
+        return company_with_codes(connection, *fund.split("/", 1))
+    known = connection.scalar(sa.select(tables.funds.c.company_id).filter_by(fund=fund))
+    if known is not None:
+        return int(known)
+    try:
+        codes = parse_ct32(ledger.root.get(CT32_NAME) or b"").company_of(fund)
+    except InputError:
+        return None
+    return company_with_codes(connection, *codes)
+
+
+def need_company(ledger: Ledger, connection: sa.Connection, fund: str) -> int:
+    company_id = find_company(ledger, connection, fund)
+    if company_id is None:
+        raise unknown_fund(connection, fund)
+    return company_id
+
+
+def unknown_fund(connection: sa.Connection, fund: str) -> RefusedError:
+    columns = tables.companies.c
+    known = [
+        *sorted(connection.scalars(sa.select(tables.funds.c.fund))),
+        *sorted(connection.scalars(sa.select(columns.empresa + "/" + columns.filial))),
+    ]
+    advice = f"use one of {', '.join(known)}" if known else "run `lastro ledger setup` first"
+    return RefusedError(f"no books are known for fund {fund}: {advice}")
+
+
+def remember_fund(connection: sa.Connection, fund: str, company_id: int) -> None:
+    lock_until_commit(connection, f"ledger-fund-{fund}")
+    connection.execute(tables.funds.delete().filter_by(fund=fund))
+    connection.execute(tables.funds.insert().values(fund=fund, company_id=company_id))
+
+
+def rules_to_json(rules: QuotaRules) -> str:
+    return json.dumps(asdict(rules), default=plain_text)
+
+
+def _rules_from_json(text: str) -> QuotaRules:
+    stored = json.loads(text)
+    roles = {role: tuple(stored[role]) for role in QUOTA_ROLES}
+    return QuotaRules(**stored | roles | {"initial_value": Decimal(stored["initial_value"])})

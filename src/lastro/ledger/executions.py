@@ -1,0 +1,129 @@
+"""The record of each import: where it stands, and what it came to."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+import sqlalchemy as sa
+
+from lastro.core.errors import RefusedError
+from lastro.ledger import tables
+from lastro.ledger.entries import ERROR
+
+# A row of `ledger_imports`.
+Execution: TypeAlias = "sa.Row[Any]"
+
+# An execution's stages, in order. RECOVERED is for one whose process died and whose reports
+# another import wrote: running its command again takes it up instead of importing twice.
+RECEIVED, ENTERED, CONSOLIDATED = "received", "entered", "consolidated"
+RECOVERED, REPORTED = "recovered", "reported"
+
+DONE, PARTIAL = "DONE", "PARTIAL"
+
+
+@dataclass(frozen=True)
+class ImportSummary:
+    """What is None has not been reached. `import_id` is None in a dry run."""
+
+    import_id: str | None
+    file_name: str
+    fund: str
+    sha256: str
+    actor: str
+    timestamp: str | None
+    final_status: str | None
+    message: str | None
+    ct32_status: str
+    lots: int | None
+    lines: int | None
+    inserted: int | None
+    replaced: int | None
+    skipped: int | None
+    rejected: int | None
+    accounts: int | None
+    quota_value: Decimal | None
+    quota_problem: str | None
+    undone: bool
+    dismissed: bool
+
+
+def summarize(execution: Execution) -> ImportSummary:
+    entered = execution.stage != RECEIVED
+    worked_out = {
+        "import_id": execution.uuid,
+        "message": message_of(execution) if entered else None,
+        "rejected": _rejected(execution) if entered else None,
+    }
+    stored = (name for name in ImportSummary.__dataclass_fields__ if name not in worked_out)
+    return ImportSummary(**worked_out, **{name: getattr(execution, name) for name in stored})
+
+
+def message_of(execution: Execution) -> str:
+    if execution.refusal:
+        return str(execution.refusal)
+    if execution.replaced:
+        message = f"Replaced {_entries(execution.replaced)}"
+        message += f", imported {execution.inserted}" if execution.inserted else ""
+    elif execution.skipped and not execution.inserted:
+        message = f"{_entries(execution.skipped)} unchanged"
+    else:
+        message = f"Imported {_entries(execution.inserted)}"
+    rejected = _rejected(execution)
+    return f"{message}, {rejected} rejected" if rejected else message
+
+
+def load_execution(connection: sa.Connection, import_id: str) -> Execution:
+    query = tables.imports.select().filter_by(uuid=import_id.strip().lower())
+    found = connection.execute(query).first()
+    if found is None:
+        raise RefusedError(f"there is no import {import_id}: `lastro ledger imports` lists them")
+    return found
+
+
+def update_execution(connection: sa.Connection, execution: Execution, **values: object) -> None:
+    connection.execute(tables.imports.update().filter_by(id=execution.id).values(**values))
+
+
+def is_standing() -> sa.ColumnElement[bool]:
+    """Whether an import reached the books, and was not undone."""
+    return tables.imports.c.event_id.is_not(None) & ~tables.imports.c.undone
+
+
+def standing_imports(connection: sa.Connection, company_id: int, file_name: str) -> list[Execution]:
+    query = tables.imports.select().filter_by(company_id=company_id, file_name=file_name)
+    return list(connection.execute(query.where(is_standing()).order_by("event_id")))
+
+
+def concerns(company_id: int) -> sa.ColumnElement[bool]:
+    """A company's imports, and those of its funds that were refused before they found it."""
+    columns = tables.imports.c
+    its_funds = sa.select(tables.funds.c.fund).filter_by(company_id=company_id)
+    lost = columns.company_id.is_(None) & columns.fund.in_(its_funds)
+    return (columns.company_id == company_id) | lost
+
+
+def incomplete_files(connection: sa.Connection, scope: sa.ColumnElement[bool]) -> dict[str, date]:
+    """The files that make quotas provisional, with the day from which each does."""
+    by_file = defaultdict(list)
+    for execution in connection.execute(tables.imports.select().where(scope).order_by("id")):
+        by_file[execution.file_name].append(execution)
+    return {name: each[0].day for name, each in by_file.items() if _is_incomplete(each)}
+
+
+def _is_incomplete(executions: list[Execution]) -> bool:
+    applied = sorted((each for each in executions if each.event_id), key=lambda each: each.event_id)
+    if standing := [each for each in applied if not each.undone]:
+        return bool(standing[-1].final_status == PARTIAL)
+    # An import that stopped before its entries stage has left the same gap as a refused one.
+    last = executions[-1]
+    return last.final_status in (ERROR, None) and not last.dismissed
+
+
+def _rejected(execution: Execution) -> int:
+    return int(execution.lines - execution.inserted - execution.replaced - execution.skipped)
+
+
+def _entries(count: int) -> str:
+    return "1 entry" if count == 1 else f"{count} entries"

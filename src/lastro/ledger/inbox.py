@@ -1,0 +1,114 @@
+"""Taking IPLs from a folder, each once it is fully written.
+
+A file is first moved to a folder of its own under `.taking/`, whose name is its delivery key. So
+after a crash it is carried on with, and never imported twice. It ends in `done/` or `failed/`.
+"""
+
+import os
+import signal
+import sys
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from lastro.core.errors import InputError
+from lastro.formats.text import read_bytes
+from lastro.ledger.context import Ledger
+from lastro.ledger.executions import DONE
+from lastro.ledger.importing import ImportResult, ct32_in, import_file
+from lastro.ledger.reports import publish_misnamed
+from lastro.ledger.stages import Upload
+from lastro.registry.audit import Actor
+from lastro.store.files import move_file
+
+
+class Inbox:
+    def __init__(
+        self,
+        ledger: Ledger,
+        folder: Path,
+        actor: Actor,
+        *,
+        settle_seconds: float,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._ledger = ledger
+        self._folder = folder
+        self._actor = actor
+        self._settle_seconds = settle_seconds
+        self._clock = clock
+        # By file: its size and time of change, and since when they have been so.
+        self._seen: dict[Path, tuple[tuple[int, int], float]] = {}
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def poll(self) -> Iterator[ImportResult | InputError]:
+        """Import the files that are ready, oldest day first, and note those that are not."""
+        with self._ledger.database.lock("inbox"):
+            for claimed in sorted(self._folder.glob(".taking/*/*")):
+                yield self._take(claimed)
+            for path in self._settled():
+                claimed = self._folder / ".taking" / str(uuid.uuid4()) / path.name
+                try:
+                    move_file(path, claimed)
+                except (FileNotFoundError, PermissionError) as error:
+                    # Its sender took it back or, on Windows, still has it open.
+                    with suppress(OSError):
+                        claimed.parent.rmdir()
+                    yield InputError(str(path), None, f"cannot be taken: {error.strerror}")
+                    continue
+                yield self._take(claimed)
+
+    def _settled(self) -> list[Path]:
+        now, seen = self._clock(), {}
+        for path in self._folder.iterdir():
+            if path.suffix.upper() != ".IPL" or path.name.startswith((".", "~")):
+                continue
+            with suppress(FileNotFoundError):
+                status = path.stat()
+                state = (status.st_size, status.st_mtime_ns)
+                before = self._seen.get(path)
+                if path.is_file() and not _is_open_for_writing(path):
+                    seen[path] = before if before and before[0] == state else (state, now)
+        ready = [path for path, (_, since) in seen.items() if now - since >= self._settle_seconds]
+        self._seen = {path: seen[path] for path in seen.keys() - set(ready)}
+        return sorted(ready, key=lambda path: path.name.upper())
+
+    def _take(self, claimed: Path) -> ImportResult | InputError:
+        key, ct32 = claimed.parent.name, ct32_in(self._folder)
+        outcome: ImportResult | InputError
+        try:
+            upload = Upload(claimed.name, read_bytes(claimed), ct32, delivery=f"inbox:{key}")
+            outcome = import_file(self._ledger, upload, self._actor)
+        except InputError as error:
+            outcome = InputError(claimed.name, error.line, error.cause)
+            publish_misnamed(self._ledger, outcome)
+        is_done = isinstance(outcome, ImportResult) and outcome.final_status == DONE
+        target = self._folder / ("done" if is_done else "failed") / claimed.name
+        if target.exists():
+            target = target.parent / key / claimed.name
+        move_file(claimed, target)
+        claimed.parent.rmdir()
+        return outcome
+
+
+def _is_open_for_writing(path: Path) -> bool:
+    """Linux denies a read lease on a file that any process is writing. Elsewhere we cannot tell."""
+    if sys.platform != "linux":
+        return False
+    import fcntl
+
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    except PermissionError:
+        return False
+    try:
+        # A writer that came during the lease would otherwise end this process with SIGIO.
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    finally:
+        os.close(descriptor)
+    return False

@@ -1,0 +1,76 @@
+"""What a company's flags do to a file's lines: the one decision table.
+
+`lot_key` says which lot a line means, and `documento` which document. A lot that does not exist
+yet is created with the file's day under any flags. The table is for a lot that does.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from lastro.formats.ipl import ONLY_CODE
+
+ANY_DAY = "00"
+
+LOT_EXISTS = "LOT already exists — update batch disabled"
+CODE_EXISTS = "Entry code already exists — update entry disabled"
+CODE_DIFFERS = "Entry differs from the one already imported — completing a file replaces nothing"
+DUPLICATE = "DUPLICATE_ENTRY — already processed"
+OTHER_DAY = "Entry day {day} does not match batch reference day {reference}"
+
+
+class OnLot(Enum):
+    REFUSE_FILE = auto()
+    TAKE_FILES_DAY = auto()
+    DEMAND_ITS_DAY = auto()
+    CLEAR_ITS_DAY = auto()
+    LEAVE = auto()
+
+
+class OnKnownCode(Enum):
+    REPLACE = auto()  # or skip, if the content is identical
+    REJECT = auto()
+    SKIP_IF_IDENTICAL = auto()  # or reject
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A new code is inserted under every rule that lets the file in."""
+
+    lot: OnLot
+    known_code: OnKnownCode
+
+
+# fmt: off
+EXISTING_LOT = {
+    # loteencerra, lanencerra   the lot               a code already in the document
+    (False, False):        Rule(OnLot.REFUSE_FILE,    OnKnownCode.REJECT),
+    (True,  True):         Rule(OnLot.TAKE_FILES_DAY, OnKnownCode.REPLACE),
+    (False, True):         Rule(OnLot.DEMAND_ITS_DAY, OnKnownCode.REPLACE),
+    (True,  False):        Rule(OnLot.CLEAR_ITS_DAY,  OnKnownCode.REJECT),
+}
+COMPLETING =               Rule(OnLot.LEAVE,          OnKnownCode.SKIP_IF_IDENTICAL)
+# fmt: on
+
+
+def lot_identity(lot_key: str, file_name: str, lot_code: str) -> dict[str, str]:
+    """The columns of `ct_lote` that find a line's lot, within its company and month."""
+    if lot_key == "code":
+        return {"lote": lot_code}
+    return {"arquivo_ipl": file_name, "lote_ipl": lot_code}
+
+
+def document_of(documento: bool, document_code: str) -> str:
+    return document_code if documento else ONLY_CODE
+
+
+def day_after(rule: Rule, lot_day: str | None, files_day: str) -> str | None:
+    """An existing lot's `diareferencia`, once it has taken a line."""
+    return {OnLot.TAKE_FILES_DAY: files_day, OnLot.CLEAR_ITS_DAY: ANY_DAY}.get(rule.lot, lot_day)
+
+
+def day_demanded(rule: Rule, lot_day: str | None, document_day: str | None) -> str | None:
+    """The only day of the month that a document takes, if there is one."""
+    day = (document_day or "").strip() or (lot_day or "").strip()
+    if rule.lot is OnLot.DEMAND_ITS_DAY and day.strip("0"):
+        return day.zfill(2)
+    return None

@@ -1,0 +1,215 @@
+"""What a file would do to the books, line by line. Nothing here writes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from lastro.core.money import format_cents
+from lastro.formats.ipl import ONLY_CODE, IplName
+from lastro.ledger import lot_rules, tables
+from lastro.ledger.checks import CheckedLines, Lines, Refusal, check_calendar, check_lines
+from lastro.ledger.companies import Company
+from lastro.ledger.entries import (
+    ERROR,
+    NOT_REACHED,
+    OK,
+    REPLACE,
+    SKIP,
+    Change,
+    Entry,
+    Rejection,
+    imbalances,
+    is_one_sided,
+)
+from lastro.ledger.executions import Execution, standing_imports
+from lastro.ledger.lot_rules import OnKnownCode, OnLot, Rule
+from lastro.ledger.lot_store import Lot, find_lots, load_lot
+
+_UNREADABLE_LOT = "?"
+_MOST_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`lots` are those that exist. They and the changes go by the file's lot codes."""
+
+    rule: Rule
+    lots: Mapping[str, Lot]
+    lot_codes: list[str]
+    changes: list[Change]
+    rejections: list[Rejection]
+    warnings: list[str]
+
+
+def plan_import(
+    connection: sa.Connection, company: Company, execution: Execution, lines: Lines
+) -> Plan | Refusal:
+    name = IplName(execution.fund, execution.day)
+    if refusal := check_calendar(company, name, lines):
+        return refusal
+    rule = lot_rules.EXISTING_LOT[company.loteencerra, company.lanencerra]
+    rule = lot_rules.COMPLETING if execution.completing else rule
+    codes = {line.lot or _UNREADABLE_LOT for line in lines}
+    lot_ids = find_lots(connection, company, name, codes)
+    earlier = standing_imports(connection, company.id, str(name))
+    earlier_lots = _lots_written(connection, earlier)
+    cause = (
+        _out_of_turn(execution, earlier)
+        or _other_lot_codes(earlier, codes)
+        or _other_places(company, earlier, earlier_lots, lot_ids, lines)
+        or (lot_rules.LOT_EXISTS if lot_ids and rule.lot is OnLot.REFUSE_FILE else None)
+    )
+    if cause:
+        return Refusal(cause, calendar=OK, lot_documents=ERROR)
+
+    lots = {code: load_lot(connection, id_) for code, id_ in (earlier_lots | lot_ids).items()}
+    checked = check_lines(company, lines, execution.id)
+    changes, rejections = [], list(checked.rejections)
+    for insert in checked.inserts:
+        lot = lots.get(insert.lot)
+        outcome = _in_existing_lot(rule, lot, insert) if lot else insert
+        if isinstance(outcome, Change):
+            changes.append(outcome)
+        else:
+            rejections.append(outcome)
+    changes = _keep_balanced(changes, lots, rejections)
+    warnings = _absent_entries(lots, earlier, checked) if changes else []
+    return Plan(rule, lots, sorted(codes), changes, sorted(rejections), warnings)
+
+
+def _in_existing_lot(rule: Rule, lot: Lot, insert: Change) -> Change | Rejection:
+    new = _incoming(insert)
+    document = lot.documents.get(insert.document)
+    reference = lot_rules.day_demanded(rule, lot.day, document.day if document else None)
+    if reference and reference != (day := f"{new.day.day:02d}"):
+        return _reject(insert, lot, lot_rules.OTHER_DAY.format(day=day, reference=reference))
+    old = lot.entries.get((insert.document, insert.code))
+    if old is None:
+        return insert
+    if rule.known_code is OnKnownCode.REJECT:
+        return _reject(insert, lot, lot_rules.CODE_EXISTS)
+    if new.says_the_same_as(old):
+        return Change(SKIP, insert.lot, insert.document, insert.code, old, new)
+    if rule.known_code is OnKnownCode.REPLACE:
+        return Change(REPLACE, insert.lot, insert.document, insert.code, old, new)
+    return _reject(insert, lot, lot_rules.CODE_DIFFERS)
+
+
+def _keep_balanced(
+    changes: list[Change], lots: Mapping[str, Lot], rejections: list[Rejection]
+) -> list[Change]:
+    """The changes less those that would unbalance a document, which join the rejections."""
+    unbalanced = imbalances(changes)
+    if not unbalanced:
+        return changes
+    kept = []
+    for change in changes:
+        found = unbalanced.get((change.lot, change.document))
+        if found and (is_one_sided(change.new) or is_one_sided(change.old)):
+            day, cents = found
+            excess = "debits exceed credits" if cents > 0 else "credits exceed debits"
+            message = (
+                f"One-sided entries of document {change.document} would not balance on {day}: "
+                f"{excess} by {format_cents(abs(cents))}"
+            )
+            rejections.append(_reject(change, lots.get(change.lot), message))
+        else:
+            kept.append(change)
+    return kept
+
+
+def _incoming(change: Change) -> Entry:
+    if change.new is None:
+        raise ValueError("a line of a file always brings an entry")
+    return change.new
+
+
+def _reject(change: Change, lot: Lot | None, message: str) -> Rejection:
+    return Rejection(
+        _incoming(change).line,
+        change.code,
+        batch=lot.number if lot else NOT_REACHED,
+        document=change.document,
+        entry_status=ERROR,
+        message=message,
+    )
+
+
+def _lots_written(connection: sa.Connection, imports: list[Execution]) -> dict[str, int]:
+    columns = tables.import_lots.c
+    by_these = columns.import_id.in_([each.id for each in imports])
+    rows: Any = connection.execute(sa.select(columns.lot_code, columns.lote_id).where(by_these))
+    return dict(rows.all())
+
+
+def _out_of_turn(execution: Execution, earlier: list[Execution]) -> str | None:
+    if execution.completing and not (earlier and earlier[-1].final_status == "PARTIAL"):
+        return "Nothing to complete: the last applied import of this file, if any, was not PARTIAL"
+    # Queues keep no order, and an old version must not overwrite its own correction.
+    newer = [each for each in earlier if each.received_at > execution.received_at]
+    if execution.delivery and newer:
+        return f"A newer upload of this file was already imported, as {newer[-1].uuid}"
+    return None
+
+
+def _other_lot_codes(earlier: list[Execution], codes: set[str]) -> str | None:
+    """Under new lot codes the same entries would be booked a second time."""
+    before = {code for each in earlier for code in each.lot_codes} - {_UNREADABLE_LOT}
+    now = codes - {_UNREADABLE_LOT}
+    if not earlier or now <= before:
+        return None
+    if _UNREADABLE_LOT in earlier[-1].lot_codes and before <= now:
+        return None  # The new code may be the one that could not be read.
+    return (
+        f"The file has other lot codes than before ({_some(sorted(now))}, "
+        f"was {_some(sorted(before))}): undo import {earlier[-1].uuid} first"
+    )
+
+
+def _other_places(
+    company: Company,
+    earlier: list[Execution],
+    earlier_lots: Mapping[str, int],
+    lot_ids: Mapping[str, int],
+    lines: Lines,
+) -> str | None:
+    """A changed option could send the same lines elsewhere, and so double them."""
+    if not earlier:
+        return None
+    codes = {line.lot for line in lines}
+    if any(code in codes and lot_ids.get(code) != id_ for code, id_ in earlier_lots.items()):
+        option = "lot_key"
+    elif earlier[-1].by_document != company.documento and any(
+        line.document not in (None, ONLY_CODE) for line in lines
+    ):
+        option = "documento"
+    else:
+        return None
+    return (
+        f"{option} has changed since this file was imported: undo import {earlier[-1].uuid} first"
+    )
+
+
+def _absent_entries(
+    lots: Mapping[str, Lot], earlier: list[Execution], checked: CheckedLines
+) -> list[str]:
+    from_this_file = {each.id for each in earlier}
+    absent = sorted(
+        f"{lot.number}/{document}/{code}"
+        for lot_code, lot in lots.items()
+        for (document, code), entry in lot.entries.items()
+        if entry.import_id in from_this_file and (lot_code, document, code) not in checked.keys
+    )
+    if not absent:
+        return []
+    return [
+        f"Entries of an earlier version of this file are absent from this one, and stay in the "
+        f"books (lot/document/entry): {_some(absent)}"
+    ]
+
+
+def _some(items: list[str]) -> str:
+    more = f" and {len(items) - _MOST_SHOWN} more" if len(items) > _MOST_SHOWN else ""
+    return ", ".join(items[:_MOST_SHOWN]) + more

@@ -1,0 +1,214 @@
+"""The four report files, always rendered whole from the database and never appended to."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from heapq import merge
+from operator import itemgetter
+
+import sqlalchemy as sa
+
+from lastro.core.errors import InputError, RefusedError
+from lastro.core.money import format_cents
+from lastro.formats.exports import defuse, plain_text
+from lastro.ledger import tables
+from lastro.ledger.context import Ledger
+from lastro.ledger.entries import ERROR, INSERT, NOT_REACHED, OK, REPLACE, SKIP
+from lastro.ledger.executions import DONE, Execution, load_execution, message_of
+from lastro.ledger.stages import CT32_OK
+
+MONTHLY_HEADER = (
+    "Timestamp;FileName;ImportId;Message;CT32Status;Calendar;LotDocuments;FinalStatus;"
+    "Lots;Entries;Accounts;QuotaValue"
+)
+LINES_HEADER = (
+    "Timestamp;FileName;LineNo;Entry;ImportId;Company;CT32;Calendar;Account;History;Batch;"
+    "Document;EntryStatus;Consolidation;Quota;Message;Status"
+)
+CHANGES_HEADER = (
+    "Timestamp;FileName;ImportId;Batch;Document;Entry;Action;OldDay;NewDay;OldValue;NewValue;"
+    "OldDebit;NewDebit;OldCredit;NewCredit"
+)
+
+
+def publish(ledger: Ledger, import_id: str) -> list[str]:
+    """Write the reports that an import belongs to, as they stand now. Returns their addresses."""
+    with ledger.database.read() as connection:
+        execution = load_execution(connection, import_id)
+    # Reading under the lock means that the last one to write has also seen the most.
+    with ledger.database.lock(f"report-{execution.fund}"):
+        with ledger.database.read() as connection:
+            files = _render_files(connection, execution, ledger.reports_folder)
+        for key, content in files.items():
+            if content is None:
+                ledger.root.delete(key)
+            else:
+                ledger.root.put(key, content)
+    return [ledger.root.address(key) for key, content in files.items() if content is not None]
+
+
+def publish_misnamed(ledger: Ledger, error: InputError) -> None:
+    """Say why a file that nobody waits for was not taken. With no fund, it has no other report."""
+    stem = re.sub(r"[^0-9A-Z_-]+", "_", error.file.upper().removesuffix(".IPL"))[:100]
+    row = dict.fromkeys(LINES_HEADER.split(";"), NOT_REACHED) | {
+        "Timestamp": ledger.timestamp(),
+        "FileName": defuse(error.file.encode(errors="replace").decode()),
+        "Message": error.cause,
+        "Status": ERROR,
+    }
+    # The prefix keeps it from taking the place of a well-named file's errors.
+    key = f"importError/ERRO_NAME_{stem}_.csv"
+    ledger.root.put(key, _file(LINES_HEADER, [_csv_line(list(row.values()))]))
+
+
+def monthly_report(ledger: Ledger, fund: str, period: str) -> bytes:
+    """A line for each execution of a fund's files in a month such as `2026-05`."""
+    with ledger.database.read() as connection:
+        return _monthly(connection, fund.strip().upper(), period)
+
+
+def import_report(ledger: Ledger, import_id: str, kind: str = "report") -> bytes:
+    """Any execution's `report`, `changes` or `errors`, also once a later one has taken its file."""
+    render = {"report": _all_lines, "changes": _changes, "errors": _errors}[kind]
+    with ledger.database.read() as connection:
+        execution = load_execution(connection, import_id)
+        if execution.position is None:
+            raise RefusedError(f"import {import_id} has not finished: import its file again")
+        return render(connection, execution)
+
+
+def _render_files(
+    connection: sa.Connection, execution: Execution, folder: str
+) -> dict[str, bytes | None]:
+    name, columns = execution.file_name, tables.imports.c
+    finished = tables.imports.select().filter_by(file_name=name).where(columns.position > 0)
+    same_file = connection.execute(finished.order_by(columns.received_at, columns.id)).all()
+    latest, month = same_file[-1], execution.period.replace("-", "")
+    files: dict[str, bytes | None] = {f"{folder}/{name}.REPORT.csv": _all_lines(connection, latest)}
+    if changed := [each for each in same_file if each.lists_changes]:
+        files[f"{folder}/{name}.CHANGES.csv"] = _changes(connection, changed[-1])
+    errors = None if latest.final_status == DONE else _errors(connection, latest)
+    files[f"importError/ERRO_{name.removesuffix('.IPL')}.csv"] = errors
+    # Last, so that whoever sees the monthly line finds the files that go with it.
+    monthly = _monthly(connection, execution.fund, execution.period)
+    files[f"{folder}/{execution.fund}_{month}_report.csv"] = monthly
+    return files
+
+
+def _monthly(connection: sa.Connection, fund: str, period: str) -> bytes:
+    query = tables.imports.select().filter_by(fund=fund, period=period)
+    query = query.where(tables.imports.c.position > 0).order_by("position")
+    rows = (
+        (
+            each.timestamp,
+            each.file_name,
+            each.uuid,
+            defuse(message_of(each)),
+            each.ct32_status,
+            each.calendar,
+            each.lot_documents,
+            each.final_status,
+            each.lots,
+            f"{each.inserted + each.replaced}/{each.lines}",
+            NOT_REACHED if each.accounts is None else each.accounts,
+            "0.00" if each.quota_status == SKIP else plain_text(each.quota_value) or NOT_REACHED,
+        )
+        for each in connection.execute(query)
+    )
+    return _file(MONTHLY_HEADER, map(_csv_line, rows))
+
+
+def _all_lines(connection: sa.Connection, execution: Execution) -> bytes:
+    lines = _accepted(connection, execution)
+    if rejected := _rejected(connection, execution):
+        lines = list(merge(lines, rejected))
+    return _file(LINES_HEADER, map(itemgetter(1), lines))
+
+
+def _errors(connection: sa.Connection, execution: Execution) -> bytes:
+    lines = [text for _, text in _rejected(connection, execution)]
+    if execution.refusal and not lines:
+        marks = [NOT_REACHED] * 8
+        lines = [_rejected_line(execution, NOT_REACHED, (*marks, execution.refusal, ERROR))]
+    return _file(LINES_HEADER, lines)
+
+
+def _accepted(connection: sa.Connection, execution: Execution) -> list[tuple[int, str]]:
+    """Built without `csv`, for speed: these lines hold no text of a user's, only checked codes."""
+    change = tables.changes.c
+    names = ("new_linha", "codigo", "lote", "documento", "action", "old_data")
+    query = sa.select(*(change[name] for name in names)).where(
+        change.event_id == execution.event_id
+    )
+    head = f"{execution.timestamp};{execution.file_name}"
+    checks = f"{execution.uuid};{_company(connection, execution)};OK;OK;OK;OK"
+    stages = f"OK;{execution.quota_status or NOT_REACHED}"
+    tails = {
+        INSERT: f"OK;{stages};Imported;OK\n",
+        REPLACE: f"OK;{stages};Replaced;OK\n",
+        SKIP: f"SKIP;{stages};Unchanged;SKIPPED\n",
+    }
+    lines, day = [], execution.day
+    rows = connection.execute(query.order_by(change.position)).all()
+    for number, code, lot, document, action, old_day in rows:
+        tail = tails[action]
+        if old_day and old_day != day:
+            tail = f"OK;{stages};Replaced an entry of another day ({old_day});OK\n"
+        lines.append((number, f"{head};{number};{code};{checks};{lot};{document};{tail}"))
+    return lines
+
+
+def _rejected(connection: sa.Connection, execution: Execution) -> list[tuple[int, str]]:
+    company = _company(connection, execution)
+    query = tables.rejections.select().filter_by(import_id=execution.id).order_by("line")
+    return [(r.line, _rejected_line(execution, company, r[1:])) for r in connection.execute(query)]
+
+
+def _rejected_line(execution: Execution, company: str, rejection: Sequence[object]) -> str:
+    number, entry, *marks, message, status = rejection
+    ct32 = OK if execution.ct32_status == CT32_OK else ERROR
+    head = (execution.timestamp, execution.file_name, number, entry, execution.uuid, company, ct32)
+    return _csv_line((*head, *marks, NOT_REACHED, NOT_REACHED, defuse(str(message)), status))
+
+
+def _company(connection: sa.Connection, execution: Execution) -> str:
+    if execution.company_id is None:
+        return ERROR if execution.ct32_status == CT32_OK else NOT_REACHED
+    columns = tables.companies.c
+    query = sa.select(columns.empresa + "/" + columns.filial)
+    return str(connection.scalar(query.where(columns.id == execution.company_id)))
+
+
+def _changes(connection: sa.Connection, execution: Execution) -> bytes:
+    change = tables.changes.c
+    existing = sa.select(tables.import_lots.c.lote).filter_by(import_id=execution.id, created=False)
+    pairs = ("data", "valor_centavos", "conta_debito", "conta_credito")
+    query = (
+        sa.select(change.lote, change.documento, change.codigo, change.action)
+        .add_columns(*(change[f"{age}_{name}"] for name in pairs for age in ("old", "new")))
+        .where(change.event_id == execution.event_id, change.lote.in_(existing))
+        .order_by(change.position)
+    )
+    head = (execution.timestamp, execution.file_name, execution.uuid)
+    rows = (
+        (
+            *head,
+            *row[:4],
+            *(day and f"{day.day:02d}" for day in row[4:6]),
+            *(cents and format_cents(cents) for cents in row[6:8]),
+            *row[8:],
+        )
+        for row in connection.execute(query)
+    )
+    return _file(CHANGES_HEADER, map(_csv_line, rows))
+
+
+def _csv_line(cells: Sequence[object]) -> str:
+    out = io.StringIO()
+    csv.writer(out, delimiter=";", lineterminator="\n").writerow(cells)
+    return out.getvalue()
+
+
+def _file(header: str, lines: Iterable[str]) -> bytes:
+    return f"{header}\n{''.join(lines)}".encode()

@@ -1,0 +1,206 @@
+"""Creating and updating companies from a set-up file. No entry is ever touched."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from lastro.core.errors import InputError
+from lastro.formats.ct32 import parse_ct32
+from lastro.formats.ledger_setup import QUOTA_ROLES, CompanySetup, Opening, read_setup
+from lastro.ledger import tables
+from lastro.ledger.chart import Chart, groups
+from lastro.ledger.companies import (
+    Company,
+    company_with_codes,
+    load_company,
+    lock_company,
+    period_of,
+    remember_fund,
+    rules_to_json,
+)
+from lastro.ledger.consolidation import FROM_THE_START, Restatement, consolidate, opening_totals
+from lastro.ledger.context import Ledger
+from lastro.ledger.importing import ct32_in
+from lastro.ledger.options import describe_changes
+from lastro.ledger.posting import mark_stale
+from lastro.registry import audit
+
+
+@dataclass(frozen=True)
+class SetupResult:
+    company: str
+    name: str
+    created: bool
+    changes: list[str]
+    restated: list[Restatement]
+
+
+def set_up(ledger: Ledger, path: Path, actor: audit.Actor) -> list[SetupResult]:
+    """Apply the whole file or none of it. Applying it again changes nothing."""
+    setups = read_setup(path)
+    with ledger.database.write("ledger-setup") as connection:
+        ids = [company_with_codes(connection, each.empresa, each.filial) for each in setups]
+        known = {id_: lock_company(connection, id_) for id_ in sorted(filter(None, ids))}
+        results = [
+            _save(connection, setup, known[id_] if id_ else None)
+            for setup, id_ in zip(setups, ids, strict=True)
+        ]
+        _learn_funds(connection, ct32_in(path.parent) or b"")
+        for result in results:
+            if result.changes:
+                details = {"file": path.name, "changes": result.changes}
+                audit.record(connection, actor, "ledger.setup", result.company, **details)
+    return results
+
+
+def _save(connection: sa.Connection, setup: CompanySetup, before: Company | None) -> SetupResult:
+    chart = _checked_chart(setup)
+    _check_quota_accounts(setup, chart)
+    opening = _opening_balances(setup.opening, chart) if setup.opening else None
+    row: dict[str, object] = {
+        "name": setup.name,
+        **setup.flags,
+        "lot_key": setup.lot_key,
+        "layout": setup.layout.to_json(),
+        "quota_rules": rules_to_json(setup.quota) if setup.quota else None,
+    }
+    if setup.opening:
+        row |= {"opening_date": setup.opening.day, "opening_quotas": setup.opening.quotas}
+    if before is None:
+        new = tables.companies.insert().values(empresa=setup.empresa, filial=setup.filial, **row)
+        company_id = connection.execute(new.returning(tables.companies.c.id)).scalar_one()
+    else:
+        company_id = before.id
+        connection.execute(tables.companies.update().filter_by(id=company_id).values(**row))
+    opening_before = _stored_opening(connection, company_id)
+    _replace(connection, tables.accounts, company_id, setup.accounts.names)
+    _replace(connection, tables.histories, company_id, setup.histories.names)
+    if opening is not None:
+        _replace(connection, tables.opening_balances, company_id, opening)
+    if setup.open_periods is not None:
+        _replace(connection, tables.open_periods, company_id, dict.fromkeys(setup.open_periods))
+
+    after = load_company(connection, company_id)
+    _check_accounts_in_use(connection, setup, after)
+    _check_opening_quotas(connection, setup, after)
+    if before is None:
+        return SetupResult(str(after), after.name, True, describe_changes(None, after), [])
+    changes = describe_changes(before, after)
+    is_new_opening = setup.opening and (
+        (before.opening_date, before.opening_quotas, opening_before)
+        != (after.opening_date, after.opening_quotas, opening)
+    )
+    if is_new_opening:
+        _check_new_opening(connection, setup, before, after)
+        changes.append(f"opening balances of {after.opening_date} replaced")
+    if is_new_opening or (before.quota_rules, before.chart.names) != (setup.quota, chart.names):
+        mark_stale(connection, company_id, FROM_THE_START)
+    return SetupResult(str(after), after.name, False, changes, consolidate(connection, company_id))
+
+
+def _replace(
+    connection: sa.Connection, table: sa.Table, company_id: int, items: Mapping[str, object]
+) -> None:
+    """Make `items` a company's rows of a table of keys, each with at most one value."""
+    connection.execute(table.delete().filter_by(company_id=company_id))
+    names = table.c.keys()
+    if rows := [dict(zip(names, (company_id, *item), strict=False)) for item in items.items()]:
+        connection.execute(table.insert(), rows)
+
+
+def _stored_opening(connection: sa.Connection, company_id: int) -> dict[str, int]:
+    rows = connection.execute(tables.opening_balances.select().filter_by(company_id=company_id))
+    return {row.account: row.balance_cents for row in rows}
+
+
+def _checked_chart(setup: CompanySetup) -> Chart:
+    accounts = setup.accounts
+    seen: dict[tuple[str, ...], str] = {}
+    for code in accounts.names:
+        if (twin := seen.setdefault(groups(code), code)) != code:
+            cause = f"{code} is the same account as {twin}, on line {accounts.lines[twin]}"
+            raise InputError(accounts.file, accounts.lines[code], cause)
+    return Chart(accounts.names)
+
+
+def _check_quota_accounts(setup: CompanySetup, chart: Chart) -> None:
+    section = setup.source.section("quota")
+    members: dict[str, set[str]] = {role: set() for role in QUOTA_ROLES}
+    for role in QUOTA_ROLES:
+        for code in getattr(setup.quota, role, ()):
+            if not (found := chart.under(code)):
+                raise section.error(role, f"{role}: the chart has no account at or under {code}")
+            members[role] |= found
+    for one, other in combinations(QUOTA_ROLES, 2):
+        if shared := members[one] & members[other]:
+            raise section.error(other, f"account {min(shared)} is in both {one} and {other}")
+
+
+def _opening_balances(opening: Opening, chart: Chart) -> dict[str, int]:
+    balances: dict[str, int] = {}
+    for row in opening.balances:
+        try:
+            account = chart.find_postable(row.account or "(blank)")
+        except ValueError as error:
+            raise InputError(opening.file, row.line, f"account {error}") from error
+        if account in balances:
+            raise InputError(opening.file, row.line, f"account {account} appears twice")
+        balances[account] = row.cents
+    return {account: cents for account, cents in balances.items() if cents}
+
+
+def _check_accounts_in_use(
+    connection: sa.Connection, setup: CompanySetup, company: Company
+) -> None:
+    for table in (tables.movements, tables.opening_balances):
+        used = sa.select(table.c.account).filter_by(company_id=company.id).distinct()
+        for account in sorted(connection.scalars(used)):
+            if not company.chart.takes_entries(account):
+                fate = "become a parent" if account in company.chart.names else "leave the chart"
+                cause = f"account {account} has entries or an opening balance, so it cannot {fate}"
+                raise InputError(setup.accounts.file, setup.accounts.lines.get(account), cause)
+
+
+def _check_opening_quotas(connection: sa.Connection, setup: CompanySetup, company: Company) -> None:
+    """Without them, an existing fund's first quota would silently be `initial_value`."""
+    rules = company.quota_rules
+    if rules is None or company.opening_quotas is not None:
+        return
+    totals = opening_totals(connection, company)
+    counted = {
+        each for code in rules.assets + rules.liabilities for each in company.chart.under(code)
+    }
+    if sum(debits - credits for a, (debits, credits) in totals.items() if a in counted):
+        cause = "the fund opens with net assets, so opening needs the quotas outstanding that day"
+        raise setup.source.error("opening", cause)
+
+
+def _check_new_opening(
+    connection: sa.Connection, setup: CompanySetup, before: Company, after: Company
+) -> None:
+    moved = sa.select(tables.movements.c.day).filter_by(company_id=after.id).distinct()
+    days = sorted(connection.scalars(moved))
+    closed = sorted(set(map(period_of, days)) - before.open_periods - after.open_periods)
+    if days and after.opening_date and days[0] <= after.opening_date:
+        cause = f"the opening date must be before the first entries, which are of {days[0]}"
+    elif closed:
+        cause = f"another opening would change the closed period {closed[0]}: open it first"
+    else:
+        return
+    raise setup.source.error("opening", cause)
+
+
+def _learn_funds(connection: sa.Connection, ct32: bytes) -> None:
+    """Let `--fund` name a company before its first import. It does not route any file."""
+    listing = parse_ct32(ct32)
+    for fund in sorted(
+        listing.lines.keys() - set(connection.scalars(sa.select(tables.funds.c.fund)))
+    ):
+        # A faulty line is for that fund's import to report.
+        with suppress(InputError):
+            if company_id := company_with_codes(connection, *listing.company_of(fund)):
+                remember_fund(connection, fund, company_id)

@@ -9,11 +9,13 @@ from typing import Annotated
 import typer
 
 from lastro import __version__
+from lastro.cli import ledger
 from lastro.cli.options import AsJson, command_group
 from lastro.cli.output import print_json, say, warn
 from lastro.core.errors import LastroError
 
 app = command_group("Follow money from the source file to the books, and prove every figure.")
+app.add_typer(ledger.app, name="ledger")
 
 
 def _print_version(asked: bool) -> None:

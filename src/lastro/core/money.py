@@ -10,7 +10,7 @@ _AMOUNT = re.compile(r"([+-]?)([0-9]{1,30})(?:\.([0-9]+))?")
 _PERCENT = re.compile(r"([0-9]{1,3})(?:[.,]([0-9]{1,4}))? ?%")
 
 
-def parse_cents(text: str) -> int:
+def parse_cents(text: str, *, limit_cents: int = AMOUNT_LIMIT_CENTS) -> int:
     """Read a plain decimal such as `-1234.5`. Raises ValueError, with the cause, on all else."""
     match = _AMOUNT.fullmatch(text)
     if not match:
@@ -19,8 +19,8 @@ def parse_cents(text: str) -> int:
     if decimals[2:].strip("0"):
         raise ValueError(f"{text!r} has a fraction of a cent")
     cents = int(units) * 100 + int(decimals[:2].ljust(2, "0"))
-    if cents >= AMOUNT_LIMIT_CENTS:
-        raise ValueError(f"{text!r} is not below 100 billion")
+    if cents >= limit_cents:
+        raise ValueError(f"{text!r} is not below {limit_cents // 10**11:,} billion")
     return -cents if sign == "-" else cents
 
 

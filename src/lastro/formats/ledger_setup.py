@@ -11,6 +11,7 @@ from lastro.core.errors import InputError
 from lastro.core.money import format_cents, parse_cents
 from lastro.formats.ct32 import plain_code
 from lastro.formats.ipl_layout import IplLayout, parse_layout
+from lastro.formats.spellings import Spelling, settle_spelling
 from lastro.formats.tables import Layout, Row, Table, open_table
 from lastro.formats.text import read_bytes
 from lastro.formats.toml_file import Section, parse_toml
@@ -21,6 +22,8 @@ LOT_KEYS = ("day", "code")
 QUOTA_ROLES = ("assets", "liabilities", "capital")
 
 _MOST_DECIMALS = 12
+# An IPL's amount has 17 digits, and the largest funds hold more than 100 billion.
+_LIMIT_CENTS = 10**17
 _PERIOD = re.compile(r"(?!0000)[0-9]{4}-(0[1-9]|1[0-2])")
 _CODE = re.compile(r"[0-9A-Za-z]+([./-][0-9A-Za-z]+)*")
 _NUMBER = re.compile(r"[0-9]{1,18}(\.[0-9]{1,18})?")
@@ -183,10 +186,15 @@ def _code_list(path: Path, noun: str) -> CodeList:
 def _opening(section: Section, folder: Path) -> Opening:
     section.allow_only(["date", "balances", "quotas"])
     table = open_table(_table_path(section, "balances", folder), _BALANCES)
-    balances = []
-    for row in _sound_rows(table):
+    rows, balances = list(_sound_rows(table)), []
+    try:
+        spelling = settle_spelling(table, ["balance"])
+    except InputError as error:
+        cause = "a mark before three digits may be for thousands or decimals: write two decimals"
+        raise InputError(table.name, error.line, f"balance: {cause}") from error
+    for row in rows:
         try:
-            cents = parse_cents(row.values.get("balance", ""))
+            cents = _balance_cents(spelling, row.values.get("balance", ""))
         except ValueError as error:
             raise InputError(table.name, row.line, f"balance: {error}") from error
         balances.append(OpeningBalance(row.line, row.values.get("account", ""), cents))
@@ -195,6 +203,17 @@ def _opening(section: Section, folder: Path) -> Opening:
         raise InputError(table.name, None, cause)
     quotas = _number(section, "quotas", QUOTA_DECIMALS)
     return Opening(section.need("date", date), table.name, balances, quotas)
+
+
+def _balance_cents(spelling: Spelling, cell: str) -> int:
+    """In the books a debit is positive and a credit negative: the reverse of a bank statement."""
+    side = cell[-1:].upper()
+    if side not in ("D", "C"):
+        return parse_cents(spelling.amount(cell), limit_cents=_LIMIT_CENTS)
+    cents = parse_cents(spelling.amount(cell[:-1].strip()), limit_cents=_LIMIT_CENTS)
+    if cents < 0:
+        raise ValueError(f"{cell!r} has both a sign and a side: keep one")
+    return cents if side == "D" else -cents
 
 
 def _quota(section: Section) -> QuotaRules:

@@ -5,21 +5,45 @@ result = import_file(ledger, Upload("003AA_20260501.IPL", data), Actor("controll
 report = import_report(ledger, result.import_id)
 """
 
+from lastro.ledger.consolidation import Restatement
 from lastro.ledger.context import Ledger
 from lastro.ledger.corrections import Correction, dismiss, undo, void
+from lastro.ledger.executions import ImportSummary
 from lastro.ledger.importing import ImportResult, dry_run, import_file, read_upload
-from lastro.ledger.options import company_options, set_flags, set_periods
-from lastro.ledger.queries import balances, imports, lots, original, quotas, trial_balance
+from lastro.ledger.inbox import Inbox
+from lastro.ledger.options import CompanyOptions, company_options, set_flags, set_periods
+from lastro.ledger.queries import (
+    Balance,
+    LotSummary,
+    Quota,
+    TrialBalanceRow,
+    balances,
+    imports,
+    lots,
+    original,
+    quotas,
+    trial_balance,
+)
 from lastro.ledger.reports import import_report, monthly_report
 from lastro.ledger.setup import set_up
 from lastro.ledger.stages import Upload
-from lastro.ledger.statements import account_entries, history
+from lastro.ledger.statements import AccountEntry, HistoryRow, account_entries, history
 from lastro.ledger.verification import verify
 
 __all__ = [
+    "AccountEntry",
+    "Balance",
+    "CompanyOptions",
     "Correction",
+    "HistoryRow",
     "ImportResult",
+    "ImportSummary",
+    "Inbox",
     "Ledger",
+    "LotSummary",
+    "Quota",
+    "Restatement",
+    "TrialBalanceRow",
     "Upload",
     "account_entries",
     "balances",

@@ -9,13 +9,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from lastro.core.errors import InputError, RefusedError
-from lastro.formats.ct32 import CT32_NAME, parse_ct32, plain_code
+from lastro.formats.ct32 import parse_ct32, plain_code
 from lastro.formats.exports import plain_text
 from lastro.formats.ipl_layout import IplLayout
 from lastro.formats.ledger_setup import QUOTA_ROLES, QuotaRules
 from lastro.ledger import tables
 from lastro.ledger.chart import Chart
-from lastro.ledger.context import Ledger
+from lastro.ledger.context import Ledger, ct32_under
 from lastro.store.database import lock_until_commit
 
 
@@ -93,7 +93,7 @@ def find_company(ledger: Ledger, connection: sa.Connection, fund: str) -> int | 
     if known is not None:
         return int(known)
     try:
-        codes = parse_ct32(ledger.root.get(CT32_NAME) or b"").company_of(fund)
+        codes = parse_ct32(ct32_under(ledger.root) or b"").company_of(fund)
     except InputError:
         return None
     return company_with_codes(connection, *codes)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Self
 from zoneinfo import ZoneInfo
 
+from lastro.formats.ct32 import CT32_NAME
 from lastro.store.database import Database
 from lastro.store.objects import ObjectStore, open_store
 from lastro.store.workspace import Workspace
@@ -30,13 +31,19 @@ class Ledger:
 
     @classmethod
     def of(cls, workspace: Workspace) -> Self:
-        """A workspace's ledger, under `ledger/` unless LASTRO_LEDGER_ROOT names another place."""
-        root = open_store(os.environ.get("LASTRO_LEDGER_ROOT") or workspace.root / "ledger")
+        """A workspace's ledger, under `ledger/` unless a setting names another place."""
+        place = os.environ.get("LASTRO_LEDGER_ROOT") or workspace.settings.ledger_root or "ledger"
+        root = open_store(place if "://" in place else workspace.root / place)
         return cls(workspace.database, root, workspace.settings.timezone, chosen_reports_folder())
 
     def timestamp(self) -> str:
         """Now, as the reports write it."""
         return f"{self.clock().astimezone(self.timezone):%Y-%m-%d %H:%M:%S}"
+
+
+def ct32_under(store: ObjectStore, prefix: str = "") -> bytes | None:
+    found = (store.get(prefix + name) for name in (CT32_NAME, CT32_NAME.lower(), "CT32.ld"))
+    return next((data for data in found if data is not None), None)
 
 
 def chosen_reports_folder() -> str:

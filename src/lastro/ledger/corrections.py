@@ -141,14 +141,20 @@ def _reversal(
         # Nothing is present if the entry has since been voided.
         present = touched[lot].entries.get((document, code))
         replaced = Entry(*old) if old[0] else None
-        for account in (replaced.debit, replaced.credit) if replaced else ():
-            if account and not company.chart.takes_entries(account):
-                raise RefusedError(
-                    f"entry {code} would return to {account}, which takes no entries"
-                )
+        if replaced:
+            _check_restorable(company, code, replaced)
         if present or replaced:
             changes.append(Change(UNDO, lot, document, code, present, replaced))
     return changes
+
+
+def _check_restorable(company: Company, code: str, entry: Entry) -> None:
+    """The set-up may have changed since the entry was replaced."""
+    for account in (entry.debit, entry.credit):
+        if account and not company.chart.takes_entries(account):
+            raise RefusedError(f"entry {code} would return to {account}, which takes no entries")
+    if company.opening_date and entry.day <= company.opening_date:
+        raise RefusedError(f"entry {code} would return to {entry.day}, before the books open")
 
 
 def _correct(

@@ -61,15 +61,16 @@ def summarize(execution: Execution) -> ImportSummary:
 
 
 def message_of(execution: Execution) -> str:
+    """Scripts match these forms, so they have no singular."""
     if execution.refusal:
         return str(execution.refusal)
     if execution.replaced:
-        message = f"Replaced {_entries(execution.replaced)}"
+        message = f"Replaced {execution.replaced} entries"
         message += f", imported {execution.inserted}" if execution.inserted else ""
     elif execution.skipped and not execution.inserted:
-        message = f"{_entries(execution.skipped)} unchanged"
+        message = f"{execution.skipped} entries unchanged"
     else:
-        message = f"Imported {_entries(execution.inserted)}"
+        message = f"Imported {execution.inserted} entries"
     rejected = _rejected(execution)
     return f"{message}, {rejected} rejected" if rejected else message
 
@@ -123,7 +124,3 @@ def _is_incomplete(executions: list[Execution]) -> bool:
 
 def _rejected(execution: Execution) -> int:
     return int(execution.lines - execution.inserted - execution.replaced - execution.skipped)
-
-
-def _entries(count: int) -> str:
-    return "1 entry" if count == 1 else f"{count} entries"

@@ -9,6 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from lastro.core.errors import StorageError
 from lastro.formats.ct32 import CT32_NAME
 from lastro.formats.ipl import parse_name
 from lastro.formats.text import read_bytes
@@ -16,7 +17,13 @@ from lastro.ledger import executions, reports, stages, tables
 from lastro.ledger.companies import lock_company
 from lastro.ledger.consolidation import Restatement
 from lastro.ledger.context import Ledger
-from lastro.ledger.executions import ImportSummary, load_execution, summarize, update_execution
+from lastro.ledger.executions import (
+    Execution,
+    ImportSummary,
+    load_execution,
+    summarize,
+    update_execution,
+)
 from lastro.ledger.stages import Upload
 from lastro.registry.audit import Actor
 from lastro.store.database import lock_until_commit
@@ -63,7 +70,11 @@ def import_file(
         _recover(ledger, fund, but=import_id)
         import_id = import_id or stages.receive(ledger, upload, actor, complete=complete)
         stages.enter(ledger, import_id)
-        addresses = conclude(ledger, import_id)
+        try:
+            addresses = conclude(ledger, import_id)
+        except StorageError as error:
+            advice = f"The lines of {upload.name} are recorded: import it again to get its reports"
+            raise StorageError(f"{error}. {advice}") from error
     with ledger.database.read() as connection:
         return _result(connection, import_id, addresses)
 
@@ -111,12 +122,21 @@ def _interrupted(ledger: Ledger, upload: Upload, complete: bool) -> str | None:
             return None
         if last.stage == executions.RECEIVED:
             return str(last.uuid)
-        # What a refusal or a later correction left out may be wanted now.
-        events = tables.events.c
-        since = (events.id > (last.event_id or 0)) & (events.kind != "import")
-        corrections = sa.select(events.id).filter_by(company_id=last.company_id).where(since)
-        is_current = last.event_id and not connection.scalar(corrections.limit(1))
-        return str(last.uuid) if is_current else None
+        # What was refused may be accepted now, and what was overwritten is wanted again.
+        return str(last.uuid) if last.event_id and _is_untouched(connection, last) else None
+
+
+def _is_untouched(connection: sa.Connection, execution: Execution) -> bool:
+    """Whether no correction, and no import into the same lots, has followed this one."""
+    events, written = tables.events.c, tables.import_lots.c
+    its_lots = sa.select(written.lote_id).filter_by(import_id=execution.id).correlate(None)
+    into_its_lots = sa.select(written.import_id).where(written.lote_id.in_(its_lots))
+    later = sa.exists().where(
+        events.company_id == execution.company_id,
+        events.id > execution.event_id,
+        (events.kind != "import") | events.import_id.in_(into_its_lots),
+    )
+    return not connection.scalar(sa.select(later))
 
 
 def _recover(ledger: Ledger, fund: str, but: str | None) -> None:

@@ -41,7 +41,13 @@ class Inbox:
         self._clock = clock
         # By file: its size and time of change, and since when they have been so.
         self._seen: dict[Path, tuple[tuple[int, int], float]] = {}
+        self._waiting: set[Path] = set()
         folder.mkdir(parents=True, exist_ok=True)
+
+    @property
+    def waiting(self) -> list[Path]:
+        """The files that the last poll left, since they may still be growing."""
+        return sorted(self._waiting)
 
     def poll(self) -> Iterator[ImportResult | InputError]:
         """Import the files that are ready, oldest day first, and note those that are not."""
@@ -61,7 +67,7 @@ class Inbox:
                 yield self._take(claimed)
 
     def _settled(self) -> list[Path]:
-        now, seen = self._clock(), {}
+        now, seen, present = self._clock(), {}, set()
         for path in self._folder.iterdir():
             if path.suffix.upper() != ".IPL" or path.name.startswith((".", "~")):
                 continue
@@ -69,10 +75,14 @@ class Inbox:
                 status = path.stat()
                 state = (status.st_size, status.st_mtime_ns)
                 before = self._seen.get(path)
-                if path.is_file() and not _is_open_for_writing(path):
+                if not path.is_file():
+                    continue
+                present.add(path)
+                if not _is_open_for_writing(path):
                     seen[path] = before if before and before[0] == state else (state, now)
         ready = [path for path, (_, since) in seen.items() if now - since >= self._settle_seconds]
         self._seen = {path: seen[path] for path in seen.keys() - set(ready)}
+        self._waiting = present - set(ready)
         return sorted(ready, key=lambda path: path.name.upper())
 
     def _take(self, claimed: Path) -> ImportResult | InputError:

@@ -7,10 +7,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from lastro.core.money import format_cents
-from lastro.formats.ipl import ONLY_CODE, IplName
+from lastro.formats.ipl import ONLY_CODE, IplLine, IplName
 from lastro.ledger import lot_rules, tables
 from lastro.ledger.checks import CheckedLines, Lines, Refusal, check_calendar, check_lines
-from lastro.ledger.companies import Company
+from lastro.ledger.companies import Company, period_of
 from lastro.ledger.entries import (
     ERROR,
     NOT_REACHED,
@@ -23,7 +23,7 @@ from lastro.ledger.entries import (
     imbalances,
     is_one_sided,
 )
-from lastro.ledger.executions import Execution, standing_imports
+from lastro.ledger.executions import PARTIAL, Execution, is_standing, standing_imports
 from lastro.ledger.lot_rules import OnKnownCode, OnLot, Rule
 from lastro.ledger.lot_store import Lot, find_lots, load_lot
 
@@ -51,7 +51,8 @@ def plan_import(
         return refusal
     rule = lot_rules.EXISTING_LOT[company.loteencerra, company.lanencerra]
     rule = lot_rules.COMPLETING if execution.completing else rule
-    codes = {line.lot or _UNREADABLE_LOT for line in lines}
+    # A malformed line may show any digits as its lot, and must not get the others refused.
+    codes = {line.lot for line in lines if isinstance(line, IplLine)}
     lot_ids = find_lots(connection, company, name, codes)
     earlier = standing_imports(connection, company.id, str(name))
     earlier_lots = _lots_written(connection, earlier)
@@ -75,8 +76,13 @@ def plan_import(
         else:
             rejections.append(outcome)
     changes = _keep_balanced(changes, lots, rejections)
-    warnings = _absent_entries(lots, earlier, checked) if changes else []
-    return Plan(rule, lots, sorted(codes), changes, sorted(rejections), warnings)
+    warnings = []
+    if changes:
+        warnings += _absent_entries(lots, earlier, checked)
+        warnings += _in_other_books(connection, execution)
+        warnings += _closed_periods_after(connection, company, changes)
+    seen_codes = sorted({line.lot or _UNREADABLE_LOT for line in lines})
+    return Plan(rule, lots, seen_codes, changes, sorted(rejections), warnings)
 
 
 def _in_existing_lot(rule: Rule, lot: Lot, insert: Change) -> Change | Rejection:
@@ -145,7 +151,7 @@ def _lots_written(connection: sa.Connection, imports: list[Execution]) -> dict[s
 
 
 def _out_of_turn(execution: Execution, earlier: list[Execution]) -> str | None:
-    if execution.completing and not (earlier and earlier[-1].final_status == "PARTIAL"):
+    if execution.completing and not (earlier and earlier[-1].final_status == PARTIAL):
         return "Nothing to complete: the last applied import of this file, if any, was not PARTIAL"
     # Queues keep no order, and an old version must not overwrite its own correction.
     newer = [each for each in earlier if each.received_at > execution.received_at]
@@ -154,10 +160,9 @@ def _out_of_turn(execution: Execution, earlier: list[Execution]) -> str | None:
     return None
 
 
-def _other_lot_codes(earlier: list[Execution], codes: set[str]) -> str | None:
+def _other_lot_codes(earlier: list[Execution], now: set[str]) -> str | None:
     """Under new lot codes the same entries would be booked a second time."""
     before = {code for each in earlier for code in each.lot_codes} - {_UNREADABLE_LOT}
-    now = codes - {_UNREADABLE_LOT}
     if not earlier or now <= before:
         return None
     if _UNREADABLE_LOT in earlier[-1].lot_codes and before <= now:
@@ -178,11 +183,12 @@ def _other_places(
     """A changed option could send the same lines elsewhere, and so double them."""
     if not earlier:
         return None
+    lines = [line for line in lines if isinstance(line, IplLine)]
     codes = {line.lot for line in lines}
     if any(code in codes and lot_ids.get(code) != id_ for code, id_ in earlier_lots.items()):
         option = "lot_key"
     elif earlier[-1].by_document != company.documento and any(
-        line.document not in (None, ONLY_CODE) for line in lines
+        line.document != ONLY_CODE for line in lines
     ):
         option = "documento"
     else:
@@ -208,6 +214,35 @@ def _absent_entries(
         f"Entries of an earlier version of this file are absent from this one, and stay in the "
         f"books (lot/document/entry): {_some(absent)}"
     ]
+
+
+def _in_other_books(connection: sa.Connection, execution: Execution) -> list[str]:
+    """Correcting CT32.LD and sending the file again leaves it in the wrong books too."""
+    columns, owner = tables.imports.c, tables.companies.c
+    query = (
+        sa.select(owner.empresa, owner.filial, columns.uuid)
+        .join_from(tables.imports, tables.companies)
+        .where(columns.file_name == execution.file_name, owner.id != execution.company_id)
+        .where(is_standing())
+    )
+    return [
+        f"This file is also in the books of company {empresa}/{filial}, as import {import_id}"
+        for empresa, filial, import_id in connection.execute(query.order_by(columns.id))
+    ]
+
+
+def _closed_periods_after(
+    connection: sa.Connection, company: Company, changes: list[Change]
+) -> list[str]:
+    first = next((_incoming(change) for change in changes if change.action != SKIP), None)
+    if first is None:
+        return []
+    moved = tables.movements.c
+    query = sa.select(moved.day).filter_by(company_id=company.id).where(moved.day > first.day)
+    closed = set(map(period_of, connection.scalars(query.distinct()))) - company.open_periods
+    if not closed:
+        return []
+    return [f"This file also changes the balances of closed periods: {_some(sorted(closed))}"]
 
 
 def _some(items: list[str]) -> str:

@@ -64,8 +64,11 @@ def publish_misnamed(ledger: Ledger, error: InputError) -> None:
 
 def monthly_report(ledger: Ledger, fund: str, period: str) -> bytes:
     """A line for each execution of a fund's files in a month such as `2026-05`."""
+    fund = fund.strip().upper()
     with ledger.database.read() as connection:
-        return _monthly(connection, fund.strip().upper(), period)
+        if not connection.scalar(sa.select(sa.exists().where(tables.imports.c.fund == fund))):
+            raise RefusedError(f"no file of fund {fund} has been received")
+        return _monthly(connection, fund, period)
 
 
 def import_report(ledger: Ledger, import_id: str, kind: str = "report") -> bytes:
@@ -144,17 +147,18 @@ def _accepted(connection: sa.Connection, execution: Execution) -> list[tuple[int
     head = f"{execution.timestamp};{execution.file_name}"
     checks = f"{execution.uuid};{_company(connection, execution)};OK;OK;OK;OK"
     stages = f"OK;{execution.quota_status or NOT_REACHED}"
+    note = f" — no quota: {execution.quota_problem}" if execution.quota_problem else ""
     tails = {
-        INSERT: f"OK;{stages};Imported;OK\n",
-        REPLACE: f"OK;{stages};Replaced;OK\n",
-        SKIP: f"SKIP;{stages};Unchanged;SKIPPED\n",
+        INSERT: f"OK;{stages};Imported{note};OK\n",
+        REPLACE: f"OK;{stages};Replaced{note};OK\n",
+        SKIP: f"SKIP;{stages};Unchanged{note};SKIPPED\n",
     }
     lines, day = [], execution.day
     rows = connection.execute(query.order_by(change.position)).all()
     for number, code, lot, document, action, old_day in rows:
         tail = tails[action]
         if old_day and old_day != day:
-            tail = f"OK;{stages};Replaced an entry of another day ({old_day});OK\n"
+            tail = f"OK;{stages};Replaced an entry of another day ({old_day}){note};OK\n"
         lines.append((number, f"{head};{number};{code};{checks};{lot};{document};{tail}"))
     return lines
 

@@ -27,7 +27,7 @@ from lastro.ledger.companies import (
     period_of,
     remember_fund,
 )
-from lastro.ledger.context import Ledger
+from lastro.ledger.context import Ledger, ct32_under
 from lastro.ledger.entries import ERROR, INSERT, OK, REPLACE, SKIP, Rejection
 from lastro.ledger.executions import Execution, load_execution, update_execution
 from lastro.ledger.planning import Plan, plan_import
@@ -129,7 +129,7 @@ def route(
     ledger: Ledger, connection: sa.Connection, upload: Upload
 ) -> tuple[str, int | None, str | None]:
     """The `CT32Status`, and either the company's id or why the file has none."""
-    listing = upload.ct32 if upload.ct32 is not None else ledger.root.get(CT32_NAME)
+    listing = upload.ct32 if upload.ct32 is not None else ct32_under(ledger.root)
     if listing is None:
         return "NOT FOUND", None, f"{CT32_NAME} was not found beside the file or in the ledger root"
     try:

@@ -25,6 +25,10 @@ format = {FORMAT_VERSION}
 # The registry is the file lastro.db, unless this or LASTRO_DATABASE_URL names a PostgreSQL.
 # database = "postgresql://lastro@localhost/lastro"
 
+# The ledger's originals and reports are in the folder ledger, unless this or LASTRO_LEDGER_ROOT
+# names another folder or an S3 prefix.
+# ledger_root = "s3://bucket"
+
 # Who answers for quarantined records, by reason.
 # [owners]
 # no_contract = "legal"
@@ -49,6 +53,7 @@ class Settings:
     timezone: ZoneInfo = field(default_factory=lambda: ZoneInfo(DEFAULT_TIMEZONE))
     four_eyes: bool = True
     database: str | None = None
+    ledger_root: str | None = None
     owners: Mapping[str, str] = field(default_factory=dict)
     sources: Mapping[str, SourceSettings] = field(default_factory=dict)
 
@@ -64,6 +69,7 @@ def parse_settings(data: bytes, name: str) -> Settings:
         timezone=file.parsed("timezone", _parse_timezone) or ZoneInfo(DEFAULT_TIMEZONE),
         four_eyes=file.flag("four_eyes", default=True),
         database=file.get("database", str),
+        ledger_root=file.get("ledger_root", str),
         owners={reason: owners.need(reason, str) for reason in owners.values},
         sources={source: _source(sources.section(source)) for source in sources.values},
     )

@@ -1,0 +1,202 @@
+"""The commands that bring entries into the books, and take them out again."""
+
+import sys
+import time
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lastro.cli.ledger_options import Fund, ImportId, Reason, actor_named, open_ledger, parse_month
+from lastro.cli.ledger_output import show_import, show_outcome, warn_about
+from lastro.cli.options import ActingAs, AsJson, open_workspace
+from lastro.cli.output import print_json, say, warn
+from lastro.core.errors import InputError, StorageError
+
+if TYPE_CHECKING:
+    from lastro.ledger import ImportResult, Inbox, Upload
+
+app = typer.Typer()
+
+_POLL_SECONDS = 1.0
+_SECONDS_AFTER_A_FAILURE = 30.0
+
+
+@app.command("import")
+def import_files(
+    context: typer.Context,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would happen, and write nothing.")
+    ] = False,
+    complete: Annotated[
+        bool, typer.Option("--complete", help="After a PARTIAL: insert only what is missing.")
+    ] = False,
+    acting_as: ActingAs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Import IPL files in the order given. Exits 1 unless all are DONE."""
+    from lastro import ledger
+
+    books, actor = open_ledger(context), actor_named(acting_as)
+    outcomes: Iterable[ImportResult | InputError]
+    if dry_run:
+        read = [_read(file) for file in files]
+        uploads = [each for each in read if isinstance(each, ledger.Upload)]
+        results = iter(ledger.dry_run(books, uploads, actor, complete=complete))
+        outcomes = (each if isinstance(each, InputError) else next(results) for each in read)
+        warn("This is a dry run: nothing is written.")
+    else:
+        run = partial(ledger.import_file, books, actor=actor, complete=complete)
+        outcomes = (
+            each if isinstance(each, InputError) else run(each) for each in map(_read, files)
+        )
+    shown = [_report(outcome, as_json) for outcome in outcomes]
+    _finish(shown, as_json)
+
+
+@app.command()
+def watch(
+    context: typer.Context,
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Default: ledger/inbox in the workspace.")
+    ] = None,
+    settle: Annotated[
+        float, typer.Option(min=0, metavar="SECONDS", help="How long a file must stay unchanged.")
+    ] = 5,
+    once: Annotated[
+        bool, typer.Option("--once", help="Take what is there now, and exit as import does.")
+    ] = False,
+    acting_as: ActingAs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Import the files that arrive in a folder, once fully written."""
+    from lastro.ledger import Inbox, Ledger
+
+    if as_json and not once:
+        raise typer.BadParameter("needs --once, to have one value to print", param_hint="--json")
+    workspace = open_workspace(context)
+    folder = folder or workspace.root / "ledger" / "inbox"
+    inbox = Inbox(Ledger.of(workspace), folder, actor_named(acting_as), settle_seconds=settle)
+    if not once:
+        warn(f"Watching {folder}. Stop with Ctrl-C.")
+        _watch_until_stopped(inbox)
+        return
+    shown = [_report(outcome, as_json) for outcome in inbox.poll()]
+    if inbox.waiting:
+        time.sleep(settle)
+        shown += [_report(outcome, as_json) for outcome in inbox.poll()]
+    for path in inbox.waiting:
+        warn(f"Left {path}, which is still being written.")
+    _finish(shown, as_json)
+
+
+@app.command()
+def undo(
+    context: typer.Context,
+    import_id: ImportId,
+    reason: Reason = None,
+    acting_as: ActingAs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take back a lot's latest import."""
+    from lastro import ledger
+
+    done = ledger.undo(open_ledger(context), import_id, actor_named(acting_as), reason)
+    text = f"Undid import {import_id}: {done.removed} removed, {done.restored} restored"
+    show_outcome(done, text, as_json=as_json)
+
+
+@app.command()
+def void(
+    context: typer.Context,
+    fund: Fund,
+    period: Annotated[str, typer.Option(parser=parse_month, metavar="YYYY-MM")],
+    lot: Annotated[str, typer.Option(metavar="NUMBER", help="As `lots` shows it.")],
+    entry: Annotated[
+        list[str], typer.Option(metavar="CODE", help="Repeat it for one-sided entries.")
+    ],
+    document: Annotated[str, typer.Option(metavar="CODE")] = "000001",
+    reason: Reason = None,
+    acting_as: ActingAs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take an entry out of the books."""
+    from lastro import ledger
+
+    done = ledger.void(
+        open_ledger(context),
+        fund,
+        period=period,
+        lot=lot,
+        document=document,
+        codes=entry,
+        actor=actor_named(acting_as),
+        reason=reason,
+    )
+    show_outcome(done, f"Voided in lot {lot}: {', '.join(entry)}", as_json=as_json)
+
+
+@app.command()
+def dismiss(
+    context: typer.Context,
+    import_id: ImportId,
+    reason: Reason = None,
+    acting_as: ActingAs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Stop waiting for a file that has only failed."""
+    from lastro import ledger
+
+    name = ledger.dismiss(open_ledger(context), import_id, actor_named(acting_as), reason)
+    if as_json:
+        print_json({"file_name": name, "dismissed": True})
+    else:
+        say(f"Dismissed {name}: it no longer makes a quota provisional")
+
+
+def _read(file: Path) -> "Upload | InputError":
+    from lastro.ledger import read_upload
+
+    try:
+        return read_upload(file)
+    except InputError as error:
+        return error
+
+
+def _watch_until_stopped(inbox: "Inbox") -> None:
+    try:
+        while True:
+            try:
+                for outcome in inbox.poll():
+                    _report(outcome, as_json=False)
+                    sys.stdout.flush()
+            except StorageError as error:
+                warn(f"Error: {error}. Trying again in {_SECONDS_AFTER_A_FAILURE:.0f} seconds.")
+                time.sleep(_SECONDS_AFTER_A_FAILURE)
+            time.sleep(_POLL_SECONDS)
+    except KeyboardInterrupt:
+        warn("Stopped.")
+
+
+def _report(outcome: "ImportResult | InputError", as_json: bool) -> dict[str, object]:
+    """Show what became of a file, and return that as `--json` prints it."""
+    if isinstance(outcome, InputError):
+        warn(f"Error: {outcome}")
+        failure = {"file_name": outcome.file, "final_status": "ERROR", "message": outcome.cause}
+        return {"import_id": None, **failure}
+    if as_json:
+        warn_about(outcome)
+        return asdict(outcome)
+    show_import(outcome)
+    return {"final_status": outcome.final_status}
+
+
+def _finish(shown: list[dict[str, object]], as_json: bool) -> None:
+    if as_json:
+        print_json(shown)
+    if any(each["final_status"] != "DONE" for each in shown):
+        raise typer.Exit(1)

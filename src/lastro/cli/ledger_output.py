@@ -1,0 +1,106 @@
+"""Showing the ledger's results."""
+
+import csv
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lastro.cli.output import display, print_json, print_table, say, warn, write_rows
+
+if TYPE_CHECKING:
+    from lastro.ledger import ImportResult, Restatement
+    from lastro.store.workspace import Workspace
+
+_MOST_SHOWN = 20
+_NOT_QUANTITIES = ("ano", "mes", "line")
+_MONTHLY_COLUMNS = ("FileName", "Message", "FinalStatus", "Lots", "Entries", "Accounts")
+
+QUOTA_COLUMNS = ("date", "net_assets", "quotas", "quota_value", "provisional")
+
+
+def show_rows(
+    kind: Any,
+    rows: Sequence[Any],
+    *,
+    as_json: bool = False,
+    output: Path | None = None,
+    title: str,
+    columns: Sequence[str] = (),
+) -> None:
+    """Rows of the dataclass `kind`. JSON and files get every field, and the screen `columns`."""
+    records = [vars(row) for row in rows]
+    every = [field.name for field in fields(kind)]
+    if output:
+        write_rows(output, title, every, records)
+    if as_json:
+        print_json(records)
+    elif not output:
+        print_table([_for_people(record) for record in records], columns or every, title=title)
+
+
+def show_import(result: "ImportResult") -> None:
+    say(f"{result.file_name}: {result.final_status}. {result.message}")
+    for rejected in result.rejected_lines[:_MOST_SHOWN]:
+        say(f"  {result.file_name}, line {rejected.line}: {rejected.message}")
+    if (hidden := len(result.rejected_lines) - _MOST_SHOWN) > 0:
+        say(f"  and {hidden:,} more lines")
+    if result.quota_value is not None:
+        say(f"  Quota {display(result.quota_value)}")
+    show_restated(result.restated)
+    if result.import_id:
+        say(f"  Import {result.import_id}")
+    for address in result.reports:
+        say(f"  Wrote {address}")
+    warn_about(result)
+
+
+def warn_about(result: "ImportResult") -> None:
+    for warning in result.warnings:
+        warn(f"Warning: {result.file_name}: {warning}")
+    if result.quota_problem:
+        warn(f"Warning: {result.file_name}: its day has no quota: {result.quota_problem}")
+
+
+def show_restated(restated: Sequence["Restatement"]) -> None:
+    for each in restated:
+        values = f"{display(each.old_value)} -> {display(each.new_value)}"
+        net_assets = f"{display(each.old_net_assets)} -> {display(each.new_net_assets)}"
+        say(f"  Restated the quota of {each.date}: {values} (net assets {net_assets})")
+
+
+def show_outcome(outcome: Any, text: str, *, as_json: bool) -> None:
+    """A dataclass as JSON, or else the text and the quotas that it restated."""
+    if as_json:
+        print_json(asdict(outcome))
+    else:
+        say(text)
+        show_restated(getattr(outcome, "restated", ()))
+
+
+def show_fund(workspace: "Workspace", fund: str) -> None:
+    """A fund's lots, the report of each month that has any, and its quota."""
+    from lastro import ledger
+
+    books = ledger.Ledger.of(workspace)
+    lots = ledger.lots(books, fund)
+    show_rows(ledger.LotSummary, lots, title=f"Lots of {fund}")
+    for period in sorted({f"{lot.ano}-{lot.mes:02d}" for lot in lots}):
+        say()
+        lines = report_records(ledger.monthly_report(books, fund, period))
+        title = f"Monthly report of {fund}, {period}"
+        print_table(lines, (*_MONTHLY_COLUMNS, "QuotaValue"), title=title)
+    say()
+    quotas = ledger.quotas(books, fund)
+    show_rows(ledger.Quota, quotas, title=f"Quota of {fund}", columns=QUOTA_COLUMNS)
+
+
+def report_records(report: bytes) -> list[dict[str, str]]:
+    return list(csv.DictReader(report.decode().split("\n"), delimiter=";"))
+
+
+def _for_people(record: dict[str, Any]) -> dict[str, Any]:
+    shown = {
+        name: "yes" if value else "no" for name, value in record.items() if type(value) is bool
+    }
+    return record | shown | {name: str(record[name]) for name in _NOT_QUANTITIES if name in record}

@@ -1,0 +1,216 @@
+"""The commands that read the books."""
+
+import sys
+from datetime import date
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lastro.cli.ledger_options import (
+    First,
+    Fund,
+    ImportId,
+    Last,
+    open_ledger,
+    parse_day,
+    parse_month,
+)
+from lastro.cli.ledger_output import QUOTA_COLUMNS, report_records, show_rows
+from lastro.cli.options import AsJson, Output
+from lastro.cli.output import print_json, say, warn
+
+app = typer.Typer()
+
+Day = Annotated[date, typer.Option("--date", parser=parse_day, metavar="DATE")]
+
+
+class ReportKind(StrEnum):
+    REPORT = "report"
+    CHANGES = "changes"
+    ERRORS = "errors"
+
+
+@app.command()
+def lots(
+    context: typer.Context, fund: Fund, output: Output = None, as_json: AsJson = False
+) -> None:
+    """List a fund's lots."""
+    from lastro import ledger
+
+    rows = ledger.lots(open_ledger(context), fund)
+    show_rows(ledger.LotSummary, rows, as_json=as_json, output=output, title="Lots")
+
+
+@app.command()
+def balances(
+    context: typer.Context, fund: Fund, day: Day, output: Output = None, as_json: AsJson = False
+) -> None:
+    """Show each account's totals to the end of a day."""
+    from lastro import ledger
+
+    rows = ledger.balances(open_ledger(context), fund, day)
+    show_rows(ledger.Balance, rows, as_json=as_json, output=output, title=f"Balances {day}")
+
+
+@app.command()
+def trial_balance(
+    context: typer.Context,
+    fund: Fund,
+    day: Annotated[
+        date, typer.Option("--date", "--to", parser=parse_day, metavar="DATE", help="The last day.")
+    ],
+    first: First = None,
+    output: Output = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the trial balance, by default of the month so far."""
+    from lastro import ledger
+
+    first = first or day.replace(day=1)
+    rows = ledger.trial_balance(open_ledger(context), fund, first, day)
+    title = "Trial balance" if output else f"Trial balance, {first} to {day}"
+    show_rows(ledger.TrialBalanceRow, rows, as_json=as_json, output=output, title=title)
+
+
+@app.command()
+def quota(
+    context: typer.Context, fund: Fund, output: Output = None, as_json: AsJson = False
+) -> None:
+    """Show the quota of each day with entries."""
+    from lastro import ledger
+
+    rows = ledger.quotas(open_ledger(context), fund)
+    show_rows(
+        ledger.Quota, rows, as_json=as_json, output=output, title="Quota", columns=QUOTA_COLUMNS
+    )
+    if as_json:
+        return
+    if failed := next((row for row in rows if row.problem), None):
+        warn(f"There is no quota from {failed.date} on: {failed.problem}.")
+    if rows and rows[-1].awaits:
+        advice = "Complete each, send it again, or dismiss it if it has only failed"
+        warn(f"Provisional because of {', '.join(rows[-1].awaits)}. {advice}.")
+
+
+@app.command()
+def entries(
+    context: typer.Context,
+    fund: Fund,
+    account: Annotated[str, typer.Option(metavar="CODE", help="An account, or a parent.")],
+    first: First = None,
+    last: Last = None,
+    output: Output = None,
+    as_json: AsJson = False,
+) -> None:
+    """List an account's entries, with the file and line of each."""
+    from lastro import ledger
+
+    days = first or date.min, last or date.max
+    rows = ledger.account_entries(open_ledger(context), fund, account, *days)
+    columns = ("date", "lote", "documento", "entry", "account", "debit", "credit", "balance")
+    show_rows(
+        ledger.AccountEntry,
+        rows,
+        as_json=as_json,
+        output=output,
+        title="Entries",
+        columns=(*columns, "text", "file_name", "line"),
+    )
+
+
+@app.command()
+def history(
+    context: typer.Context,
+    fund: Fund,
+    first: First = None,
+    last: Last = None,
+    output: Output = None,
+    as_json: AsJson = False,
+) -> None:
+    """List every insert, replacement, undo and void, in order."""
+    from lastro import ledger
+
+    rows = ledger.history(open_ledger(context), fund, first or date.min, last or date.max)
+    columns = ("at", "actor", "action", "file_name", "lote", "documento", "entry")
+    show_rows(
+        ledger.HistoryRow,
+        rows,
+        as_json=as_json,
+        output=output,
+        title="History",
+        columns=(*columns, "old_value", "new_value"),
+    )
+
+
+@app.command()
+def imports(
+    context: typer.Context,
+    fund: Annotated[str | None, typer.Option(metavar="FUND", help="Default: every fund.")] = None,
+    output: Output = None,
+    as_json: AsJson = False,
+) -> None:
+    """List every execution, with its id."""
+    from lastro import ledger
+
+    rows = ledger.imports(open_ledger(context), fund)
+    columns = ("timestamp", "import_id", "file_name", "final_status", "message", "undone")
+    show_rows(
+        ledger.ImportSummary, rows, as_json=as_json, output=output, title="Imports", columns=columns
+    )
+
+
+@app.command()
+def report(
+    context: typer.Context,
+    import_id: Annotated[str | None, typer.Argument(metavar="[IMPORT_ID]")] = None,
+    kind: Annotated[ReportKind, typer.Option(help="Which of its reports.")] = ReportKind.REPORT,
+    fund: Annotated[str | None, typer.Option(metavar="FUND")] = None,
+    period: Annotated[str | None, typer.Option(parser=parse_month, metavar="YYYY-MM")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print any execution's report, or a fund's monthly one."""
+    from lastro import ledger
+
+    if import_id and not (fund or period):
+        content = ledger.import_report(open_ledger(context), import_id, kind.value)
+    elif fund and period and not import_id:
+        content = ledger.monthly_report(open_ledger(context), fund, period)
+    else:
+        raise typer.BadParameter("give an IMPORT_ID, or else --fund and --period")
+    if as_json:
+        print_json(report_records(content))
+    else:
+        sys.stdout.buffer.write(content)
+
+
+@app.command()
+def original(
+    context: typer.Context,
+    import_id: ImportId,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE")],
+) -> None:
+    """Save the very bytes that an import read."""
+    from lastro import ledger
+    from lastro.store.files import write_file
+
+    data = ledger.original(open_ledger(context), import_id)
+    if output.exists():
+        raise typer.BadParameter(f"{output} already exists", param_hint="--output")
+    write_file(output, data)
+    warn(f"Wrote {output}")
+
+
+@app.command()
+def verify(context: typer.Context, as_json: AsJson = False) -> None:
+    """Check originals, history, entries, balances and quotas."""
+    from lastro import ledger
+
+    faults = ledger.verify(open_ledger(context))
+    if as_json:
+        print_json({"ok": not faults, "faults": faults})
+    else:
+        say("\n".join(faults) or "The ledger agrees with its originals and its history.")
+    if faults:
+        raise typer.Exit(1)

@@ -1,5 +1,7 @@
 """The entry point. Commands import what they use when they run, so that start-up stays short."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -57,6 +59,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: AsJson
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # Else Python spends 0.2 s collecting its libraries as it exits.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -57,6 +57,11 @@ class BrokenLine:
     problems: dict[str, str]
 
 
+def is_meant_as_ipl(name: str) -> bool:
+    """Whether a file in an inbox is to be taken, rather than being a note or an editor's copy."""
+    return name.upper().endswith(".IPL") and not name.startswith((".", "~"))
+
+
 def parse_name(name: str) -> IplName:
     match = _NAME.fullmatch(name.upper()) if name.isascii() else None
     day = _read_day(match[2], "YYYYMMDD") if match else None
@@ -152,19 +157,9 @@ class _Reader:
                 and (history := history.strip())
                 and _UNREADABLE not in line
             ):
-                entry = entry if len(entry) == 5 else _code(entry, 5)
-                yield IplLine(
-                    number,
-                    day,
-                    _code(lot),
-                    _code(document),
-                    entry,
-                    debit,
-                    credit,
-                    cents,
-                    history,
-                    text.strip(),
-                )
+                lot, document, text = _code(lot), _code(document), text.strip()
+                code = entry if len(entry) == 5 else _code(entry, 5)
+                yield IplLine(number, day, lot, document, code, debit, credit, cents, history, text)
             else:
                 yield self._examine(number, line, day)
 

@@ -76,25 +76,25 @@ def check_lines(company: Company, lines: Lines, import_id: int) -> CheckedLines:
     account = _remembering(company.chart.find_postable, blank_is_fine=True)
     history = _remembering(lambda code: _find_history(company, code))
     checked = CheckedLines([], [], set())
-    keys = checked.keys
+    keys, only_document = checked.keys, lot_rules.only_document(company.documento)
     for line in lines:
-        key = None
-        if line.lot and line.document and line.entry:
-            document = lot_rules.document_of(company.documento, line.document)
-            key = (line.lot, document, line.entry)
-            if key in keys:
-                checked.rejections.append(_duplicate(line.number, line.entry))
-                continue
-            keys.add(key)
-        if key is None or isinstance(line, BrokenLine):
+        if isinstance(line, BrokenLine):
             checked.rejections.append(_unreadable(line))
+            if line.lot and (document := only_document or line.document) and line.entry:
+                keys.add((line.lot, document, line.entry))
             continue
-        debit, credit, code = account(line.debit), account(line.credit), history(line.history)
-        if isinstance(debit, str) and isinstance(credit, str) and isinstance(code, str):
-            entry = Entry(line.day, debit, credit, line.cents, code, line.text, import_id, line[0])
-            checked.inserts.append(Change(INSERT, *key, None, entry))
+        number, day, lot, document, code, debit_code, credit_code, cents, history_code, text = line
+        document = only_document or document
+        if (key := (lot, document, code)) in keys:
+            checked.rejections.append(_duplicate(number, code))
+            continue
+        keys.add(key)
+        debit, credit, known = account(debit_code), account(credit_code), history(history_code)
+        if type(debit) is str and type(credit) is str and type(known) is str:
+            entry = Entry(day, debit, credit, cents, known, text, import_id, number)
+            checked.inserts.append(Change(INSERT, lot, document, code, None, entry))
         else:
-            checked.rejections.append(_unknown_codes(line, debit, credit, code))
+            checked.rejections.append(_unknown_codes(line, debit, credit, known))
     return checked
 
 
@@ -127,11 +127,10 @@ def _duplicate(number: int, code: str) -> Rejection:
     return unchecked._replace(entry_status=ERROR, message=lot_rules.DUPLICATE, status="DUPLICATE")
 
 
-def _unreadable(line: IplLine | BrokenLine) -> Rejection:
-    problems = line.problems if isinstance(line, BrokenLine) else {}
+def _unreadable(line: BrokenLine) -> Rejection:
     marks = {"account": NOT_REACHED, "history": NOT_REACHED}
-    marks |= {_COLUMN_OF_FIELD.get(field, "entry_status"): ERROR for field in problems}
-    message = " — ".join(problems.values())
+    marks |= {_COLUMN_OF_FIELD.get(field, "entry_status"): ERROR for field in line.problems}
+    message = " — ".join(line.problems.values())
     return Rejection(line.number, line.entry or ERROR, message=message, **marks)
 
 

@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lastro.core.errors import InputError
+from lastro.formats.ipl import is_meant_as_ipl
 from lastro.formats.text import read_bytes
 from lastro.ledger.context import Ledger
 from lastro.ledger.executions import DONE
@@ -69,7 +70,7 @@ class Inbox:
     def _settled(self) -> list[Path]:
         now, seen, present = self._clock(), {}, set()
         for path in self._folder.iterdir():
-            if path.suffix.upper() != ".IPL" or path.name.startswith((".", "~")):
+            if not is_meant_as_ipl(path.name):
                 continue
             with suppress(FileNotFoundError):
                 status = path.stat()

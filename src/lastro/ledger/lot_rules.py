@@ -59,8 +59,9 @@ def lot_identity(lot_key: str, file_name: str, lot_code: str) -> dict[str, str]:
     return {"arquivo_ipl": file_name, "lote_ipl": lot_code}
 
 
-def document_of(documento: bool, document_code: str) -> str:
-    return document_code if documento else ONLY_CODE
+def only_document(documento: bool) -> str | None:
+    """The document that every line goes to, unless each goes to its own."""
+    return None if documento else ONLY_CODE
 
 
 def day_after(rule: Rule, lot_day: str | None, files_day: str) -> str | None:

@@ -1,9 +1,7 @@
 """The four report files, always rendered whole from the database and never appended to."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from heapq import merge
 from operator import itemgetter
 
@@ -13,6 +11,7 @@ from lastro.core.errors import InputError, RefusedError
 from lastro.core.money import format_cents
 from lastro.formats.exports import defuse, plain_text
 from lastro.ledger import tables
+from lastro.ledger.bulk import many_rows
 from lastro.ledger.context import Ledger
 from lastro.ledger.entries import ERROR, INSERT, NOT_REACHED, OK, REPLACE, SKIP
 from lastro.ledger.executions import DONE, Execution, load_execution, message_of
@@ -30,6 +29,8 @@ CHANGES_HEADER = (
     "Timestamp;FileName;ImportId;Batch;Document;Entry;Action;OldDay;NewDay;OldValue;NewValue;"
     "OldDebit;NewDebit;OldCredit;NewCredit"
 )
+
+_LINE_BREAKS = re.compile(r"[\x00-\x1f\x85\u2028\u2029]")
 
 
 def publish(ledger: Ledger, import_id: str) -> list[str]:
@@ -53,13 +54,13 @@ def publish_misnamed(ledger: Ledger, error: InputError) -> None:
     stem = re.sub(r"[^0-9A-Z_-]+", "_", error.file.upper().removesuffix(".IPL"))[:100]
     row = dict.fromkeys(LINES_HEADER.split(";"), NOT_REACHED) | {
         "Timestamp": ledger.timestamp(),
-        "FileName": defuse(error.file.encode(errors="replace").decode()),
-        "Message": error.cause,
+        "FileName": _text(error.file),
+        "Message": _text(error.cause),
         "Status": ERROR,
     }
     # The prefix keeps it from taking the place of a well-named file's errors.
     key = f"importError/ERRO_NAME_{stem}_.csv"
-    ledger.root.put(key, _file(LINES_HEADER, [_csv_line(list(row.values()))]))
+    ledger.root.put(key, _file(LINES_HEADER, [";".join(row.values()) + "\n"]))
 
 
 def monthly_report(ledger: Ledger, fund: str, period: str) -> bytes:
@@ -81,6 +82,7 @@ def import_report(ledger: Ledger, import_id: str, kind: str = "report") -> bytes
         return render(connection, execution)
 
 
+@many_rows()
 def _render_files(
     connection: sa.Connection, execution: Execution, folder: str
 ) -> dict[str, bytes | None]:
@@ -107,7 +109,7 @@ def _monthly(connection: sa.Connection, fund: str, period: str) -> bytes:
             each.timestamp,
             each.file_name,
             each.uuid,
-            defuse(message_of(each)),
+            _text(message_of(each)),
             each.ct32_status,
             each.calendar,
             each.lot_documents,
@@ -119,7 +121,7 @@ def _monthly(connection: sa.Connection, fund: str, period: str) -> bytes:
         )
         for each in connection.execute(query)
     )
-    return _file(MONTHLY_HEADER, map(_csv_line, rows))
+    return _file(MONTHLY_HEADER, (";".join(map(str, row)) + "\n" for row in rows))
 
 
 def _all_lines(connection: sa.Connection, execution: Execution) -> bytes:
@@ -132,20 +134,22 @@ def _all_lines(connection: sa.Connection, execution: Execution) -> bytes:
 def _errors(connection: sa.Connection, execution: Execution) -> bytes:
     lines = [text for _, text in _rejected(connection, execution)]
     if execution.refusal and not lines:
-        marks = [NOT_REACHED] * 8
-        lines = [_rejected_line(execution, NOT_REACHED, (*marks, execution.refusal, ERROR))]
+        head, source = _fixed_cells(connection, execution)
+        marks = ";".join([NOT_REACHED] * 8)
+        lines = [f"{head};--;--;{source};{marks};{_text(execution.refusal)};{ERROR}\n"]
     return _file(LINES_HEADER, lines)
 
 
 def _accepted(connection: sa.Connection, execution: Execution) -> list[tuple[int, str]]:
-    """Built without `csv`, for speed: these lines hold no text of a user's, only checked codes."""
     change = tables.changes.c
-    names = ("new_linha", "codigo", "lote", "documento", "action", "old_data")
-    query = sa.select(*(change[name] for name in names)).where(
-        change.event_id == execution.event_id
+    other_day = sa.func.nullif(change.old_data, change.new_data)
+    query = (
+        sa.select(change.new_linha, change.codigo, change.lote, change.documento, change.action)
+        .add_columns(other_day)
+        .where(change.event_id == execution.event_id)
+        .order_by(change.position)
     )
-    head = f"{execution.timestamp};{execution.file_name}"
-    checks = f"{execution.uuid};{_company(connection, execution)};OK;OK;OK;OK"
+    head, source = _fixed_cells(connection, execution)
     stages = f"OK;{execution.quota_status or NOT_REACHED}"
     note = f" — no quota: {execution.quota_problem}" if execution.quota_problem else ""
     tails = {
@@ -153,35 +157,32 @@ def _accepted(connection: sa.Connection, execution: Execution) -> list[tuple[int
         REPLACE: f"OK;{stages};Replaced{note};OK\n",
         SKIP: f"SKIP;{stages};Unchanged{note};SKIPPED\n",
     }
-    lines, day = [], execution.day
-    rows = connection.execute(query.order_by(change.position)).all()
-    for number, code, lot, document, action, old_day in rows:
+    lines = []
+    for number, code, lot, document, action, old_day in connection.execute(query).all():
         tail = tails[action]
-        if old_day and old_day != day:
+        if old_day:
             tail = f"OK;{stages};Replaced an entry of another day ({old_day}){note};OK\n"
-        lines.append((number, f"{head};{number};{code};{checks};{lot};{document};{tail}"))
+        lines.append((number, f"{head};{number};{code};{source};OK;OK;OK;{lot};{document};{tail}"))
     return lines
 
 
 def _rejected(connection: sa.Connection, execution: Execution) -> list[tuple[int, str]]:
-    company = _company(connection, execution)
+    head, source = _fixed_cells(connection, execution)
     query = tables.rejections.select().filter_by(import_id=execution.id).order_by("line")
-    return [(r.line, _rejected_line(execution, company, r[1:])) for r in connection.execute(query)]
+    return [
+        (line, f"{head};{line};{code};{source};{';'.join(marks)};--;--;{_text(message)};{status}\n")
+        for _, line, code, *marks, message, status in connection.execute(query).all()
+    ]
 
 
-def _rejected_line(execution: Execution, company: str, rejection: Sequence[object]) -> str:
-    number, entry, *marks, message, status = rejection
-    ct32 = OK if execution.ct32_status == CT32_OK else ERROR
-    head = (execution.timestamp, execution.file_name, number, entry, execution.uuid, company, ct32)
-    return _csv_line((*head, *marks, NOT_REACHED, NOT_REACHED, defuse(str(message)), status))
-
-
-def _company(connection: sa.Connection, execution: Execution) -> str:
-    if execution.company_id is None:
-        return ERROR if execution.ct32_status == CT32_OK else NOT_REACHED
-    columns = tables.companies.c
-    query = sa.select(columns.empresa + "/" + columns.filial)
-    return str(connection.scalar(query.where(columns.id == execution.company_id)))
+def _fixed_cells(connection: sa.Connection, execution: Execution) -> tuple[str, str]:
+    """What all of an execution's lines say before `LineNo`, and from `ImportId` to `CT32`."""
+    is_listed = execution.ct32_status == CT32_OK
+    owner = tables.companies.c
+    query = sa.select(owner.empresa + "/" + owner.filial).where(owner.id == execution.company_id)
+    company = connection.scalar(query) or (ERROR if is_listed else NOT_REACHED)
+    source = f"{execution.uuid};{company};{OK if is_listed else ERROR}"
+    return f"{execution.timestamp};{execution.file_name}", source
 
 
 def _changes(connection: sa.Connection, execution: Execution) -> bytes:
@@ -194,25 +195,20 @@ def _changes(connection: sa.Connection, execution: Execution) -> bytes:
         .where(change.event_id == execution.event_id, change.lote.in_(existing))
         .order_by(change.position)
     )
-    head = (execution.timestamp, execution.file_name, execution.uuid)
-    rows = (
-        (
-            *head,
-            *row[:4],
-            *(day and f"{day.day:02d}" for day in row[4:6]),
-            *(cents and format_cents(cents) for cents in row[6:8]),
-            *row[8:],
-        )
-        for row in connection.execute(query)
-    )
-    return _file(CHANGES_HEADER, map(_csv_line, rows))
+    head = f"{execution.timestamp};{execution.file_name};{execution.uuid}"
+    lines = []
+    for *place, old_day, new_day, old, new, d0, d1, c0, c1 in connection.execute(query).all():
+        days = f"{old_day.day:02d};{new_day.day:02d}" if old_day else f";{new_day.day:02d}"
+        values = f"{format_cents(old) if old else ''};{format_cents(new)}"
+        lines.append(f"{head};{';'.join(place)};{days};{values};{d0 or ''};{d1};{c0 or ''};{c1}\n")
+    return _file(CHANGES_HEADER, lines)
 
 
-def _csv_line(cells: Sequence[object]) -> str:
-    out = io.StringIO()
-    csv.writer(out, delimiter=";", lineterminator="\n").writerow(cells)
-    return out.getvalue()
+def _text(text: str) -> str:
+    """Words as one cell on one line. Every other cell is a checked code, and needs no quoting."""
+    text = defuse(_LINE_BREAKS.sub(" ", text))
+    return '"' + text.replace('"', '""') + '"' if ";" in text or '"' in text else text
 
 
 def _file(header: str, lines: Iterable[str]) -> bytes:
-    return f"{header}\n{''.join(lines)}".encode()
+    return f"{header}\n{''.join(lines)}".encode(errors="replace")

@@ -18,7 +18,7 @@ from lastro.formats.exports import plain_text
 from lastro.formats.ipl import IplName, parse_name, read_ipl
 from lastro.formats.ipl_layout import IplLayout
 from lastro.ledger import consolidation, executions, lot_rules, lot_store, tables
-from lastro.ledger.bulk import insert_rows
+from lastro.ledger.bulk import insert_rows, many_rows
 from lastro.ledger.checks import Lines, Refusal
 from lastro.ledger.companies import (
     Company,
@@ -62,14 +62,19 @@ def receive(ledger: Ledger, upload: Upload, actor: audit.Actor, *, complete: boo
     name = parse_name(upload.name)
     ledger.root.put(_original_key(str(name), upload.sha256), upload.data)
     with ledger.database.write(f"ledger-receive-{name.fund}") as connection:
-        if upload.delivery:
-            query = sa.select(tables.imports.c.uuid).filter_by(delivery=upload.delivery)
-            if known := connection.scalar(query):
-                return str(known)
+        if upload.delivery and (known := received_as(connection, upload.delivery)):
+            return known
         import_id = register(ledger, connection, upload, actor, complete=complete)
         details = {"import_id": import_id, "sha256": upload.sha256, "complete": complete}
         audit.record(connection, actor, "ledger.import", str(name), **details)
     return import_id
+
+
+def received_as(connection: sa.Connection, delivery: str) -> str | None:
+    found: str | None = connection.scalar(
+        sa.select(tables.imports.c.uuid).filter_by(delivery=delivery)
+    )
+    return found
 
 
 def enter(ledger: Ledger, import_id: str) -> None:
@@ -142,6 +147,7 @@ def route(
     return CT32_OK, company_id, None
 
 
+@many_rows()
 def enter_within(ledger: Ledger, connection: sa.Connection, import_id: str, data: bytes) -> None:
     execution, company = _take(connection, import_id)
     if execution.stage != executions.RECEIVED:

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint bench
+.PHONY: install demo test lint bench lambda
 
 install: $(INSTALLED)
 
@@ -26,3 +26,7 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.reconciliation
+	$(BIN)/python -m benchmarks.ledger
+
+lambda: $(INSTALLED)
+	infra/package-lambda

@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+import uuid
 from dataclasses import dataclass
 
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from lastro.cli.main import main
 from lastro.store.workspace import Workspace
-from tests.servers import PostgresServer
+from tests.servers import MotoServer, PostgresServer
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
@@ -16,7 +17,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
-for variable in ("LASTRO_WORKSPACE", "LASTRO_DATABASE_URL"):
+for variable in ("LASTRO_WORKSPACE", "LASTRO_DATABASE_URL", "LASTRO_LEDGER_ROOT"):
     os.environ.pop(variable, None)
 
 
@@ -30,6 +31,34 @@ def postgres_server():
 def postgres_url(postgres_server):
     """The URL of a new, empty database."""
     return postgres_server.create_database()
+
+
+@pytest.fixture(scope="session")
+def moto_server():
+    with MotoServer() as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(moto_server, monkeypatch, tmp_path):
+    """The name of a new bucket. Every AWS client then goes to the moto server, with dummy keys."""
+    import boto3
+
+    for variable in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(variable)
+    for variable, value in {
+        "AWS_ENDPOINT_URL": moto_server.url,
+        "AWS_ACCESS_KEY_ID": "dummy",
+        "AWS_SECRET_ACCESS_KEY": "dummy",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": tmp_path / "aws-config",
+        "AWS_SHARED_CREDENTIALS_FILE": tmp_path / "aws-credentials",
+    }.items():
+        monkeypatch.setenv(variable, str(value))
+    name = f"lastro-{uuid.uuid4()}"
+    boto3.client("s3").create_bucket(Bucket=name)
+    return name
 
 
 @pytest.fixture

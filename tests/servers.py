@@ -25,6 +25,21 @@ def free_port():
         return probe.getsockname()[1]
 
 
+class MotoServer:
+    """Stands in for S3, SQS and Secrets Manager."""
+
+    def __enter__(self):
+        from moto.server import ThreadedMotoServer
+
+        self._server = ThreadedMotoServer("127.0.0.1", free_port(), verbose=False)
+        self._server.start()
+        self.url = "http://{}:{}".format(*self._server.get_host_and_port())
+        return self
+
+    def __exit__(self, *_):
+        self._server.stop()
+
+
 class PostgresServer:
     def __enter__(self):
         found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]

@@ -153,7 +153,8 @@ class _Reader:
                 and digits.isdigit()
                 and digits.isascii()
                 and (cents := int(amount))
-                and (debit or credit)
+                and (accounts := debit + credit)
+                and " " not in accounts
                 and (history := history.strip())
                 and _UNREADABLE not in line
             ):
@@ -191,6 +192,9 @@ class _Reader:
             blame("account", "is missing")
         elif found["side"].strip().upper() not in ("D", "C"):
             blame("side", "is neither D nor C")
+        for name in ("debit", "credit", "account"):
+            if " " in found[name].strip():
+                blame(name, "is not one account code: the line's columns may have shifted")
         if not found["history"].strip():
             blame("history", "is missing")
         if _UNREADABLE in line:

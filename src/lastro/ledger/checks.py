@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cache
 
 from lastro.core.business_days import is_business_day
@@ -18,6 +19,8 @@ _COLUMN_OF_FIELD = {
     "date": "calendar",
     "lot": "batch",
     "document": "document",
+    "debit": "account",
+    "credit": "account",
     "account": "account",
     "side": "account",
     "history": "history",
@@ -49,13 +52,19 @@ class CheckedLines:
     keys: set[Key]
 
 
+def days_of(lines: Lines) -> dict[date, int]:
+    """The file's dates, each with its first line. A malformed line's date may be an accident."""
+    trusted = [line for line in lines if isinstance(line, IplLine)] or lines
+    return {line.day: line.number for line in reversed(trusted) if line.day}
+
+
 def check_calendar(company: Company, name: IplName, lines: Lines) -> Refusal | None:
     if not lines:
         return Refusal("The file has no lines")
-    days = sorted({line.day for line in lines if line.day})
+    first_lines = days_of(lines)
+    days = sorted(first_lines)
     if len(days) > 1:
-        firsts = (next(line for line in lines if line.day == d) for d in days[:_MOST_DATES_SHOWN])
-        shown = ", ".join(f"{line.day} (line {line.number})" for line in firsts)
+        shown = ", ".join(f"{day} (line {first_lines[day]})" for day in days[:_MOST_DATES_SHOWN])
         more = " and others" if len(days) > _MOST_DATES_SHOWN else ""
         cause = f"The file has more than one date: {shown}{more}"
     elif days and days[0] != name.day:
@@ -79,9 +88,12 @@ def check_lines(company: Company, lines: Lines, import_id: int) -> CheckedLines:
     keys, only_document = checked.keys, lot_rules.only_document(company.documento)
     for line in lines:
         if isinstance(line, BrokenLine):
-            checked.rejections.append(_unreadable(line))
+            rejection = _unreadable(line)
             if line.lot and (document := only_document or line.document) and line.entry:
-                keys.add((line.lot, document, line.entry))
+                if (key := (line.lot, document, line.entry)) in keys:
+                    rejection = _duplicate(line.number, line.entry)
+                keys.add(key)
+            checked.rejections.append(rejection)
             continue
         number, day, lot, document, code, debit_code, credit_code, cents, history_code, text = line
         document = only_document or document

@@ -19,7 +19,7 @@ from lastro.formats.ipl import IplName, parse_name, read_ipl
 from lastro.formats.ipl_layout import IplLayout
 from lastro.ledger import consolidation, executions, lot_rules, lot_store, tables
 from lastro.ledger.bulk import insert_rows, many_rows
-from lastro.ledger.checks import Lines, Refusal
+from lastro.ledger.checks import Lines, Refusal, days_of
 from lastro.ledger.companies import (
     Company,
     company_with_codes,
@@ -166,7 +166,7 @@ def enter_within(ledger: Ledger, connection: sa.Connection, import_id: str, data
         if company:
             outcome = plan_import(connection, company, execution, lines)
 
-    days = {line.day for line in lines if line.day} if company else set()
+    days = list(days_of(lines)) if company else []
     record: dict[str, object] = {
         "stage": executions.ENTERED,
         "period": period_of(days.pop() if len(days) == 1 else execution.day),

@@ -1,5 +1,6 @@
 """The commands that bring entries into the books, and take them out again."""
 
+import signal
 import sys
 import time
 from collections.abc import Iterable
@@ -168,6 +169,7 @@ def _read(file: Path) -> "Upload | InputError":
 
 
 def _watch_until_stopped(inbox: "Inbox") -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         while True:
             try:

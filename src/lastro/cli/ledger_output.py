@@ -46,12 +46,15 @@ def show_import(result: "ImportResult") -> None:
     if (hidden := len(result.rejected_lines) - _MOST_SHOWN) > 0:
         say(f"  and {hidden:,} more lines")
     if result.quota_value is not None:
-        say(f"  Quota {display(result.quota_value)}")
+        awaiting = f" (provisional), awaiting {', '.join(result.awaits)}" if result.awaits else ""
+        say(f"  Quota {display(result.quota_value)}{awaiting}")
     show_restated(result.restated)
     if result.import_id:
         say(f"  Import {result.import_id}")
     for address in result.reports:
         say(f"  Wrote {address}")
+    if result.final_status == "PARTIAL" and result.import_id:
+        say("  Next: correct the file or the set-up, and import the file with --complete")
     warn_about(result)
 
 

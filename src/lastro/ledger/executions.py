@@ -105,10 +105,14 @@ def concerns(company_id: int) -> sa.ColumnElement[bool]:
     return (columns.company_id == company_id) | lost
 
 
-def incomplete_files(connection: sa.Connection, scope: sa.ColumnElement[bool]) -> dict[str, date]:
+def incomplete_files(connection: sa.Connection, company_id: int) -> dict[str, date]:
     """The files that make quotas provisional, with the day from which each does."""
+    columns, its = tables.imports.c, concerns(company_id)
+    went_wrong = columns.final_status.is_distinct_from(DONE)
+    suspects = sa.select(columns.file_name).where(its, went_wrong).correlate(None)
+    query = tables.imports.select().where(its, columns.file_name.in_(suspects)).order_by("id")
     by_file = defaultdict(list)
-    for execution in connection.execute(tables.imports.select().where(scope).order_by("id")):
+    for execution in connection.execute(query):
         by_file[execution.file_name].append(execution)
     return {name: each[0].day for name, each in by_file.items() if _is_incomplete(each)}
 

@@ -39,8 +39,12 @@ class RejectedLine:
 
 @dataclass(frozen=True)
 class ImportResult(ImportSummary):
-    """A refused file has no `rejected_lines`: its `message` is that of them all."""
+    """A refused file has no `rejected_lines`: its `message` is that of them all.
 
+    `awaits` names the files that make the day's quota provisional.
+    """
+
+    awaits: list[str]
     rejected_lines: list[RejectedLine]
     warnings: list[str]
     restated: list[Restatement]
@@ -156,8 +160,12 @@ def _result(connection: sa.Connection, import_id: str, addresses: list[str]) -> 
     columns = (tables.rejections.c[name] for name in RejectedLine.__dataclass_fields__)
     query = sa.select(*columns).filter_by(import_id=execution.id).order_by("line")
     rejected = [] if execution.refusal else connection.execute(query).all()
+    incomplete = {}
+    if execution.quota_value is not None:
+        incomplete = executions.incomplete_files(connection, execution.company_id)
     return ImportResult(
         **vars(summarize(execution)),
+        awaits=sorted(name for name, day in incomplete.items() if day <= execution.day),
         rejected_lines=[RejectedLine(*row) for row in rejected],
         warnings=execution.warnings or [],
         restated=[_restatement(*each) for each in execution.restated or []],

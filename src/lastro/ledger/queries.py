@@ -120,7 +120,7 @@ def quotas(ledger: Ledger, fund: str) -> list[Quota]:
         if company is None:
             return []
         days = consolidation.all_quotas(connection, company)
-        incomplete = executions.incomplete_files(connection, executions.concerns(company.id))
+        incomplete = executions.incomplete_files(connection, company.id)
     rows = []
     for each in days:
         awaits = sorted(name for name, day in incomplete.items() if day <= each.day)

@@ -1,6 +1,7 @@
 """Named files in a folder or under an S3 prefix. A reader never sees half of one."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -91,7 +92,9 @@ class Bucket:
                 found = self._store.get(
                     self._path(key), options={"version": version} if version else None
                 )
-            except FileNotFoundError:
+            except FileNotFoundError as error:
+                if "NoSuchBucket" in str(error):
+                    raise
                 return None
             return found.bytes().to_bytes()
 
@@ -116,7 +119,9 @@ class Bucket:
         try:
             yield
         except (BaseError, OSError, ValueError) as error:
-            cause = str(error).splitlines()[0]
+            # S3's own reason comes last, after the request's address and timing.
+            reason = re.search(r"<Message>(.+?)</Message>", str(error))
+            cause = reason[1] if reason else str(error).splitlines()[0]
             raise StorageError(f"{self.address(key)} cannot be reached: {cause}") from error
 
 

@@ -1,0 +1,202 @@
+"""The ledger's commands, as a person and a script see them."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+from python_calamine import CalamineWorkbook
+
+from tests.ledger.books import CAPITAL, CASH, FEES, PAYABLE, QUOTA, Books, line
+
+FUND = ("--fund", "003AA")
+
+
+@pytest.fixture
+def books(workspace):
+    return Books(workspace)
+
+
+@pytest.fixture
+def run(lastro, books):
+    def run(*arguments, status=0):
+        return lastro("-w", books.workspace.root, "ledger", *arguments, status=status)
+
+    run("setup", books.write_setup(QUOTA))
+    run("import", books.save(1, line(1, 100_000, CASH, CAPITAL, text="=Aplicação")))
+    return run
+
+
+def test_lots_balances_and_quota_have_their_public_fields(run):
+    assert run("lots", *FUND, "--json").json == [
+        {
+            "ano": 2026,
+            "mes": 5,
+            "lote": "000001",
+            "diareferencia": "01",
+            "arquivo_ipl": "003AA_20260501.IPL",
+            "documents": 1,
+            "entries": 1,
+        }
+    ]
+    assert run("balances", *FUND, "--date", "2026-05-01", "--json").json[-1] == {
+        "account": "6.1",
+        "name": "Conta 6.1",
+        "debits": "0.00",
+        "credits": "1000.00",
+        "balance": "-1000.00",
+    }
+    assert run("quota", *FUND, "--json").json == [
+        {
+            "date": "2026-05-01",
+            "net_assets": "1000.00",
+            "quotas": "1000.00000000",
+            "quota_value": "1.00000000",
+            "provisional": False,
+            "awaits": [],
+            "problem": None,
+        }
+    ]
+
+
+@pytest.mark.parametrize("options", [(), ("--dry-run",)])
+def test_a_bad_file_fails_the_command_and_spares_the_others(run, books, options):
+    files = [
+        books.save(4, line(1), line(2, 100, "9.9")),
+        books.folder / "003AA_20260506.IPL",
+        books.write("may.ipl", "x"),
+        books.save(5, line(1)),
+    ]
+    outcome = run("import", *files, *options, "--json", status=1)
+    assert [each["final_status"] for each in outcome.json] == ["PARTIAL", "ERROR", "ERROR", "DONE"]
+    assert "003AA_20260506.IPL: cannot be read" in outcome.err
+    assert "may.ipl: an IPL is named" in outcome.err
+    assert len(books.lots()) == (1 if options else 3)
+
+
+def test_a_partial_import_names_its_lines_and_the_way_out(run, books):
+    shown = run("import", books.save(4, line(1), line(2, 100, "9.9")), status=1).out
+    assert "003AA_20260504.IPL: PARTIAL. Imported 1 entries, 1 rejected" in shown
+    assert "003AA_20260504.IPL, line 2: Debit account 9.9 is not in the chart" in shown
+    assert "Quota 1.00100000 (provisional)" in shown
+    assert "--complete" in shown
+    assert "Provisional because of 003AA_20260504.IPL" in run("quota", *FUND).err
+    assert "provisional" not in run("import", books.save(4, line(1), line(2)), "--complete").out
+
+
+def test_a_back_dated_import_lists_the_quotas_that_it_restates(run, books):
+    run("import", books.save(5, line(1, 1_000)))
+    shown = run("import", books.save(4, line(1, 1_000))).out
+    assert "Restated the quota of 2026-05-05: 1.01000000 -> 1.02000000" in shown
+
+
+def test_undo_void_and_dismiss_are_audited_under_the_given_name(run, books):
+    [applied] = run("import", books.save(4, line(1), line(2)), "--json").json
+    [failed] = run("import", books.save(5, line(1, 0)), "--json", status=1).json
+    run("void", *FUND, "--period", "2026-05", "--lot", "2", "--entry", "1", "--as", "auditor")
+    assert run("undo", applied["import_id"], "--as", "auditor", "--json").json["removed"] == 1
+    run("dismiss", failed["import_id"], "--as", "auditor")
+    assert [row[:2] for row in books.audited()[-3:]] == [
+        ("auditor", f"ledger.{action}") for action in ("void", "undo", "dismiss")
+    ]
+    assert [row["undone"] for row in run("imports", "--json").json] == [False, True, False]
+    actions = [
+        row["action"] for row in run("history", *FUND, "--from", "2026-05-04", "--json").json
+    ]
+    assert actions == ["INSERT", "INSERT", "VOID", "UNDO"]
+    assert "there is no import 123" in run("undo", "123", status=1).err
+
+
+def test_flags_and_periods_are_changed_and_shown(run):
+    assert "lanencerra = true (was false)" in run("flags", *FUND, "--lanencerra").out
+    run("period", "open", "2026-06", "2026-07", *FUND)
+    run("period", "close", "2026-05", *FUND)
+    options = run("flags", *FUND, "--json").json
+    assert (options["loteencerra"], options["lanencerra"]) == (False, True)
+    assert options["open_periods"] == ["2026-06", "2026-07"]
+    assert "is not a month such as 2026-05" in run("period", "open", "5/2026", *FUND, status=2).err
+
+
+def test_an_accounts_entries_name_their_file_and_line(run, books, tmp_path):
+    run("import", books.save(4, line(7, 250, FEES, PAYABLE), line(8, 100, PAYABLE, CASH)))
+    rows = run("entries", *FUND, "--account", "1", "--from", "2026-05-02", "--json").json
+    fields = ("entry", "debit", "credit", "balance", "file_name", "line")
+    assert [[row[name] for name in fields] for row in rows] == [
+        ["00008", None, "1.00", "999.00", "003AA_20260504.IPL", 2]
+    ]
+    run("entries", *FUND, "--account", "1.1", "-o", tmp_path / "entries.csv")
+    assert ",'=Aplicação," in (tmp_path / "entries.csv").read_text()
+    assert "9.9 is not in the chart" in run("entries", *FUND, "--account", "9.9", status=1).err
+
+
+def test_the_trial_balance_is_written_as_csv_and_xlsx(run, books, tmp_path):
+    run("import", books.save(4, line(1, 250)))
+    for name in ("trial.csv", "trial.xlsx"):
+        run(
+            "trial-balance",
+            *FUND,
+            "--from",
+            "2026-05-02",
+            "--to",
+            "2026-05-31",
+            "-o",
+            tmp_path / name,
+        )
+    assert (tmp_path / "trial.csv").read_text().splitlines() == [
+        "account,name,takes_entries,previous_balance,debits,credits,balance",
+        "1,Conta 1,False,1000.00,2.50,0.00,1002.50",
+        "1.1,Conta 1.1,True,1000.00,2.50,0.00,1002.50",
+        "6,Conta 6,False,-1000.00,0.00,0.00,-1000.00",
+        "6.1,Conta 6.1,True,-1000.00,0.00,0.00,-1000.00",
+        "7,Conta 7,False,0.00,0.00,2.50,-2.50",
+        "7.1,Conta 7.1,True,0.00,0.00,2.50,-2.50",
+    ]
+    sheet = CalamineWorkbook.from_path(tmp_path / "trial.xlsx").get_sheet_by_index(0).to_python()
+    assert sheet[2] == ["1.1", "Conta 1.1", "True", 1000, 2.5, 0, 1002.5]
+
+
+def test_reports_and_originals_are_read_back(run, books, tmp_path):
+    [first] = run("imports", *FUND, "--json").json
+    monthly = (books.root / "imported/reports/003AA_202605_report.csv").read_text()
+    assert run("report", *FUND, "--period", "2026-05").out == monthly
+    assert [row["Status"] for row in run("report", first["import_id"], "--json").json] == ["OK"]
+    run("original", first["import_id"], "-o", tmp_path / "copy")
+    assert (tmp_path / "copy").read_bytes() == (books.folder / first["file_name"]).read_bytes()
+
+
+def test_verify_fails_on_a_changed_entry(run, books):
+    assert run("verify", "--json").json == {"ok": True, "faults": []}
+    books.sql("UPDATE ct_lancamento SET valor_centavos = 1")
+    assert "ct_lancamento" in run("verify", status=1).out
+
+
+def test_a_misspelt_fund_is_not_shown_as_empty_books(run):
+    assert "use one of 003AA, 0001/0001" in run("lots", "--fund", "003AB", status=1).err
+
+
+def test_the_reports_folder_can_be_moved(run, books, monkeypatch):
+    monkeypatch.setenv("AWS_S3_REPORTS_FOLDER", "saida/")
+    run("import", books.save(4, line(1)))
+    assert "saida/003AA_20260504.IPL.REPORT.csv" in books.files()
+
+
+def test_watch_imports_what_arrives_until_it_is_stopped(run, books):
+    command = [sys.executable, "-m", "lastro", "-w", books.workspace.root, "ledger", "watch"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*command, "--settle", "0.1"], **pipes) as watcher:
+        try:
+            assert watcher.stderr.readline().startswith("Watching")
+            file = books.save(4, line(1))
+            file.rename(books.root / "inbox" / file.name)
+            assert watcher.stdout.readline() == "003AA_20260504.IPL: DONE. Imported 1 entries\n"
+            watcher.send_signal(signal.SIGTERM)
+            assert watcher.wait(30) == 0
+        finally:
+            watcher.kill()
+    assert (books.root / "inbox" / "done" / file.name).is_file()
+
+
+def test_help_loads_no_heavy_library():
+    script = "import sys, lastro.cli.main; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"sqlalchemy", "obstore", "boto3", "lastro.ledger"} & set(loaded)

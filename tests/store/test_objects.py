@@ -1,0 +1,68 @@
+import os
+from pathlib import Path
+
+import boto3
+import pytest
+
+from lastro.core.errors import RefusedError, StorageError
+from lastro.store.objects import open_store
+
+
+@pytest.fixture(params=["folder", "s3"])
+def store(request, tmp_path):
+    if request.param == "folder":
+        return open_store(tmp_path / "root")
+    return open_store(f"s3://{request.getfixturevalue('bucket')}/some/prefix/")
+
+
+def test_an_object_is_written_replaced_and_removed(store):
+    key = "maio 2026/ação+1%.csv"
+    assert store.get(key) is None
+    store.put(key, b"first")
+    store.put(key, b"")
+    assert store.get(key) == b""
+    store.delete(key)
+    store.delete(key)
+    assert store.get(key) is None
+
+
+@pytest.mark.parametrize("key", ["../outside", "/absolute", "a//b", "a\\b"])
+def test_a_key_cannot_leave_the_root(store, key):
+    with pytest.raises(RefusedError, match="not a relative path"):
+        store.put(key, b"")
+
+
+def test_other_s3_clients_find_an_object_at_its_address(bucket):
+    store = open_store(f"s3://{bucket}/livros")
+    store.put("ação 1.csv", b"data")
+    assert store.address("ação 1.csv") == f"s3://{bucket}/livros/ação 1.csv"
+    found = boto3.client("s3").get_object(Bucket=bucket, Key="livros/ação 1.csv")
+    assert found["Body"].read() == b"data"
+
+
+def test_a_missing_bucket_is_an_error_rather_than_an_empty_one(bucket):
+    store = open_store(f"s3://{bucket}-typo")
+    with pytest.raises(
+        StorageError, match=rf"{bucket}-typo/a cannot be reached: .*bucket does not"
+    ):
+        store.get("a")
+    with pytest.raises(StorageError, match=rf"{bucket}-typo/a cannot be reached"):
+        store.put("a", b"")
+
+
+def test_credentials_may_come_from_a_profile(bucket, monkeypatch):
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+    with pytest.raises(StorageError, match="credentials"):
+        open_store(f"s3://{bucket}")
+    Path(os.environ["AWS_SHARED_CREDENTIALS_FILE"]).write_text(
+        "[default]\naws_access_key_id = dummy\naws_secret_access_key = dummy\n"
+    )
+    store = open_store(f"s3://{bucket}")
+    store.put("a", b"data")
+    assert store.get("a") == b"data"
+
+
+def test_another_kind_of_url_is_refused():
+    with pytest.raises(RefusedError, match="neither a folder nor"):
+        open_store("ftp://127.0.0.1/ledger")

@@ -64,6 +64,7 @@ def test_opening_balances_read_as_accountants_write_them(read, debit, credit, ce
         ("opening.csv", "account;balance\n1.1;0\n6.1;", "line 3: balance: '' is not an amount"),
         ("opening.csv", "account;balance\n1.1;1.234\n6.1;-1.234", "line 2: .* write two decimals"),
         ("opening.csv", "account;balance\n1.1;5.00\n6.1;-5.00 C", "line 3: .* a sign and a side"),
+        ("opening.csv", "account;balance\n", "no balances under the header"),
         ("accounts.csv", "code;name\n1.1;A\n1.1;B", "line 3: 1.1 is already on line 2"),
         ("accounts.csv", "code;name\n1,1;A", "line 2: '1,1' is not a code"),
         ("histories.csv", "code;name\n", "no histories under the header"),

@@ -187,6 +187,8 @@ def _opening(section: Section, folder: Path) -> Opening:
     section.allow_only(["date", "balances", "quotas"])
     table = open_table(_table_path(section, "balances", folder), _BALANCES)
     rows, balances = list(_sound_rows(table)), []
+    if not rows:
+        raise InputError(table.name, table.header_line, "there are no balances under the header")
     try:
         spelling = settle_spelling(table, ["balance"])
     except InputError as error:

@@ -3,7 +3,10 @@
 import hashlib
 import os
 import re
+import shutil
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _NAME_BYTES = 230
@@ -46,3 +49,14 @@ def safe_name(name: str) -> str:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def empty_folder(path: Path) -> Iterator[Path]:
+    """A folder for work in progress, cleared also of what a killed process left in it."""
+    shutil.rmtree(path, ignore_errors=True)
+    path.mkdir(parents=True)
+    try:
+        yield path
+    finally:
+        shutil.rmtree(path, ignore_errors=True)

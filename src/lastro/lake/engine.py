@@ -1,0 +1,116 @@
+"""DuckDB, and everything that is peculiar to it."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from lastro.core.errors import StorageError
+from lastro.formats.exports import plain_text
+
+Columns = Mapping[str, str]
+Row = dict[str, Any]
+
+_MACROS = """
+create macro to_money(cents) as cast(cents as decimal(16, 0)) * 0.01;
+create macro to_cents(money) as cast(money * 100 as bigint);
+-- For amounts that are not negative. In two parts, since cents times ppm overflows 64 bits.
+create macro at_rate(cents, ppm) as
+    (cents // 1000000) * ppm + ((cents % 1000000) * ppm + 500000) // 1000000;
+create macro in_proportion(cents, part, whole) as
+    cast((2 * cast(cents as hugeint) * part + whole) // (2 * whole) as bigint);
+create macro fits(value, pattern) as regexp_full_match(value, pattern);
+create macro stable_hash(value) as cast('0x' || left(md5(value), 15) as bigint);
+"""
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Engine:
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection = connection
+
+    def execute(self, sql: str, **parameters: object) -> None:
+        self._connection.execute(sql, parameters or None)
+
+    def rows(self, sql: str, **parameters: object) -> list[Row]:
+        result = self._connection.execute(sql, parameters or None)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, values, strict=True)) for values in result.fetchall()]
+
+    def view(self, name: str, query: str) -> None:
+        self.execute(f"create or replace view {name} as {query}")
+
+    def load(self, name: str, columns: Columns, rows: Iterable[Mapping[str, object]]) -> None:
+        """Make a table of a few rows that Python holds."""
+        shape = literal(json.dumps([dict.fromkeys(columns, "varchar")]))
+        source = f"(select unnest(from_json($rows, {shape}), max_depth := 2))"
+        self.execute(
+            f"create or replace table {name} as {cast_to(columns, source)}",
+            rows=json.dumps(list(rows), default=plain_text),
+        )
+
+    def write(self, query: str, path: Path, *, compress: bool = False, **parameters: object) -> int:
+        """Write one Parquet file, and return its number of rows."""
+        codec = "zstd, compression_level -1" if compress else "snappy"
+        options = f"format parquet, compression {codec}, write_bloom_filter false"
+        copied = self.rows(f"copy ({query}) to {literal(str(path))} ({options})", **parameters)
+        return int(copied[0]["Count"])
+
+    def rows_in(self, path: Path) -> int:
+        return int(self.rows(f"select count(*) as n from ({scan({}, [path])})")[0]["n"])
+
+    @contextmanager
+    def for_thread(self) -> Iterator["Engine"]:
+        with self._connection.cursor() as cursor:
+            yield Engine(cursor)
+
+
+@contextmanager
+def open_engine(spill: Path, schemas: Iterable[str] = ()) -> Iterator[Engine]:
+    """An engine in memory. What does not fit there goes to the folder `spill`."""
+    settings: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "preserve_insertion_order": False,
+        "temp_directory": str(spill),
+    }
+    try:
+        with duckdb.connect(config=settings) as connection:
+            connection.execute("set enable_progress_bar = false;" + _MACROS)
+            for schema in schemas:
+                connection.execute(f"create schema {schema}")
+            yield Engine(connection)
+    except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+        raise StorageError(str(error).splitlines()[0]) from error
+
+
+def literal(value: str | int | date | None) -> str:
+    if value is None:
+        return "null"
+    if isinstance(value, int):
+        return str(value)
+    return "'" + plain_text(value).replace("'", "''") + "'"
+
+
+def instant(microseconds: int | None) -> datetime | None:
+    """From `epoch_us(column)`. DuckDB's own conversion needs a library that nothing else does."""
+    return None if microseconds is None else _EPOCH + timedelta(microseconds=microseconds)
+
+
+def cast_to(columns: Columns, source: str) -> str:
+    casts = ", ".join(f'cast("{name}" as {kind}) as "{name}"' for name, kind in columns.items())
+    return f"select {casts} from {source}"
+
+
+def scan(columns: Columns, files: Sequence[Path]) -> str:
+    """A query for the rows of these Parquet files, which may be none."""
+    if not files:
+        nulls = ", ".join(f'cast(null as {kind}) as "{name}"' for name, kind in columns.items())
+        return f"select {nulls} where false"
+    # A folder called `2026 [draft]` or `year=2026` is no pattern and no partition.
+    paths = ", ".join(literal(re.sub(r"[*?\[]", r"[\g<0>]", str(file))) for file in files)
+    return f"select * from read_parquet([{paths}], hive_partitioning = false)"

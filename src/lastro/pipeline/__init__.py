@@ -1,0 +1,1 @@
+"""From source files to published tables: landing, Bronze, Silver, Gold and their checks."""

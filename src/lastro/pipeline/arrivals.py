@@ -1,0 +1,105 @@
+"""Finding the files in what a user hands over: files, folders, and zips within zips."""
+
+import os
+import re
+import shutil
+import uuid
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path, PurePosixPath
+
+from lastro.formats.workbooks import is_workbook
+from lastro.store.workspace import Workspace
+
+MAX_ZIP_DEPTH = 3
+_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
+_WORKSPACE_OWN = re.compile(r"lastro\.toml|lastro\.db(-\w+)?|landing|lake|registry")
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """`path` is a private copy, so that the file cannot change between being hashed and read."""
+
+    received_as: str
+    path: Path | None = None
+    modified_at: datetime | None = None
+    problem: str | None = None
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.received_as.replace(os.sep, "/")).name
+
+
+def find_arrivals(workspace: Workspace, paths: Iterable[Path], scratch: Path) -> Iterator[Arrival]:
+    for path in paths:
+        found = False
+        for arrival in _walk(workspace, path, scratch, set()):
+            found = True
+            yield arrival
+        if not found:
+            yield Arrival(_printable(path), problem="it holds no files")
+
+
+def _walk(workspace: Workspace, path: Path, scratch: Path, seen: set[Path]) -> Iterator[Arrival]:
+    try:
+        if not path.is_dir():
+            copy = _new_file(scratch)
+            with path.open("rb") as original, copy.open("wb") as out:
+                shutil.copyfileobj(original, out, 1 << 20)
+            modified_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+            yield from _unpack(Arrival(_printable(path), copy, modified_at), copy, MAX_ZIP_DEPTH)
+        elif (folder := path.resolve()) not in seen:
+            seen.add(folder)
+            for child in sorted(path.iterdir()):
+                is_own = folder == workspace.root and _WORKSPACE_OWN.fullmatch(child.name)
+                if not is_own and not _is_clutter(child.name):
+                    yield from _walk(workspace, child, scratch, seen)
+    except OSError as error:
+        if error.filename != str(path):
+            raise  # The workspace's disk is at fault, not the user's file.
+        yield Arrival(_printable(path), problem=f"cannot be read: {error.strerror}")
+
+
+def _unpack(arrival: Arrival, copy: Path, depth: int) -> Iterator[Arrival]:
+    if not depth or is_workbook(copy) or not zipfile.is_zipfile(copy):
+        yield arrival
+        return
+    try:
+        archive = zipfile.ZipFile(copy)
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
+        yield arrival
+        return
+    with archive:
+        for member in sorted(archive.infolist(), key=lambda member: member.filename):
+            if member.is_dir() or any(map(_is_clutter, member.filename.split("/"))):
+                continue
+            name, inner = f"{arrival.received_as}/{member.filename}", _new_file(copy.parent)
+            try:
+                with archive.open(member) as packed, inner.open("wb") as out:
+                    shutil.copyfileobj(packed, out)
+            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+                cause = "it has a password" if member.flag_bits & 1 else str(error)
+                yield Arrival(name, problem=f"cannot be unpacked: {cause}")
+            else:
+                yield from _unpack(Arrival(name, inner, arrival.modified_at), inner, depth - 1)
+
+
+def _is_clutter(name: str) -> bool:
+    hidden = name.startswith((".", "~$")) and name not in (".", "..")
+    return hidden or name.lower() in _CLUTTER
+
+
+def _new_file(folder: Path) -> Path:
+    return folder / uuid.uuid4().hex
+
+
+def _printable(path: Path) -> str:
+    """A name saved by an older Windows may be no UTF-8, and a database takes nothing else."""
+    raw = os.fsencode(path)
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return raw.decode("cp1252", errors="replace")

@@ -1,0 +1,120 @@
+"""Computing one run's tables as Parquet files in a scratch folder. The lake is not touched."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lastro.core.business_days import holidays
+from lastro.core.errors import InvariantError
+from lastro.lake.engine import Engine, cast_to, scan
+from lastro.pipeline.catalog import Model, model, published_tables
+from lastro.pipeline.checks import failure_of
+from lastro.pipeline.graph import Task
+from lastro.pipeline.ingestion import staging_folder
+from lastro.pipeline.originals import read_again
+from lastro.pipeline.plan import Plan, control_rows
+from lastro.pipeline.staging import BRONZE, staged_files
+from lastro.pipeline.views import show_files
+from lastro.store.workspace import Workspace
+
+_YEARS = range(1900, 2201)
+
+
+@dataclass(frozen=True)
+class Output:
+    files: list[Path]
+    replaces: bool
+
+
+@dataclass
+class Build:
+    workspace: Workspace
+    plan: Plan
+    engine: Engine
+    scratch: Path
+    outputs: dict[str, Output] = field(default_factory=dict)
+
+    def prepare(self) -> None:
+        for table in map(model, published_tables()):
+            published = self._published_files(table)
+            show_files(self.engine, f"previous.{table.short_name}", table.name, published)
+            self._show(table, Output([], replaces=False))
+        plan = self.plan
+        given = {
+            "work.loads": control_rows(plan.loads, plan.inputs.held_loads, plan.released_loads),
+            "work.holidays": [{"day": day} for year in _YEARS for day in holidays(year)],
+            "work.this_run": [{"publication_id": plan.publication_id}],
+        }
+        for name, rows in given.items():
+            self.engine.load(name, model(name).columns, rows)
+
+    def perform(self, task: Task) -> None:
+        table = model(task.name)
+        match task.action:
+            case "work":
+                self.engine.execute(table.query)
+            case "check":
+                if failure := failure_of(self.engine, task.name):
+                    raise InvariantError(f"nothing was published, since {failure}")
+            case "read":
+                self._keep(table, Output(list(self._new_records(table)), replaces=False))
+            case "snapshot":
+                rows = self.plan.registry[table.short_name]
+                self.engine.load("work.snapshot", table.columns, rows)
+                self._keep(table, Output(self._write(table, "from work.snapshot"), replaces=True))
+            case "revise":
+                self._keep(table, Output(self._revise(table), replaces=False))
+            case "append" | "replace":
+                files = self._write(table, table.query)
+                self._keep(table, Output(files, replaces=task.action == "replace"))
+
+    def _new_records(self, table: Model) -> Iterator[Path]:
+        is_rebuild = self.plan.base is None and self.plan.latest is not None
+        for load in self.plan.new_loads:
+            if BRONZE[str(load.kind)] == table.name:
+                files = None if is_rebuild else staged_files(staging_folder(self.workspace, load))
+                if files is None:
+                    folder = self.scratch / load.batch_id
+                    files = read_again(self.engine, self.workspace, load, folder)
+                yield from files
+
+    def _revise(self, table: Model) -> list[Path]:
+        """Of the earlier events that were judged again, keep only those whose row differs."""
+        judged = self._write(table, table.query)
+        if not self.engine.rows("select 1 from work.revisited limit 1"):
+            return judged
+        self.engine.view("work.judged", scan(table.columns, judged))
+        content = ", ".join(f'"{name}"' for name in table.columns if name != "revision")
+        retraction = ", ".join(
+            f'-"{name}" as "{name}"' if name == "sign" or "decimal" in kind else f'"{name}"'
+            for name, kind in table.columns.items()
+        )
+        changes = f"""
+            with unchanged as (
+                select record_id from (
+                    select {content} from work.judged
+                    where record_id in (select record_id from work.revisited)
+                    intersect
+                    select {content} from work.revisited
+                )
+            )
+            select * from work.judged anti join unchanged using (record_id)
+            union all
+            select {retraction} from work.revisited anti join unchanged using (record_id)"""
+        return self._write(table, changes, suffix=".changes")
+
+    def _write(self, table: Model, query: str, suffix: str = "") -> list[Path]:
+        path = self.scratch / f"{table.name}{suffix}.parquet"
+        return [path] if self.engine.write(cast_to(table.columns, f"({query})"), path) else []
+
+    def _keep(self, table: Model, output: Output) -> None:
+        self.outputs[table.name] = output
+        self._show(table, output)
+
+    def _show(self, table: Model, output: Output) -> None:
+        kept = [] if output.replaces else self._published_files(table)
+        show_files(self.engine, f"changes.{table.short_name}", table.name, output.files)
+        show_files(self.engine, table.name, table.name, kept + output.files)
+
+    def _published_files(self, table: Model) -> list[Path]:
+        return self.plan.base.paths(self.workspace.root, table.name) if self.plan.base else []

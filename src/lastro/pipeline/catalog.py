@@ -1,0 +1,73 @@
+"""The `.sql` files, one a table. Each opens with what one row means."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from lastro import __version__
+from lastro.lake.engine import Columns, Engine, open_engine
+
+SQL = Path(__file__).with_name("sql")
+LAYERS = ("bronze", "registry", "silver", "gold")
+# `previous` holds each table as last published, and `changes` the rows that this run adds to it.
+_SCHEMAS = (*LAYERS, "work", "previous", "changes")
+_DECLARATION = re.compile(r"^create table [\w.]+ \(\n(.*?)^\);\n", re.MULTILINE | re.DOTALL)
+_COLUMN = re.compile(r"^ +(\w+) (\w+(?:\(\d+,\d+\))?)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A table's declared columns, if it has any, and the SQL that computes it, if SQL does."""
+
+    name: str
+    columns: Columns
+    query: str
+
+    @property
+    def short_name(self) -> str:
+        return self.name.partition(".")[2]
+
+
+@cache
+def model(name: str) -> Model:
+    text = SQL.joinpath(*name.split(".")).with_suffix(".sql").read_text(encoding="utf-8")
+    declaration = _DECLARATION.search(text)
+    columns = dict(_COLUMN.findall(declaration[1])) if declaration else {}
+    return Model(name, columns, text[declaration.end() if declaration else 0 :].strip(" \n;"))
+
+
+@cache
+def published_tables() -> tuple[str, ...]:
+    return tuple(
+        f"{layer}.{f.stem}" for layer in LAYERS for f in sorted((SQL / layer).glob("*.sql"))
+    )
+
+
+@cache
+def code_version() -> str:
+    """The release and a hash of its SQL. Tables that other code built are built again."""
+    texts = (file.read_text(encoding="utf-8") for file in sorted(SQL.rglob("*.sql")))
+    return f"{__version__}+{hashlib.sha256(''.join(texts).encode()).hexdigest()[:10]}"
+
+
+@contextmanager
+def pipeline_engine(spill: Path) -> Iterator[Engine]:
+    with open_engine(spill, _SCHEMAS) as engine:
+        engine.execute((SQL / "macros.sql").read_text(encoding="utf-8"))
+        yield engine
+
+
+def standing_rows(table: str) -> str:
+    """A query for the rows of a signed table that no later row retracts."""
+    return f"""
+        select * from {table} as given
+        where sign = 1 and not exists (
+            select 1 from {table} as retraction
+            where retraction.sign = -1
+                and retraction.record_id = given.record_id
+                and retraction.revision = given.revision
+        )"""

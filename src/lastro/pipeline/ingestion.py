@@ -1,0 +1,140 @@
+"""Landing files: each is kept byte for byte, read, and logged, whatever becomes of the others."""
+
+import re
+import shutil
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from lastro.core.errors import InputError, RefusedError
+from lastro.formats.recognition import recognise
+from lastro.formats.records import Reading
+from lastro.lake.engine import Engine
+from lastro.pipeline import tables
+from lastro.pipeline.arrivals import Arrival, find_arrivals
+from lastro.pipeline.catalog import code_version, pipeline_engine
+from lastro.pipeline.loads import Load, LoadOptions, log_load, next_load_id, stored_loads
+from lastro.pipeline.schemas import Schema, Shape, keep_schema, schema_for, stored_schemas
+from lastro.pipeline.staging import stage
+from lastro.store.files import empty_folder, move_file, safe_name, sha256_of
+from lastro.store.workspace import Workspace
+
+_SOURCE_NAME = re.compile(r"\w([\w .-]{0,62}\w)?")
+
+
+def ingest(
+    workspace: Workspace,
+    paths: Iterable[Path],
+    *,
+    source: str | None = None,
+    options: LoadOptions | None = None,
+    on_progress: Callable[[str], None] = lambda _: None,
+) -> list[Load]:
+    """Land files, folders and zips. A file that cannot be read gives a `failed` load."""
+    if source is not None and not _SOURCE_NAME.fullmatch(source):
+        raise RefusedError(f"{source!r} cannot name a source: use letters, digits, - and _")
+    options = options or LoadOptions()
+    options = replace(options, currency=options.currency or workspace.settings.currency)
+    with (
+        workspace.database.lock("ingest", lambda: on_progress("Waiting for another ingest")),
+        empty_folder(workspace.scratch / "ingest") as scratch,
+        pipeline_engine(scratch / "spill") as engine,
+    ):
+        lander = _Lander(workspace, engine, source, options, on_progress)
+        return [lander.land(arrival) for arrival in find_arrivals(workspace, paths, scratch)]
+
+
+def staging_folder(workspace: Workspace, load: Load) -> Path:
+    return workspace.scratch / "staged" / load.batch_id
+
+
+@dataclass(frozen=True)
+class _Lander:
+    workspace: Workspace
+    engine: Engine
+    source: str | None
+    options: LoadOptions
+    on_progress: Callable[[str], None]
+
+    def land(self, arrival: Arrival) -> Load:
+        started = time.monotonic()
+        self.on_progress(f"Reading {arrival.received_as}")
+        with self.workspace.database.read() as connection:
+            load_id, schemas = next_load_id(connection), stored_schemas(connection)
+        load = Load(
+            id=load_id,
+            status="failed",
+            source=self.source or "unrecognised",
+            received_as=arrival.received_as,
+            options=self.options,
+            ingested_at=datetime.now(UTC),
+            code_version=code_version(),
+            source_time=arrival.modified_at,
+            error=arrival.problem,
+        )
+        schema = None
+        if arrival.path:
+            load = replace(load, sha256=sha256_of(arrival.path))
+            try:
+                load, schema = self._read(load, arrival.path, arrival.name, schemas)
+            except InputError as error:
+                shutil.rmtree(staging_folder(self.workspace, load), ignore_errors=True)
+                load = replace(self._placed(load, arrival.name), error_line=error.line)
+                load = replace(load, error=error.cause)
+            if load.source_file:
+                move_file(arrival.path, self.workspace.root / load.source_file)
+            arrival.path.unlink(missing_ok=True)
+
+        load = replace(load, duration_ms=round((time.monotonic() - started) * 1000))
+        with self.workspace.database.write("schemas") as connection:
+            if schema and schema not in schemas:
+                keep_schema(connection, schema)
+            log_load(connection, load)
+        return load
+
+    def _read(
+        self, load: Load, path: Path, name: str, schemas: list[Schema]
+    ) -> tuple[Load, Schema | None]:
+        reading = recognise(path, load.received_as, self.options.for_reading())
+        load = replace(
+            load,
+            source=self.source or f"{reading.kind}-{reading.format}",
+            kind=reading.kind,
+            format=reading.format,
+            options=self.options.that_apply(reading.kind, reading.columns is not None),
+        )
+        if earlier := self._first_sending(load):
+            return replace(load, status="resent", resent_of=earlier.id), None
+
+        # Bronze rows carry their schema's version, which only reading them all can confirm.
+        load = replace(self._placed(load, name), status="landed")
+        columns = None if reading.columns is None else sorted(reading.columns)
+        guess = schema_for(schemas, load.source, Shape(reading.kind, columns, []))
+        load, shape = self._stage(load, reading, guess)
+        schema = schema_for(schemas, load.source, shape)
+        if schema.version != guess.version:
+            load, _ = self._stage(load, reading, schema)
+        return load, schema
+
+    def _stage(self, load: Load, reading: Reading, schema: Schema) -> tuple[Load, Shape]:
+        def report(records: int) -> None:
+            self.on_progress(f"Reading {load.received_as}: {records:,} records")
+
+        load = replace(load, schema_version=schema.version)
+        staged = stage(self.engine, load, reading, staging_folder(self.workspace, load), report)
+        return replace(load, records=staged.records), staged.shape
+
+    def _first_sending(self, load: Load) -> Load | None:
+        with self.workspace.database.read() as connection:
+            same_bytes = stored_loads(
+                connection, tables.loads.c.sha256 == load.sha256, tables.loads.c.status == "landed"
+            )
+        same = [s for s in same_bytes if (s.source, s.options) == (load.source, load.options)]
+        return same[0] if same else None
+
+    def _placed(self, load: Load, name: str) -> Load:
+        day = load.ingested_at.astimezone(self.workspace.settings.timezone).date()
+        place = f"landing/{load.source}/ingest_date={day}/{load.batch_id}_{safe_name(name)}"
+        return replace(load, source_file=place)

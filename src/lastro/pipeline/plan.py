@@ -1,0 +1,85 @@
+"""What a run has to do: the difference between the workspace now and its last publication."""
+
+import hashlib
+from dataclasses import dataclass
+
+from lastro.formats.exports import to_json
+from lastro.lake.engine import Row
+from lastro.lake.publications import Inputs, Publication, latest_publication
+from lastro.pipeline import tables
+from lastro.pipeline.catalog import code_version
+from lastro.pipeline.loads import Load, stored_loads
+from lastro.pipeline.schemas import Schema, stored_schemas
+from lastro.registry.snapshot import take_snapshot
+from lastro.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`base` is the publication to build on. Without one, all is built from the originals."""
+
+    latest: Publication | None
+    base: Publication | None
+    loads: list[Load]
+    registry: dict[str, list[Row]]
+    inputs: Inputs
+
+    @property
+    def publication_id(self) -> int:
+        return self.latest.id + 1 if self.latest else 1
+
+    @property
+    def new_loads(self) -> list[Load]:
+        last_read = self.base.inputs.last_load if self.base else 0
+        return [load for load in self.loads if load.id > last_read]
+
+    @property
+    def released_loads(self) -> list[Load]:
+        released = set(self.base.inputs.held_loads if self.base else ())
+        return [load for load in self.loads if load.id in released - set(self.inputs.held_loads)]
+
+    @property
+    def changed(self) -> set[str]:
+        """The inputs that have changed, as tasks name them in their conditions."""
+        changed = {str(load.kind) for load in self.new_loads + self.released_loads}
+        if self.base is None or self.base.inputs.registry_hash != self.inputs.registry_hash:
+            changed.add("registry")
+        return changed
+
+
+def make_plan(workspace: Workspace, *, full: bool = False) -> Plan:
+    with workspace.database.read() as connection:
+        latest = latest_publication(connection)
+        loads = stored_loads(connection, tables.loads.c.status == "landed")
+        schemas = stored_schemas(connection)
+        registry = take_snapshot(connection)
+    inputs = Inputs(
+        last_load=loads[-1].id if loads else 0,
+        held_loads=[load.id for load in loads if pending_schema(load, schemas)],
+        registry_hash=hashlib.sha256(to_json(registry).encode()).hexdigest(),
+    )
+    can_build_on = latest and not full and latest.code_version == code_version()
+    return Plan(latest, latest if can_build_on else None, loads, registry, inputs)
+
+
+def pending_schema(load: Load, schemas: list[Schema]) -> Schema | None:
+    own = (load.source, load.schema_version)
+    return next((s for s in schemas if s.is_pending and (s.source, s.version) == own), None)
+
+
+def control_rows(loads: list[Load], held: list[int], released: list[Load]) -> list[Row]:
+    """The rows of `work.loads`."""
+    released_ids = {load.id for load in released}
+    return [
+        {
+            "batch_id": load.batch_id,
+            "kind": load.kind,
+            "records": load.records,
+            "is_held": load.id in held,
+            "is_released": load.id in released_ids,
+            "account": load.options.account,
+            "covers_from": load.options.covers and load.options.covers[0],
+            "covers_to": load.options.covers and load.options.covers[1],
+        }
+        for load in loads
+    ]

@@ -1,0 +1,98 @@
+"""A run: plan, build, check, publish. One writer at a time."""
+
+import json
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from lastro.core.errors import LastroError, StorageError
+from lastro.pipeline.build import Build
+from lastro.pipeline.catalog import code_version, pipeline_engine
+from lastro.pipeline.graph import task_graph
+from lastro.pipeline.ingestion import staging_folder
+from lastro.pipeline.plan import Plan, make_plan
+from lastro.pipeline.publishing import commit_and_publish, is_left_ahead
+from lastro.pipeline.tables import runs
+from lastro.store.files import empty_folder
+from lastro.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """`status` is `published`, or `unchanged` if there was nothing new."""
+
+    status: str
+    publication: int
+    loads: list[str]
+    duration_ms: int
+
+
+def run(
+    workspace: Workspace,
+    *,
+    full: bool = False,
+    on_progress: Callable[[str], None] = lambda _: None,
+) -> RunResult:
+    """Process what is new, check it and publish. `full` rebuilds all from the originals."""
+    with workspace.database.lock("run", lambda: on_progress("Waiting for another run")):
+        log = _RunLog(workspace)
+        plan = make_plan(workspace, full=full)
+        if plan.base and not plan.changed and not is_left_ahead(workspace, plan.base):
+            return RunResult("unchanged", plan.base.id, [], log.elapsed_ms())
+        try:
+            _execute(workspace, plan, log, on_progress)
+        except (LastroError, OSError) as error:
+            with suppress(StorageError):
+                log.close(error=str(error))
+            raise
+        log.close(publication_id=plan.publication_id)
+        for load in plan.new_loads:
+            shutil.rmtree(staging_folder(workspace, load), ignore_errors=True)
+    read = [load.batch_id for load in plan.released_loads + plan.new_loads]
+    return RunResult("published", plan.publication_id, read, log.elapsed_ms())
+
+
+class _RunLog:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._started_at, self._clock = datetime.now(UTC), time.monotonic()
+        self.task_ms: dict[str, int] = {}
+
+    def elapsed_ms(self) -> int:
+        return round((time.monotonic() - self._clock) * 1000)
+
+    def close(self, **outcome: object) -> None:
+        with self._workspace.database.write() as connection:
+            connection.execute(
+                runs.insert().values(
+                    started_at=self._started_at,
+                    duration_ms=self.elapsed_ms(),
+                    code_version=code_version(),
+                    task_ms=json.dumps(self.task_ms),
+                    **outcome,
+                )
+            )
+
+
+def _execute(
+    workspace: Workspace, plan: Plan, log: _RunLog, on_progress: Callable[[str], None]
+) -> None:
+    changed = plan.changed
+    tasks = [t for t in task_graph() if t.action == "publish" or changed.intersection(t.when)]
+    with (
+        empty_folder(workspace.scratch / "run") as scratch,
+        pipeline_engine(scratch / "spill") as engine,
+    ):
+        build = Build(workspace, plan, engine, scratch)
+        build.prepare()
+        for number, task in enumerate(tasks, start=1):
+            on_progress(f"[{number}/{len(tasks)}] {task.name}")
+            started = log.elapsed_ms()
+            if task.action == "publish":
+                commit_and_publish(build)
+            else:
+                build.perform(task)
+            log.task_ms[task.name] = log.elapsed_ms() - started

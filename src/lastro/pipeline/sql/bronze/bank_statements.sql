@@ -1,0 +1,21 @@
+-- One row is a statement line as it was received, with its fields as unchecked text.
+create table bronze.bank_statements (
+    record_id bigint,  -- the load times one billion, plus source_record_id: the order of arrival
+    source_system text,
+    source_file text,
+    source_record_id text,  -- the line, row or place in a list
+    ingested_at timestamptz,
+    batch_id text,
+    payload_hash text,
+    schema_version int,
+    payload text,
+    rescued_data text,  -- unknown fields, as JSON
+    read_reason text,
+    read_error text,
+    account text,
+    date text,
+    amount text,
+    currency text,
+    description text,
+    reference text
+);

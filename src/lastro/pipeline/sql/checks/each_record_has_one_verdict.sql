@@ -1,0 +1,12 @@
+-- One row is a record in Bronze that has no standing verdict in Silver, or several.
+with sides as (
+    select record_id, -1 as sign from bronze.provider_events
+    union all
+    select record_id, -1 from bronze.bank_statements
+    union all
+    select record_id, sign from silver.events
+    union all
+    select record_id, 1 from silver.statement_lines
+)
+
+select record_id, sum(sign) + 1 as verdicts from sides group by record_id having sum(sign) <> 0;

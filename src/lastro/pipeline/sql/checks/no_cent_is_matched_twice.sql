@@ -1,0 +1,7 @@
+-- One row is a statement line that pays more than it holds, or pays without being accepted.
+select matches.record_id, min(lines.amount) as line, sum(matches.amount) as matched
+from gold.matches
+left join silver.statement_lines as lines
+    on lines.record_id = matches.record_id and verdict = 'accepted'
+group by matches.record_id
+having min(lines.amount) is null or sum(abs(matches.amount)) > abs(min(lines.amount));

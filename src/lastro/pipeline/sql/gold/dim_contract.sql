@@ -1,0 +1,22 @@
+-- One row is a version of a contract.
+create table gold.dim_contract (
+    contract_version_id text,
+    contract_id text,
+    status text,  -- approved, or corrected by another version
+    valid_from date,
+    valid_to date,
+    currency text,
+    reference_date text,
+    fee_rate_ppm bigint,
+    fee_fixed decimal(18,2),
+    residual text,
+    refund_returns_fee boolean,
+    author text,
+    approver text,
+    approved_at timestamptz
+);
+
+select
+    contract_version_id, contract_id, status, valid_from, valid_to, currency, reference_date,
+    fee_rate_ppm, fee_fixed, residual, refund_returns_fee, author, approver, approved_at
+from registry.contract_versions;

@@ -1,0 +1,30 @@
+-- One row sums the events of a load that share a provider, a day, a currency, a type and a verdict.
+create table silver.event_totals (
+    batch_id text,
+    provider text,
+    event_date date,
+    currency text,
+    type text,
+    verdict text,
+    is_counted boolean,
+    records bigint,
+    amount decimal(18,2),
+    fee decimal(18,2)
+);
+
+with parts as (
+    select * from previous.event_totals
+    union all
+    select
+        batch_id, provider, event_date, currency, type, verdict, is_counted,
+        sum(sign), sum(amount), sum(fee)
+    from changes.events
+    group by batch_id, provider, event_date, currency, type, verdict, is_counted
+)
+
+select
+    batch_id, provider, event_date, currency, type, verdict, is_counted,
+    sum(records) as records, sum(amount) as amount, sum(fee) as fee
+from parts
+group by batch_id, provider, event_date, currency, type, verdict, is_counted
+having sum(records) <> 0;

@@ -1,0 +1,44 @@
+-- One row is a statement line that names a row of the reconciliation, in its window of days.
+create table work.candidates as
+with named_in_words as (
+    -- One word of the id finds the few lines that are worth a search for all of it.
+    select
+        *,
+        coalesce(
+            nullif(regexp_extract(lower(settlement_batch), '([\pL\pN_]*\pN[\pL\pN_]*)\PN*$', 1), ''),
+            regexp_extract(lower(settlement_batch), '[\pL\pN_]+', 0)
+        ) as word
+    from work.batch_rows
+    where not is_named_by_date and regexp_matches(settlement_batch, '\pL|(\pN.*){6}')
+),
+
+credit_words as (
+    select *, unnest(regexp_extract_all(lower(description), '[\pL\pN_]+', 0)) as word
+    from work.owned_lines
+    where amount > 0
+),
+
+naming as (
+    select record_id, date, row_id, first_event_date, due_date
+    from work.owned_lines as lines
+    join work.batch_rows as batch
+        on batch.partner = lines.partner
+        and batch.currency = lines.currency
+        and lower(settlement_batch) = lower(reference)
+    union
+    select record_id, date, row_id, first_event_date, due_date
+    from credit_words as lines
+    join named_in_words as batch
+        on batch.partner = lines.partner
+        and batch.currency = lines.currency
+        and batch.word = lines.word
+    -- The id is swapped for a mark, so that nothing in it is read as a pattern.
+    where regexp_matches(
+        replace(replace(lower(description), chr(1), ' '), lower(settlement_batch), chr(1)),
+        '(^|[^\pL\pN_\x01])\x01($|[^\pL\pN_\x01])'
+    )
+)
+
+select record_id, row_id, count(*) over (partition by record_id) as rows_that_fit
+from naming
+where date between first_event_date - 5 and due_date + 30;

@@ -1,0 +1,4 @@
+-- One row is a bank holiday.
+create table work.holidays (
+    day date
+);

@@ -1,0 +1,17 @@
+-- One row is an event to judge in this run: a new one, or an earlier one of the same family.
+create view work.records as
+select * from work.typed_events
+union all
+select
+    record_id, batch_id, family, provider, payment_id, installment, type, version, event_ref,
+    kind, partner, contract_id, order_id, method, installments, settlement_batch, currency,
+    description, event_date, stated_sale_date, stated_contracting_date, due_date, amount,
+    reported_fee,
+    case
+        when reason in (
+            'unreadable_record', 'missing_field', 'invalid_amount', 'invalid_date',
+            'invalid_field', 'schema_pending'
+        ) then reason || ':' || detail
+    end as problem
+from work.revisited
+where batch_id not in (select batch_id from work.loads where is_released);

@@ -1,0 +1,87 @@
+-- One row is a reversal, with the totals reversed before and after it, or why it is refused.
+create table work.reversals as
+with recursive steps as (
+    select * from work.reversal_steps where problem is null
+),
+
+running as (
+    select
+        *,
+        sum(step_cents) over so_far as reversed_cents,
+        sum(chargeback_cents) over so_far as charged_back_cents
+    from steps
+    window so_far as (partition by original_id order by turn)
+),
+
+breached as (
+    select distinct original_id
+    from running
+    where reversed_cents > original_cents or charged_back_cents < 0
+),
+
+-- A refused step changes what the next ones may take, so no window can find them all.
+walk as (
+    select
+        original_id,
+        cast(0 as bigint) as turn,
+        cast(0 as bigint) as reversed_cents,
+        cast(0 as bigint) as charged_back_cents,
+        true as is_taken
+    from breached
+    union all
+    select
+        original_id,
+        turn,
+        case when is_taken then next_reversed else reversed_cents end,
+        case when is_taken then next_charged_back else charged_back_cents end,
+        is_taken
+    from (
+        select
+            steps.original_id, steps.turn, reversed_cents, charged_back_cents,
+            reversed_cents + step_cents as next_reversed,
+            charged_back_cents + chargeback_cents as next_charged_back,
+            reversed_cents + step_cents <= original_cents
+                and charged_back_cents + chargeback_cents >= 0 as is_taken
+        from walk
+        join steps on steps.original_id = walk.original_id and steps.turn = walk.turn + 1
+    )
+),
+
+settled as (
+    select
+        running.*,
+        coalesce(walk.is_taken, true) as is_taken,
+        cast(coalesce(walk.reversed_cents, running.reversed_cents) as bigint) as after_cents
+    from running
+    left join walk on walk.original_id = running.original_id and walk.turn = running.turn
+)
+
+select
+    record_id, original_id, contract_version_id, reference_date, sale_date,
+    after_cents - step_cents as before_cents,
+    after_cents,
+    case
+        when original_cents = 0 then 0
+        else in_proportion(returnable_fee_cents, after_cents - step_cents, original_cents)
+    end as fee_before_cents,
+    case
+        when original_cents = 0 then 0
+        else in_proportion(returnable_fee_cents, after_cents, original_cents)
+    end as fee_after_cents,
+    cast(null as text) as problem
+from settled
+where is_taken
+union all
+select
+    record_id, original_id, null, null, null, null, null, null, null,
+    case
+        when step_cents < 0 then 'over_reversal:it gives back more than was charged back'
+        else 'over_reversal:only ' || cast(to_money(original_cents - after_cents) as text)
+            || ' of the settlement is left to take back'
+    end
+from settled
+where not is_taken
+union all
+select record_id, null, null, null, null, null, null, null, null, problem
+from work.reversal_steps
+where problem is not null;

@@ -1,0 +1,8 @@
+-- One row is an event, and how it stands after step 4. Only a `current` one may count.
+create view work.standing as
+select
+    records.*,
+    case when problem is not null then 'invalid' else coalesce(standing, 'current') end as standing,
+    related_record_id
+from work.records
+left join work.contested on contested.record_id = records.record_id;

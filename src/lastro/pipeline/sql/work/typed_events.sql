@@ -1,0 +1,97 @@
+-- One row is an event that is new, or was released, with typed values and its step 1 verdict.
+create table work.typed_events as
+with arrivals as (
+    select * from changes.provider_events
+    union all
+    select * from previous.provider_events
+    where batch_id in (select batch_id from work.loads where is_released)
+),
+
+typed as (
+    select
+        *,
+        lower(type) as typed_type,
+        as_money(amount) as typed_amount,
+        as_money(fee) as typed_fee,
+        as_date(event_date) as typed_event_date,
+        as_date(sale_date) as typed_sale_date,
+        as_date(contracting_date) as typed_contracting_date,
+        as_date(due_date) as typed_due_date,
+        as_whole(coalesce(installment, '1'), 1, 9999) as typed_installment,
+        as_whole(installments, 1, 9999) as typed_installments,
+        as_whole(coalesce(version, '1'), 0, 999999999999999999) as typed_version,
+        as_currency(currency) as typed_currency
+    from arrivals
+),
+
+-- A problem is its reason, a colon and its detail.
+checked as (
+    select
+        *,
+        case
+            when read_reason = 'unreadable_record' then 'unreadable_record:' || read_error
+            when provider is null then missing('provider')
+            when type is null then missing('type')
+            when payment_id is null and typed_type not in ('fee', 'adjustment')
+                then missing('payment_id')
+            when contract_id is null and typed_type not in ('fee', 'adjustment')
+                then missing('contract_id')
+            when event_date is null then missing('event_date')
+            when currency is null then missing('currency')
+            when amount is null then missing('amount')
+            when typed_amount is null then bad_amount('amount', amount)
+            when typed_amount < 0 and typed_type not in ('fee', 'adjustment')
+                then invalid('amount', 'amount', amount, 'is negative, as only a fee or an adjustment may be')
+            when fee is not null and typed_fee is null then bad_amount('fee', fee)
+            when typed_fee < 0 and typed_type = 'settlement'
+                then invalid('amount', 'fee', fee, 'is negative, and a fee that is charged is positive')
+            when typed_event_date is null then bad_date('event_date', event_date)
+            when sale_date is not null and typed_sale_date is null
+                then bad_date('sale_date', sale_date)
+            when contracting_date is not null and typed_contracting_date is null
+                then bad_date('contracting_date', contracting_date)
+            when due_date is not null and typed_due_date is null then bad_date('due_date', due_date)
+            when read_reason is not null then read_reason || ':' || read_error
+            when typed_type not in (
+                'settlement', 'capture', 'cancellation', 'refund', 'chargeback',
+                'chargeback_reversal', 'tax_withholding', 'fee', 'adjustment'
+            ) then invalid('field', 'type', type, 'is not a type of event, such as settlement')
+            when typed_currency is null then bad_currency(currency)
+            when typed_installment is null
+                then invalid('field', 'installment', installment, 'is not a whole number from 1 to 9999')
+            when installments is not null and typed_installments is null
+                then invalid('field', 'installments', installments, 'is not a whole number from 1 to 9999')
+            when typed_version is null
+                then invalid('field', 'version', version, 'is not a whole number')
+        end as problem
+    from typed
+)
+
+select
+    record_id,
+    checked.batch_id,
+    stable_hash(coalesce(provider, '') || '|' || coalesce(payment_id, event_ref, '')) as family,
+    provider,
+    payment_id,
+    cast(typed_installment as int) as installment,
+    typed_type as type,
+    typed_version as version,
+    event_ref,
+    lower(checked.kind) as kind,
+    partner,
+    contract_id,
+    order_id,
+    method,
+    cast(typed_installments as int) as installments,
+    coalesce(settlement_batch, cast(typed_event_date as text)) as settlement_batch,
+    typed_currency as currency,
+    description,
+    typed_event_date as event_date,
+    typed_sale_date as stated_sale_date,
+    typed_contracting_date as stated_contracting_date,
+    typed_due_date as due_date,
+    typed_amount as amount,
+    typed_fee as reported_fee,
+    case when problem is not null then problem when is_held then schema_pending() end as problem
+from checked
+join work.loads on loads.batch_id = checked.batch_id;

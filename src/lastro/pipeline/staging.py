@@ -1,0 +1,139 @@
+"""Reading a file's records into Parquet with Bronze's columns, where they wait for a run."""
+
+import codecs
+import json
+import os
+import shutil
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from lastro.formats.json_events import line_blocks, line_records
+from lastro.formats.records import EVENTS, FIELDS, STATEMENT, Reading, Record
+from lastro.lake.engine import Engine, scan
+from lastro.pipeline.catalog import code_version, model
+from lastro.pipeline.extraction import bronze_query
+from lastro.pipeline.loads import RECORDS_PER_LOAD, Load
+from lastro.pipeline.schemas import Shape
+from lastro.store.files import sync, write_file
+
+BRONZE = {EVENTS: "bronze.provider_events", STATEMENT: "bronze.bank_statements"}
+
+BLOCK_BYTES = 16 << 20
+_BLOCK_RECORDS = 50_000
+_MAX_THREADS = 8
+_STAMP = "code_version"
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Lines of JSON from `first_number` on or, without that, records that Python has read."""
+
+    text: str
+    first_number: int | None = None
+
+
+@dataclass(frozen=True)
+class Staged:
+    files: list[Path]
+    records: int
+    shape: Shape
+
+
+def stage(
+    engine: Engine,
+    load: Load,
+    reading: Reading,
+    folder: Path,
+    on_progress: Callable[[int], None] = lambda _: None,
+) -> Staged:
+    """Blocks are read side by side, since the lines of one can only be numbered in one thread."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    files, records = [], 0
+    writing: deque[Future[int]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for number, block in enumerate(_blocks(reading)):
+            files.append(folder / f"{number:06}.parquet")
+            writing.append(pool.submit(_write, engine, load, reading.kind, block, files[-1]))
+            if len(writing) > threads:
+                records += writing.popleft().result()
+                on_progress(records)
+        records += sum(block.result() for block in writing)
+    shape = _shape(engine, reading, files)
+    write_file(folder / _STAMP, f"{code_version()} {len(files)}".encode())
+    return Staged(files, records, shape)
+
+
+def staged_files(folder: Path) -> list[Path] | None:
+    """What `stage` left there, unless it is incomplete or other code wrote it."""
+    files = sorted(folder.glob("*.parquet"))
+    stamp = folder / _STAMP
+    is_whole = stamp.exists() and stamp.read_text() == f"{code_version()} {len(files)}"
+    return files if is_whole else None
+
+
+def _blocks(reading: Reading) -> Iterator[_Block]:
+    if reading.json_lines is None:
+        yield from _record_blocks(reading.records())
+        return
+    number = 1
+    for data in line_blocks(reading.json_lines, BLOCK_BYTES):
+        if (text := _clean_text(data.removeprefix(codecs.BOM_UTF8))) is None:
+            yield from _record_blocks(line_records(data, number))
+        else:
+            yield _Block(text, number)
+        number += data.count(b"\n")
+
+
+def _clean_text(data: bytes) -> str | None:
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        return None
+    return None if "\ufeff" in text or "\x1a" in text else text
+
+
+def _record_blocks(records: Iterable[Record]) -> Iterator[_Block]:
+    remaining = iter(records)
+    while block := list(islice(remaining, _BLOCK_RECORDS)):
+        yield _Block("\n".join(map(_as_line, block)))
+
+
+def _as_line(record: Record) -> str:
+    fields = None if record.fields is None else json.dumps(record.fields, ensure_ascii=False)
+    return json.dumps([record.number, record.payload, fields, *(record.problem or ())])
+
+
+def _write(engine: Engine, load: Load, kind: str, block: _Block, path: Path) -> int:
+    numbering = {} if block.first_number is None else {"first_number": block.first_number}
+    with engine.for_thread() as own:
+        rows = own.write(
+            bronze_query(kind, from_lines=bool(numbering)),
+            path,
+            compress=True,
+            block=block.text,
+            first_record_id=load.id * RECORDS_PER_LOAD,
+            source_system=load.source,
+            source_file=load.source_file,
+            ingested_at=load.ingested_at.isoformat(),
+            batch_id=load.batch_id,
+            schema_version=load.schema_version,
+            **numbering,
+        )
+    sync(path)
+    return rows
+
+
+def _shape(engine: Engine, reading: Reading, files: list[Path]) -> Shape:
+    rescued = engine.rows(
+        f"select distinct unnest(json_keys(rescued_data)) as name "
+        f"from ({scan(model(BRONZE[reading.kind]).columns, files)}) where rescued_data is not null"
+    )
+    names = {row["name"] for row in rescued} | set(reading.columns or ())
+    columns = None if reading.columns is None else sorted(reading.columns)
+    return Shape(reading.kind, columns, sorted(names - set(FIELDS[reading.kind])))

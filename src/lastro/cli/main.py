@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from lastro import __version__
+from lastro.cli import contracts, demo, files, reports, runs, schemas
 from lastro.cli.options import AsJson, command_group
 from lastro.cli.output import print_json, say, warn
 from lastro.core.errors import LastroError
@@ -54,18 +55,34 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: AsJson
             say(f"Made the workspace {folder}. Next: lastro -w {folder} contracts import FILE")
 
 
+app.command()(demo.demo)
+app.command()(files.ingest)
+app.command()(runs.run)
+app.command()(reports.report)
+app.command()(reports.explain)
+app.command()(files.inspect)
+app.command()(runs.verify)
+app.add_typer(contracts.app, name="contracts")
+app.add_typer(schemas.app, name="schemas")
+
+
+def _fail(message: str) -> None:
+    warn(f"Error: {message}")
+    if "--json" in sys.argv:
+        print_json({"error": message})
+    sys.exit(1)
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="lastro")
     except LastroError as error:
-        warn(f"Error: {error}")
-        sys.exit(1)
+        _fail(str(error))
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough. Keep the exit flush from failing again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except OSError as error:
-        warn(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
-        sys.exit(1)
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))

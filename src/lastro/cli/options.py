@@ -1,12 +1,17 @@
 """Options that many commands share, and opening the workspace that they name."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from lastro.core.money import parse_currency
+
 if TYPE_CHECKING:
     from lastro.store.workspace import Workspace
+
+Value = TypeVar("Value")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 ActingAs = Annotated[
@@ -16,6 +21,27 @@ ActingAs = Annotated[
 Output = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="FILE", help="Write a .csv or .xlsx file."),
+]
+All = Annotated[bool, typer.Option("--all", help="All that are waiting.")]
+
+
+def parser_of(parse: Callable[[str], Value]) -> Callable[[str], Value]:
+    """Makes the ValueError of an option's value a usage error that keeps its cause."""
+
+    def parser(text: str) -> Value:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise typer.BadParameter(str(error)) from error
+
+    return parser
+
+
+Currency = Annotated[
+    str | None,
+    typer.Option(
+        metavar="CODE", parser=parser_of(parse_currency), help="Default: the workspace's."
+    ),
 ]
 
 
@@ -35,3 +61,10 @@ def open_workspace(context: typer.Context) -> "Workspace":
     from lastro.store.workspace import Workspace
 
     return context.with_resource(Workspace.open(context.obj))
+
+
+def chosen(names: list[str] | None, every: bool) -> list[str] | None:
+    """The names given, or None for `--all`."""
+    if bool(names) == every:
+        raise typer.BadParameter("either name what you mean or give --all")
+    return names or None

@@ -6,7 +6,7 @@ from datetime import date
 from fractions import Fraction
 from math import gcd, lcm
 
-from lastro.core.splitting import Residual, split
+from lastro.core.splitting import Residual
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,6 @@ class Contract:
         sharing = [n for n, share in enumerate(self.shares) if share.bears_fee or not of_fee]
         named = [n for n in sharing if self.shares[n].partner == self.remainder_to]
         return (named or sharing)[0]
-
-    def split_fee(self, cents: int) -> dict[str, int]:
-        position = self.remainder_position(of_fee=True)
-        parts = split(cents, self.fee_weights(), self.residual, remainder_to=position)
-        return {share.partner: part for share, part in zip(self.shares, parts, strict=True)}
 
 
 def whole_weights(shares: Sequence[Fraction]) -> list[int]:

@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from fractions import Fraction
 
 MILLION = 1_000_000
 AMOUNT_LIMIT_CENTS = 100_000_000_000 * 100
@@ -45,6 +46,17 @@ def parse_rate_ppm(text: str) -> int:
 
 def format_rate(ppm: int) -> str:
     return f"{Decimal(ppm).scaleb(-4).normalize():f}%"
+
+
+def format_share(share: Fraction) -> str:
+    ppm = share * MILLION
+    return format_rate(int(ppm)) if ppm.denominator == 1 else str(share)
+
+
+def format_fee(rate_ppm: int | None, fixed_cents: int | None) -> str:
+    parts = [] if rate_ppm is None else [format_rate(rate_ppm)]
+    parts += [] if fixed_cents is None else [format_cents(fixed_cents)]
+    return " + ".join(parts) or "as reported"
 
 
 def parse_currency(text: str) -> str:

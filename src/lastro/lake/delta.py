@@ -55,7 +55,7 @@ def commit(
             table.restore(published.version)
         if files or replace:
             mode = "overwrite" if replace else "append"
-            table.create_write_transaction(_adds(files), mode, table.schema())
+            table.create_write_transaction([*_adds(files)], mode, table.schema())
             table.update_incremental()
     except DeltaError as error:
         raise StorageError(

@@ -2,6 +2,8 @@
 
 import json
 import re
+import tempfile
+import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
@@ -71,8 +73,9 @@ class Engine:
 
 
 @contextmanager
-def open_engine(spill: Path, schemas: Iterable[str] = ()) -> Iterator[Engine]:
-    """An engine in memory. What does not fit there goes to the folder `spill`."""
+def open_engine(schemas: Iterable[str], spill: Path | None = None) -> Iterator[Engine]:
+    """An engine in memory. What does not fit there goes to `spill`, or a temporary folder."""
+    spill = spill or Path(tempfile.gettempdir(), f"lastro-{uuid.uuid4().hex}")
     settings: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "preserve_insertion_order": False,
@@ -84,8 +87,12 @@ def open_engine(spill: Path, schemas: Iterable[str] = ()) -> Iterator[Engine]:
             for schema in schemas:
                 connection.execute(f"create schema {schema}")
             yield Engine(connection)
-    except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-        raise StorageError(str(error).splitlines()[0]) from error
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.Error as error:
+        cause = str(error).splitlines()[0]
+        advice = "If a table is damaged, `lastro verify` names it"
+        raise StorageError(f"the query engine failed: {cause}. {advice}") from error
 
 
 def literal(value: str | int | date | None) -> str:

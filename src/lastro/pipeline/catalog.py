@@ -55,8 +55,8 @@ def code_version() -> str:
 
 
 @contextmanager
-def pipeline_engine(spill: Path) -> Iterator[Engine]:
-    with open_engine(spill, _SCHEMAS) as engine:
+def pipeline_engine(spill: Path | None = None) -> Iterator[Engine]:
+    with open_engine(_SCHEMAS, spill) as engine:
         engine.execute((SQL / "macros.sql").read_text(encoding="utf-8"))
         yield engine
 

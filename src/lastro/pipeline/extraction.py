@@ -41,8 +41,8 @@ def bronze_query(kind: str, *, from_lines: bool) -> str:
     )
     fields = ", ".join(
         f"""case when is_plain then found."{name}" else nullif(
-            regexp_replace(found."{name}", '^[{_BLANK}]+|[{_BLANK}]+$', '', 'g'), '') end as "{name}"
-        """
+            regexp_replace(found."{name}", '^[{_BLANK}]+|[{_BLANK}]+$', '', 'g'), ''
+        ) end as "{name}" """
         for name in names
     )
     return rf"""

@@ -1,0 +1,94 @@
+"""`lastro contracts`: partners and contract versions, from draft to approval."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lastro.cli.options import ActingAs, All, AsJson, chosen, command_group, open_workspace
+from lastro.cli.output import print_json, print_table, say, warn
+
+app = command_group("Register partners and contracts, and approve them.")
+
+Drafts = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Such as K1-v2.")]
+
+
+@app.command("import")
+def import_(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    user: ActingAs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Register the partners and contract versions of a TOML file as drafts."""
+    from lastro.registry.audit import Actor
+    from lastro.registry.drafts import import_contracts
+
+    imported = import_contracts(open_workspace(context), file, Actor.declared(user))
+    for warning in imported.warnings:
+        warn(f"Warning: {warning}")
+    if as_json:
+        print_json(asdict(imported))
+    elif drafts := imported.partners + imported.contracts:
+        say(f"Drafted {', '.join(drafts)}.")
+        say("Next, someone else approves them: lastro contracts approve --all --as NAME")
+    else:
+        say("Nothing changed: all that the file holds is already registered.")
+
+
+@app.command()
+def approve(
+    context: typer.Context,
+    ids: Drafts = None,
+    every: All = False,
+    user: ActingAs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Approve drafts. They count from the next run."""
+    from lastro.registry.approval import approve_drafts
+    from lastro.registry.audit import Actor
+
+    drafts = chosen(ids, every)
+    decided = approve_drafts(open_workspace(context), Actor.declared(user), drafts)
+    _show("Approved", asdict(decided), as_json)
+
+
+@app.command()
+def discard(
+    context: typer.Context,
+    ids: Drafts = None,
+    every: All = False,
+    user: ActingAs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Set drafts aside. They stay in the history."""
+    from lastro.registry.approval import discard_drafts
+    from lastro.registry.audit import Actor
+
+    drafts = chosen(ids, every)
+    decided = discard_drafts(open_workspace(context), Actor.declared(user), drafts)
+    _show("Discarded", asdict(decided), as_json)
+
+
+@app.command("list")
+def list_(context: typer.Context, as_json: AsJson = False) -> None:
+    """List every version of partners and contracts."""
+    from lastro.registry.listing import list_registry
+
+    registry = list_registry(open_workspace(context))
+    if as_json:
+        print_json(registry)
+        return
+    state = ["id", "status", "author", "approver"]
+    print_table(registry["partners"], [*state, "name", "cnpj", "accounts"], title="Partners")
+    terms = ["valid_from", "valid_to", "currency", "fee", "shares"]
+    print_table(registry["contracts"], [*state, *terms], title="\nContracts")
+
+
+def _show(verb: str, decided: dict[str, list[str]], as_json: bool) -> None:
+    if as_json:
+        print_json(decided)
+    else:
+        ids = decided["partners"] + decided["contracts"]
+        say(f"{verb} {', '.join(ids)}." if ids else "There are no drafts.")

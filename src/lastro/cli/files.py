@@ -1,0 +1,125 @@
+"""`lastro ingest` and `lastro inspect`: the commands that read users' files."""
+
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from lastro.cli.options import AsJson, Currency, open_workspace, parser_of
+from lastro.cli.output import print_fields, print_json, print_table, progress, say, warn
+from lastro.core.bank_accounts import normalise_account
+from lastro.core.errors import InputError
+
+if TYPE_CHECKING:
+    from lastro.pipeline.loads import LoadOptions
+
+Account = Annotated[
+    str | None,
+    typer.Option(
+        metavar="BANK/BRANCH/ACCOUNT",
+        parser=parser_of(normalise_account),
+        help="The account of a statement that names none.",
+    ),
+]
+DecimalMark = Annotated[
+    Literal["comma", "dot"] | None,
+    typer.Option("--decimal", help="The mark before the cents, if a table leaves it in doubt."),
+]
+DateOrder = Annotated[
+    Literal["dmy", "mdy"] | None,
+    typer.Option("--dates", help="Day or month first, if a table leaves it in doubt."),
+]
+
+
+def ingest(
+    context: typer.Context,
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...")],
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: such as events-jsonl.")
+    ] = None,
+    covers: Annotated[
+        str | None, typer.Option(metavar="FROM..TO", help="The days that statements cover.")
+    ] = None,
+    account: Account = None,
+    currency: Currency = None,
+    decimal: DecimalMark = None,
+    dates: DateOrder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Land files, folders or zips of events and statements."""
+    from lastro.evidence.load_control import received_file
+    from lastro.pipeline import ingestion
+    from lastro.pipeline.schemas import stored_schemas
+
+    options = _options(covers, account, currency, decimal, dates)
+    workspace = open_workspace(context)
+    with progress() as show:
+        loads = ingestion.ingest(workspace, paths, source=source, options=options, on_progress=show)
+    with workspace.database.read() as connection:
+        schemas = stored_schemas(connection)
+    rows = [received_file(load, schemas) for load in loads]
+    statuses = {row["status"] for row in rows}
+    if as_json:
+        print_json(rows)
+    else:
+        print_table(rows, ["batch_id", "received_as", "source", "status", "received"])
+    for load, row in zip(loads, rows, strict=True):
+        if load.error:
+            warn(f"Error: {InputError(load.received_as, load.error_line, load.error)}")
+        elif row["status"] == "schema_pending":
+            warn(f"Held: {load.received_as} waits as schema_pending, with {row['detail']}")
+    if "schema_pending" in statuses:
+        warn("If the change is expected, release it: lastro schemas approve --all")
+    if "landed" in statuses and not as_json:
+        say("Next: lastro run")
+    if "failed" in statuses:
+        raise typer.Exit(1)
+
+
+def inspect(
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    account: Account = None,
+    currency: Currency = None,
+    decimal: DecimalMark = None,
+    dates: DateOrder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say what a file is and adds up to. Stores nothing."""
+    from lastro.pipeline.inspection import inspect_file
+
+    found = inspect_file(file, _options(None, account, currency, decimal, dates))
+    if as_json:
+        print_json(found)
+        return
+    problems, by_currency = found.pop("problems"), found.pop("by_currency")
+    print_fields({name: value for name, value in found.items() if value != []})
+    if len(by_currency) > 1:
+        print_table(by_currency, list(by_currency[0]), title="\nBy currency")
+    if problems:
+        shown = "" if len(problems) == found["rejected"] else f" (the first {len(problems)})"
+        print_table(problems, list(problems[0]), title=f"\nRejected{shown}")
+
+
+def _options(
+    covers: str | None,
+    account: str | None,
+    currency: str | None,
+    decimal: str | None,
+    dates: str | None,
+) -> "LoadOptions":
+    from lastro.pipeline.loads import LoadOptions
+
+    mark = {"comma": ",", "dot": "."}.get(decimal or "")
+    return LoadOptions(None if covers is None else _period(covers), account, currency, mark, dates)
+
+
+def _period(text: str) -> tuple[date, date]:
+    try:
+        first, last = (date.fromisoformat(day.strip()) for day in text.split(".."))
+    except ValueError:
+        cause = f"{text!r} is not a period such as 2026-10-01..2026-10-31"
+        raise typer.BadParameter(cause, param_hint="--covers") from None
+    if last < first:
+        raise typer.BadParameter(f"{text!r} ends before it starts", param_hint="--covers")
+    return first, last

@@ -1,0 +1,62 @@
+"""`lastro run` and `lastro verify`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from lastro.cli.options import AsJson, open_workspace
+from lastro.cli.output import print_json, print_table, progress, say, warn
+from lastro.cli.reports import show_summary
+
+
+def run(
+    context: typer.Context,
+    full: Annotated[bool, typer.Option("--full", help="Rebuild from the originals.")] = False,
+    graph: Annotated[
+        bool, typer.Option("--graph", help="List the tasks of a run, and run nothing.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Process what is new, check it and publish."""
+    from lastro.evidence.reports import report
+    from lastro.pipeline import runner
+    from lastro.pipeline.graph import task_graph
+
+    if graph:
+        tasks = [asdict(task) for task in task_graph()]
+        if as_json:
+            print_json(tasks)
+        else:
+            print_table(tasks, ["name", "action", "when", "needs"])
+        return
+    workspace = open_workspace(context)
+    with progress() as show:
+        result = runner.run(workspace, full=full, on_progress=show)
+    if as_json:
+        print_json(asdict(result))
+    elif result.status == "unchanged":
+        say(f"Nothing is new: publication {result.publication} stands.")
+    else:
+        say(f"Publication {result.publication}: read {len(result.loads):,} file(s).\n")
+        show_summary(report(workspace, "summary").rows[0])
+
+
+def verify(context: typer.Context, as_json: AsJson = False) -> None:
+    """Hash the originals again, and check every invariant."""
+    from lastro.pipeline import verification
+
+    with progress() as show:
+        found = verification.verify(open_workspace(context), on_progress=show)
+    for problem in found.problems:
+        warn(f"Error: {problem}")
+    if as_json:
+        print_json({"status": "failed" if found.problems else "ok"} | asdict(found))
+    else:
+        say(
+            f"{len(found.problems) or 'No'} problem(s) in {found.originals:,} original(s), "
+            f"{found.data_files:,} data file(s), {found.audit_rows:,} audit row(s) "
+            f"and {found.checks} check(s)."
+        )
+    if found.problems:
+        raise typer.Exit(1)

@@ -1,0 +1,182 @@
+"""One row of the reconciliation, taken back to the records that it rests on."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from lastro.core.errors import RefusedError
+from lastro.core.money import format_fee, format_rate, format_share, to_decimal
+from lastro.evidence.causes import UNDER_INVESTIGATION, find_causes
+from lastro.evidence.published import Published, open_published
+from lastro.lake.engine import Row
+from lastro.pipeline.catalog import standing_rows
+from lastro.store.workspace import Workspace
+
+_KEY = ("provider", "settlement_batch", "partner", "currency")
+_OF_ROW = " and ".join(f"{name} = ${name}" for name in _KEY)
+
+_TRANSFERS = f"""
+    select record_id, type, payment_id, installment, event_date, contract_version_id, expected
+    from ({standing_rows("gold.fact_transfers")})
+    where {_OF_ROW}
+    order by record_id
+"""
+_MATCHED_LINES = f"""
+    select record_id, date, matches.amount, account, description, method
+    from (select * from gold.matches where {_OF_ROW}) as matches
+    join silver.statement_lines using (record_id)
+    order by record_id
+"""
+_OPEN_CREDITS = """
+    select record_id, date, amount, account, description
+    from gold.unmatched_credits
+    where partner = $partner and date between $first_day - 5 and $due_date + 30
+    order by record_id
+"""
+_QUARANTINED = """
+    select record_id, event_date, amount, type, payment_id, reason
+    from silver.current_events
+    where verdict = 'rejected' and provider = $provider and settlement_batch = $batch
+    order by record_id
+"""
+_COVERING = """
+    select distinct batch_id, account, first_day, last_day
+    from silver.coverage join registry.accounts using (account)
+    where partner = $partner and $due_date between first_day and last_day
+    order by all
+"""
+_TERMS = """
+    select * exclude (approved_at), to_cents(fee_fixed) as fee_fixed_cents
+    from registry.contract_versions join registry.shares using (contract_version_id)
+    where partner = $partner and list_contains($versions, contract_version_id)
+    order by valid_from, contract_version_id
+"""
+_ADVICE = {
+    "reconciled": "The bank shows what was payable.",
+    "carried_forward": "Nothing is payable. Any debt goes on to the partner's next batch.",
+    "awaiting_statement": "Ingest a statement of each of the partner's accounts that covers the "
+    "due date and the next business day. --covers states a period that the file does not.",
+    "unmatched": "The partner has credits on those days, and none names this batch alone. Ask the "
+    "bank or the provider which batch they pay.",
+    "missing_credit": "The statement covers the due date and shows no credit for this batch. Ask "
+    "the provider when, and into which account, it was paid.",
+    "difference": "No record explains {unexplained:,f} of the difference. Ask the provider for "
+    "the breakdown of this batch.",
+    "explained": "The provider's records explain it. Check that the contract allows the charge.",
+}
+
+
+def explain(
+    workspace: Workspace,
+    *,
+    batch: str,
+    partner: str,
+    provider: str | None = None,
+    currency: str | None = None,
+) -> Row:
+    """`provider` and `currency` are needed only where several rows share a batch and a partner."""
+    with open_published(workspace) as published:
+        published.require_publication()
+        row = _find_row(published, batch, partner, provider, currency)
+        transfers = published.engine.rows(_TRANSFERS, **{name: row[name] for name in _KEY})
+        versions = sorted({transfer["contract_version_id"] for transfer in transfers})
+        terms = published.engine.rows(_TERMS, partner=row["partner"], versions=versions)
+        causes = find_causes(published, row)
+        evidence = [
+            *_bank_evidence(published, row),
+            *map(_contract_evidence, terms),
+            *_provider_evidence(published, row, causes.charges, transfers),
+        ]
+
+    explained = to_decimal(sum(causes.explained.values()))
+    unexplained = None if row["difference"] is None else row["difference"] - explained
+    main_cause = max(causes.explained, key=lambda c: abs(causes.explained[c]), default=None)
+    advice = _ADVICE["explained" if main_cause and not unexplained else row["status"]]
+    return row | {
+        "cause": UNDER_INVESTIGATION if unexplained else main_cause,
+        "causes": [{"cause": c, "amount": to_decimal(n)} for c, n in causes.explained.items()],
+        "explained": None if unexplained is None else explained,
+        "unexplained": unexplained,
+        "advice": advice.format(unexplained=abs(unexplained or 0)),
+        "contract_version_ids": versions,
+        "evidence": evidence,
+    }
+
+
+def _find_row(
+    published: Published, batch: str, partner: str, provider: str | None, currency: str | None
+) -> Row:
+    rows = published.engine.rows(
+        """select * from gold.fact_reconciliation
+        where lower(settlement_batch) = lower($batch) and lower(partner) = lower($partner)""",
+        batch=batch,
+        partner=partner,
+    )
+    rows = [
+        r for r in rows if provider in (None, r["provider"]) and currency in (None, r["currency"])
+    ]
+    rows = [r for r in rows if (r["settlement_batch"], r["partner"]) == (batch, partner)] or rows
+    if not rows:
+        raise RefusedError(
+            f"no row has the batch {batch} and the partner {partner}: "
+            "`lastro report reconciliation` lists them"
+        )
+    if len(rows) > 1:
+        choices = sorted(f"--provider {r['provider']} --currency {r['currency']}" for r in rows)
+        raise RefusedError(f"several rows fit. Choose one: {'; '.join(choices)}")
+    return rows[0]
+
+
+def _item(kind: str, origin: Row, detail: str, date: object = None, amount: object = None) -> Row:
+    return {"kind": kind, **origin, "date": date, "amount": amount, "detail": detail}
+
+
+def _bank_evidence(published: Published, row: Row) -> Iterator[Row]:
+    engine, partner, due_date = published.engine, row["partner"], row["due_date"]
+    for line in engine.rows(_MATCHED_LINES, **{name: row[name] for name in _KEY}):
+        detail = f"{line['description'] or 'no description'} (matched by {line['method']})"
+        origin = published.origin(line["record_id"])
+        yield _item("statement_line", origin, detail, line["date"], line["amount"])
+    if row["status"] in ("reconciled", "carried_forward"):
+        return
+    days = {"first_day": row["first_event_date"], "due_date": due_date}
+    for line in engine.rows(_OPEN_CREDITS, partner=partner, **days):
+        detail = f"{line['description'] or 'no description'} (matches no row)"
+        origin = published.origin(line["record_id"])
+        yield _item("unmatched_credit", origin, detail, line["date"], line["amount"])
+    if row["status"] == "missing_credit":
+        files = {load.batch_id: load.source_file for load in published.loads.values()}
+        for span in engine.rows(_COVERING, partner=partner, due_date=due_date):
+            origin = {"source_file": files[span["batch_id"]], "source_record_id": None}
+            detail = f"covers {span['account']} from {span['first_day']} to {span['last_day']}"
+            yield _item("statement", origin, detail)
+
+
+def _contract_evidence(terms: Row) -> Row:
+    share = Fraction(terms["gross_weight"], terms["gross_denominator"])
+    fee = format_fee(terms["fee_rate_ppm"], terms["fee_fixed_cents"])
+    detail = (
+        f"share {format_share(share)}, fee {fee}{'' if terms['fee_weight'] else ' (not borne)'}, "
+        f"provision {format_rate(terms['provision_rate_ppm'])}, approved by {terms['approver']}"
+    )
+    origin = {"source_file": terms["source_file"], "source_record_id": terms["contract_version_id"]}
+    return _item("contract", origin, detail, terms["valid_from"])
+
+
+def _provider_evidence(
+    published: Published, row: Row, charges: list[Row], transfers: list[Row]
+) -> Iterator[Row]:
+    """An event's amount is its effect on this partner's credit; in quarantine, its own."""
+    for charge in charges:
+        whose = "for this partner" if charge["partner"] else "names no partner"
+        detail = f"{charge['type']} of kind {charge['kind'] or 'unknown'}, {whose}"
+        origin = published.origin(charge["record_id"])
+        yield _item("provider_charge", origin, detail, charge["event_date"], -charge["reported"])
+    batch = {"provider": row["provider"], "batch": row["settlement_batch"]}
+    for event in published.engine.rows(_QUARANTINED, **batch):
+        detail = f"{event['type']} of {event['payment_id']}, not counted: {event['reason']}"
+        origin = published.origin(event["record_id"])
+        yield _item("quarantined_event", origin, detail, event["event_date"], event["amount"])
+    for event in transfers:
+        detail = f"{event['type']} of {event['payment_id']}, instalment {event['installment']}"
+        origin = published.origin(event["record_id"])
+        yield _item("provider_event", origin, detail, event["event_date"], event["expected"])

@@ -1,0 +1,112 @@
+"""What became of each file received, and of the records that did not count."""
+
+from collections.abc import Iterator
+
+from lastro.evidence.published import Published
+from lastro.evidence.totals import VERDICTS, ZERO
+from lastro.lake.engine import Row
+from lastro.pipeline.loads import Load, batch_id
+from lastro.pipeline.plan import pending_schema
+from lastro.pipeline.schemas import Schema
+
+_CONTRACT_REASONS = ("no_contract", "overlapping_contract", "unknown_partner", "currency_mismatch")
+_FINANCE_REASONS = ("conflict", "original_missing", "ambiguous_original", "over_reversal")
+
+_VERDICT_TOTALS = """
+    with parts as (
+        select batch_id, verdict, currency, records, amount, event_date as date
+        from silver.event_totals
+        union all
+        select batch_id, verdict, currency, 1, amount, date from silver.statement_lines
+    )
+    select
+        batch_id, verdict, cast(sum(records) as bigint) as records, max(date) as last_date,
+        sum(amount) filter (currency = $currency) as amount
+    from parts
+    group by batch_id, verdict
+"""
+_QUARANTINE = """
+    select
+        record_id, batch_id, 'events' as kind, reason, detail, related_record_id, provider,
+        payment_id, installment, type, settlement_batch, event_date as date, currency, amount
+    from silver.current_events
+    where verdict = 'rejected'
+    union all by name
+    select record_id, batch_id, 'statement' as kind, reason, detail, account, date, currency, amount
+    from silver.statement_lines
+    where verdict = 'rejected'
+    order by record_id
+"""
+
+
+def received_file(load: Load, schemas: list[Schema]) -> Row:
+    """A load as it stands on arrival. Its verdicts are unknown until a run has read it."""
+    status, detail = load.status, load.error
+    if load.error_line:
+        detail = f"line {load.error_line}: {load.error}"
+    elif load.resent_of:
+        detail = f"the same file as {batch_id(load.resent_of)}"
+    elif schema := pending_schema(load, schemas):
+        status, detail = "schema_pending", schema.change
+    return {
+        "batch_id": load.batch_id,
+        "source": load.source,
+        "kind": load.kind,
+        "format": load.format,
+        "source_file": load.source_file or load.received_as,
+        "received_as": load.received_as,
+        "status": status,
+        "detail": detail,
+        "received": load.records,
+        **dict.fromkeys(VERDICTS, None if load.status == "landed" else 0),
+        "schema_version": load.schema_version,
+        "sha256": load.sha256,
+        "source_time": load.source_time,
+        "ingested_at": load.ingested_at,
+        "duration_ms": load.duration_ms,
+        "code_version": load.code_version,
+    }
+
+
+def load_rows(published: Published, currency: str) -> Iterator[Row]:
+    """The amounts add up the records in `currency` as stated, whatever their type."""
+    totals = published.engine.rows(_VERDICT_TOTALS, currency=currency)
+    by_verdict = {(row["batch_id"], row["verdict"]): row for row in totals}
+    held = published.publication.inputs.held_loads if published.publication else []
+    for load in published.loads.values():
+        row = received_file(load, published.schemas)
+        found = {v: by_verdict.get((load.batch_id, v), {}) for v in VERDICTS}
+        if load.status == "landed" and load.id <= published.last_load:
+            row |= {verdict: found[verdict].get("records", 0) for verdict in VERDICTS}
+            row["status"] = row["status"] if load.id in held else "processed"
+        amounts = {verdict: found[verdict].get("amount") for verdict in VERDICTS}
+        known = [amount for amount in amounts.values() if amount is not None]
+        row |= {"currency": currency, "amount_received": sum(known) if known else None}
+        for verdict, amount in amounts.items():
+            row[f"amount_{verdict}"] = ZERO if known and not found[verdict] else amount
+        dates = (total["last_date"] for total in found.values() if total.get("last_date"))
+        yield row | {"last_date": max(dates, default=None)}
+
+
+def quarantine_rows(published: Published) -> Iterator[Row]:
+    for row in published.engine.rows(_QUARANTINE):
+        if row["reason"] == "conflict":
+            row["detail"] += f": {published.place(row['related_record_id'])}"
+        owner = published.settings.owners.get(row["reason"]) or _usual_owner(row["reason"])
+        yield row | {"owner": owner} | published.origin(row["record_id"])
+
+
+def loads_left_out(published: Published) -> Iterator[str]:
+    """Files that the reader may believe to be in the figures, and that are not."""
+    loads = list(published.loads.values())
+    if waiting := sum(load.status == "landed" and load.id > published.last_load for load in loads):
+        yield f"{waiting:,} file(s) arrived after these figures: use `lastro run`"
+    last_attempt = {load.received_as: load.status for load in loads}
+    if failed := sum(status == "failed" for status in last_attempt.values()):
+        yield f"{failed:,} file(s) could not be read: see `lastro report loads`"
+
+
+def _usual_owner(reason: str) -> str:
+    if reason in _CONTRACT_REASONS:
+        return "contracts"
+    return "finance" if reason in _FINANCE_REASONS else "integrations"

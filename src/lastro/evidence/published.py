@@ -1,0 +1,56 @@
+"""The latest publication, open for reading, with the loads that its records came from."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from lastro.core.errors import RefusedError
+from lastro.formats.records import record_unit
+from lastro.lake.engine import Engine, Row
+from lastro.lake.publications import Publication, latest_publication
+from lastro.pipeline.catalog import pipeline_engine, published_tables
+from lastro.pipeline.loads import RECORDS_PER_LOAD, Load, stored_loads
+from lastro.pipeline.schemas import Schema, stored_schemas
+from lastro.pipeline.views import show_published
+from lastro.store.settings import Settings
+from lastro.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Published:
+    """Before the first run there is no `publication`, and every table is empty."""
+
+    settings: Settings
+    publication: Publication | None
+    loads: dict[int, Load]
+    schemas: list[Schema]
+    engine: Engine
+
+    @property
+    def last_load(self) -> int:
+        return self.publication.inputs.last_load if self.publication else 0
+
+    def origin(self, record_id: int) -> Row:
+        load, number = divmod(record_id, RECORDS_PER_LOAD)
+        return {"source_file": self.loads[load].source_file, "source_record_id": str(number)}
+
+    def place(self, record_id: int) -> str:
+        load, number = divmod(record_id, RECORDS_PER_LOAD)
+        unit = record_unit(str(self.loads[load].format))
+        return f"{self.loads[load].source_file}, {unit} {number}"
+
+    def require_publication(self) -> None:
+        if self.publication is None:
+            raise RefusedError("nothing is published yet: use `lastro ingest`, then `lastro run`")
+
+
+@contextmanager
+def open_published(workspace: Workspace) -> Iterator[Published]:
+    with workspace.database.read() as connection:
+        publication = latest_publication(connection)
+        loads = {load.id: load for load in stored_loads(connection)}
+        schemas = stored_schemas(connection)
+    with pipeline_engine() as engine:
+        tables = [table for table in published_tables() if not table.startswith("bronze.")]
+        show_published(engine, workspace.root, publication, tables)
+        yield Published(workspace.settings, publication, loads, schemas, engine)

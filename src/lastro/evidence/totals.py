@@ -1,0 +1,103 @@
+"""The summary and the partners' totals, in one currency at a time."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from decimal import Decimal
+
+from lastro.evidence.published import Published
+from lastro.lake.engine import Row
+
+ZERO = Decimal("0.00")
+VERDICTS = ("accepted", "duplicate", "rejected")
+AMOUNTS = (
+    *("gross", "fees", "tax_withheld", "expected", "confirmed", "difference"),
+    *("provision", "available"),
+)
+_FROM_THE_BANK = ("confirmed", "difference")
+
+_PARTNERS = """
+    with batches as (
+        select
+            partner, cast(sum(allocations) as bigint) as allocations, sum(gross) as gross,
+            sum(fees) as fees, sum(tax_withheld) as tax_withheld, sum(expected) as expected,
+            sum(confirmed) as confirmed, sum(difference) as difference, sum(provision) as provision,
+            bool_or(status in ('awaiting_statement', 'unmatched')) as is_partial
+        from gold.fact_reconciliation
+        where currency = $currency
+        group by partner
+    ),
+    offsets as (
+        select partner, sum(tax_offset) as tax_offset
+        from gold.fact_tax_position
+        where currency = $currency
+        group by partner
+    )
+    select
+        batches.* exclude (is_partial), name, $currency as currency,
+        expected - provision + tax_offset as available,
+        case when is_partial then 'partial' else 'complete' end as status
+    from batches
+    join offsets using (partner)
+    left join gold.dim_partner using (partner)
+    order by partner
+"""
+
+
+def partner_totals(published: Published, currency: str) -> list[Row]:
+    return published.engine.rows(_PARTNERS, currency=currency)
+
+
+def summary(published: Published, currency: str) -> Row:
+    totals = published.engine.rows(
+        """select currency, verdict, is_counted, cast(sum(records) as bigint) as records
+        from silver.event_totals group by all"""
+    )
+    counts = {v: sum(row["records"] for row in totals if row["verdict"] == v) for v in VERDICTS}
+    counted = {row["currency"]: row["records"] for row in totals if row["is_counted"]}
+    partners = partner_totals(published, currency)
+    amounts: dict[str, Decimal | None] = {}
+    for name in AMOUNTS:
+        known = [row[name] for row in partners if row[name] is not None]
+        is_known = known or (published.publication and name not in _FROM_THE_BANK)
+        amounts[name] = sum(known, ZERO) if is_known else None
+    gaps = list(_gaps(published))
+    return {
+        "status": "partial" if gaps else "complete",
+        "currency": currency,
+        "received": sum(counts.values()),
+        **counts,
+        "events": counted.get(currency, 0),
+        "allocations": sum(row["allocations"] for row in partners),
+        **amounts,
+        "partial_because": gaps,
+        "other_currencies": sorted(counted.keys() - {currency}),
+        "publication": published.publication and published.publication.id,
+    }
+
+
+def _gaps(published: Published) -> Iterator[str]:
+    if published.publication is None:
+        yield "nothing is published yet"
+    [found] = published.engine.rows(
+        """select
+            count(*) filter (status = 'awaiting_statement') as awaiting,
+            count(*) filter (status = 'unmatched') as unmatched,
+            (select coalesce(sum(records), 0) from silver.event_totals where verdict = 'rejected')
+                + (select count(reason) from silver.statement_lines) as quarantined
+        from gold.fact_reconciliation"""
+    )
+    if found["awaiting"]:
+        yield f"{found['awaiting']:,} row(s) of the reconciliation await a statement"
+    if found["unmatched"]:
+        yield f"{found['unmatched']:,} row(s) have only unmatched credits on their days"
+    if found["quarantined"]:
+        yield f"{found['quarantined']:,} record(s) are in quarantine"
+
+    landed = [load for load in published.loads.values() if load.status == "landed"]
+    last_sent = {load.source: load.ingested_at for load in landed}
+    for source, settings in published.settings.sources.items():
+        if settings.cadence and source not in last_sent:
+            yield f"the source {source} has sent nothing"
+        elif settings.cadence and last_sent[source] + settings.cadence < datetime.now(UTC):
+            when = last_sent[source].astimezone(published.settings.timezone)
+            yield f"the source {source} has sent nothing new since {when:%Y-%m-%d %H:%M}"

@@ -1,0 +1,86 @@
+"""What a file is and adds up to, read exactly as a load would be, with nothing kept."""
+
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+
+from lastro.core.errors import InputError
+from lastro.formats.recognition import recognise
+from lastro.formats.records import EVENTS, STATEMENT
+from lastro.lake.engine import Engine, Row
+from lastro.pipeline.catalog import code_version, model, pipeline_engine
+from lastro.pipeline.loads import RECORDS_PER_LOAD, Load, LoadOptions
+from lastro.pipeline.plan import control_rows
+from lastro.pipeline.staging import BRONZE, stage
+from lastro.pipeline.views import show_files
+
+MAX_PROBLEMS = 20
+
+_RECORDS = {
+    EVENTS: """
+        select *, event_date as date, reason_of(problem) as reason, detail_of(problem) as detail
+        from work.typed_events""",
+    STATEMENT: model("silver.statement_lines").query,
+}
+_AMOUNTS = {
+    EVENTS: {
+        "gross": """sum(case
+            when type in ('settlement', 'chargeback_reversal') then amount
+            when type in ('refund', 'chargeback') then -amount else 0 end)""",
+        "fees": """sum(case
+            when type = 'fee' then amount
+            when type not in ('capture', 'cancellation') then reported_fee end)""",
+        "tax_withheld": "sum(case when type = 'tax_withholding' then amount else 0 end)",
+        "adjustments": "sum(case when type = 'adjustment' then amount else 0 end)",
+        "net": "gross - fees - tax_withheld + adjustments",
+    },
+    STATEMENT: {"credits": "sum(greatest(amount, 0))", "debits": "sum(greatest(-amount, 0))"},
+}
+
+
+def inspect_file(path: Path, options: LoadOptions | None = None) -> Row:
+    """With several currencies the amounts are null, and `by_currency` has them."""
+    options, name = options or LoadOptions(), str(path)
+    try:
+        reading = recognise(path, name, options.for_reading())
+    except OSError as error:
+        raise InputError(name, None, f"cannot be read: {error.strerror}") from error
+    load = Load(
+        id=0,
+        status="landed",
+        source="inspect",
+        received_as=name,
+        options=options,
+        ingested_at=datetime.now(UTC),
+        code_version=code_version(),
+    )
+    with tempfile.TemporaryDirectory() as folder, pipeline_engine() as engine:
+        staged = stage(engine, load, reading, Path(folder, "staged"))
+        engine.load("work.loads", model("work.loads").columns, control_rows([load], [], []))
+        if reading.kind == EVENTS:
+            show_files(engine, "changes.provider_events", BRONZE[EVENTS], staged.files)
+            show_files(engine, "previous.provider_events", BRONZE[EVENTS], [])
+            engine.execute(model("work.typed_events").query)
+        else:
+            show_files(engine, BRONZE[STATEMENT], BRONZE[STATEMENT], staged.files)
+        engine.view("inspected", _RECORDS[reading.kind])
+        found = {"format": reading.format, "kind": reading.kind} | _figures(engine, reading.kind)
+    return found | {"unknown_fields": staged.shape.unknown_fields}
+
+
+def _figures(engine: Engine, kind: str) -> Row:
+    [counts] = engine.rows("select count(*) as records, count(reason) as rejected from inspected")
+    [dates] = engine.rows(
+        "select min(date) as first_date, max(date) as last_date from inspected where reason is null"
+    )
+    sums = ", ".join(f"{sql} as {name}" for name, sql in _AMOUNTS[kind].items())
+    by_currency = engine.rows(
+        f"select currency, {sums} from inspected where reason is null group by 1 order by 1"
+    )
+    problems = engine.rows(
+        f"""select cast(record_id % {RECORDS_PER_LOAD} as text) as source_record_id, reason, detail
+        from inspected where reason is not null order by record_id limit {MAX_PROBLEMS}"""
+    )
+    unknown = dict.fromkeys(["currency", *_AMOUNTS[kind]])
+    amounts = by_currency[0] if len(by_currency) == 1 else unknown
+    return counts | amounts | dates | {"by_currency": by_currency, "problems": problems}

@@ -1,0 +1,99 @@
+"""Checking again, over all of history, everything that the figures rest on."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from lastro.lake import delta
+from lastro.lake.publications import Publication, table_folder
+from lastro.pipeline.catalog import SQL, model, pipeline_engine, published_tables
+from lastro.pipeline.checks import failure_of
+from lastro.pipeline.loads import Load, stored_loads
+from lastro.pipeline.originals import damage_to
+from lastro.pipeline.plan import Plan, control_rows, make_plan
+from lastro.pipeline.views import show_published
+from lastro.registry import audit
+from lastro.registry.versions import stored_contracts, stored_partners
+from lastro.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Verification:
+    """How much was looked at, and what is wrong with it."""
+
+    originals: int
+    data_files: int
+    audit_rows: int
+    checks: int
+    problems: list[str]
+
+
+def verify(
+    workspace: Workspace, *, on_progress: Callable[[str], None] = lambda _: None
+) -> Verification:
+    plan = make_plan(workspace)
+    with workspace.database.read() as connection:
+        kept = stored_loads(connection)
+        hashes = {load.source_file: load.sha256 for load in kept if load.source_file}
+        hashes |= {v.source_file: v.source_hash for v in stored_partners(connection)}
+        hashes |= {v.source_file: v.source_hash for v in stored_contracts(connection)}
+        audit_rows, broken = len(audit.entries(connection)), audit.broken_links(connection)
+
+    problems = [f"row {n} of the audit trail was edited, or follows a removed row" for n in broken]
+    problems += _overlaps(plan)
+    for name, sha256 in hashes.items():
+        on_progress(f"Hashing {name}")
+        if damage := damage_to(workspace.root / name, sha256):
+            problems.append(f"the original {name} {damage}")
+
+    data_files, checks = 0, []
+    if publication := plan.latest:
+        data_files = sum(len(table.files) for table in publication.tables.values())
+        damaged = list(_damaged_tables(workspace, publication, on_progress))
+        problems += [f"{damage}. `lastro run --full` rebuilds it" for damage in damaged]
+        if plan.base is None:
+            problems.append("another version of Lastro built the tables: use `lastro run` first")
+        elif not damaged:
+            checks = [f"checks.{file.stem}" for file in sorted((SQL / "checks").glob("*.sql"))]
+            loads = [load for load in plan.loads if load.id <= publication.inputs.last_load]
+            problems += _failed_checks(workspace, publication, loads, checks, on_progress)
+    return Verification(len(hashes), data_files, audit_rows, len(checks), problems)
+
+
+def _overlaps(plan: Plan) -> list[str]:
+    return [
+        f"versions of the contract {period['contract_id']} overlap from {period['first_day']}"
+        for period in plan.registry["periods"]
+        if period["contract_version_id"] is None
+    ]
+
+
+def _damaged_tables(
+    workspace: Workspace, publication: Publication, on_progress: Callable[[str], None]
+) -> Iterator[str]:
+    for name, table in publication.tables.items():
+        on_progress(f"Hashing {name}")
+        folder = table_folder(workspace.root, name)
+        if disagreement := delta.disagreement(folder, table):
+            yield f"the table {name} is damaged: {disagreement}"
+        for file in table.files:
+            if damage := damage_to(folder / file.name, file.sha256):
+                yield f"the table {name} is damaged: its file {file.name} {damage}"
+
+
+def _failed_checks(
+    workspace: Workspace,
+    publication: Publication,
+    loads: list[Load],
+    checks: list[str],
+    on_progress: Callable[[str], None],
+) -> Iterator[str]:
+    with pipeline_engine() as engine:
+        show_published(engine, workspace.root, publication, published_tables())
+        for table in published_tables():
+            engine.view(f"changes.{model(table).short_name}", f"select * from {table}")
+        rows = control_rows(loads, publication.inputs.held_loads, [])
+        engine.load("work.loads", model("work.loads").columns, rows)
+        for check in checks:
+            on_progress(check)
+            if failure := failure_of(engine, check):
+                yield failure

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from lastro.cli.main import main
 from lastro.store.workspace import Workspace
+from tests.books import Books
 from tests.servers import PostgresServer
 
 settings.register_profile(
@@ -47,6 +48,16 @@ def any_workspace(request, tmp_path):
     (root / "lastro.toml").write_text(f'database = "{url}"\n' if url else "")
     with Workspace.open(root) as workspace:
         yield workspace
+
+
+@pytest.fixture
+def books(workspace, tmp_path):
+    return Books(workspace, tmp_path / "inbox")
+
+
+@pytest.fixture
+def any_books(any_workspace, tmp_path):
+    return Books(any_workspace, tmp_path / "inbox")
 
 
 @dataclass

@@ -5,15 +5,14 @@ import time
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from deltalake import DeltaTable, Schema
+from deltalake.exceptions import DeltaError
+from deltalake.transaction import AddAction, create_table_with_add_actions
 
 from lastro.core.errors import StorageError
 from lastro.lake.engine import Columns
 from lastro.lake.publications import DataFile, TableVersion
-
-if TYPE_CHECKING:
-    from deltalake import Schema
-    from deltalake.transaction import AddAction
 
 _LOG = "_delta_log"
 _TYPES = {"text": "string", "int": "integer", "bigint": "long", "timestamptz": "timestamp"}
@@ -22,8 +21,6 @@ _PROPERTIES = {"delta.checkpointInterval": "10", "delta.enableExpiredLogCleanup"
 
 def create(folder: Path, columns: Columns, files: Sequence[DataFile]) -> TableVersion:
     """Make the table hold these files alone, whatever state it is in."""
-    from deltalake.exceptions import DeltaError
-    from deltalake.transaction import create_table_with_add_actions
 
     def attempt() -> None:
         create_table_with_add_actions(
@@ -45,9 +42,6 @@ def commit(
     folder: Path, published: TableVersion, files: Sequence[DataFile], *, replace: bool
 ) -> TableVersion:
     """Add the files to the published version, or put them in the place of its own."""
-    from deltalake import DeltaTable
-    from deltalake.exceptions import DeltaError
-
     try:
         table = DeltaTable(folder.as_uri())
         if set(_names(table.file_uris())) != {file.name for file in published.files}:
@@ -70,9 +64,6 @@ def is_ahead(folder: Path, published: TableVersion) -> bool:
 
 def disagreement(folder: Path, published: TableVersion) -> str | None:
     """How what a Delta reader sees at the published version differs from the publication."""
-    from deltalake import DeltaTable
-    from deltalake.exceptions import DeltaError
-
     try:
         listed = _names(DeltaTable(folder.as_uri(), version=published.version).file_uris())
     except (DeltaError, OSError) as error:
@@ -90,9 +81,7 @@ def _names(uris: Sequence[str]) -> list[str]:
     return [uri.rpartition("/")[2] for uri in uris]
 
 
-def _schema(columns: Columns) -> "Schema":
-    from deltalake import Schema
-
+def _schema(columns: Columns) -> Schema:
     fields = [
         {"name": name, "type": _TYPES.get(kind, kind), "nullable": True, "metadata": {}}
         for name, kind in columns.items()
@@ -100,9 +89,7 @@ def _schema(columns: Columns) -> "Schema":
     return Schema.from_json(json.dumps({"type": "struct", "fields": fields}))
 
 
-def _adds(files: Sequence[DataFile]) -> list["AddAction"]:
-    from deltalake.transaction import AddAction
-
+def _adds(files: Sequence[DataFile]) -> list[AddAction]:
     now_ms = time.time_ns() // 1_000_000
     return [
         AddAction(file.name, file.size, {}, now_ms, True, json.dumps({"numRecords": file.rows}))

@@ -7,6 +7,7 @@ create table silver.event_totals (
     type text,
     verdict text,
     is_counted boolean,
+    has_amount boolean,  -- keeps unreadable amounts apart, so that their sum stays unknown
     records bigint,
     amount decimal(18,2),
     fee decimal(18,2)
@@ -16,15 +17,14 @@ with parts as (
     select * from previous.event_totals
     union all
     select
-        batch_id, provider, event_date, currency, type, verdict, is_counted,
-        sum(sign), sum(amount), sum(fee)
+        batch_id, provider, event_date, currency, type, verdict, is_counted, amount is not null,
+        sign, amount, fee
     from changes.events
-    group by batch_id, provider, event_date, currency, type, verdict, is_counted
 )
 
 select
-    batch_id, provider, event_date, currency, type, verdict, is_counted,
+    batch_id, provider, event_date, currency, type, verdict, is_counted, has_amount,
     sum(records) as records, sum(amount) as amount, sum(fee) as fee
 from parts
-group by batch_id, provider, event_date, currency, type, verdict, is_counted
+group by batch_id, provider, event_date, currency, type, verdict, is_counted, has_amount
 having sum(records) <> 0;

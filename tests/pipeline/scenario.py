@@ -1,0 +1,158 @@
+"""Messy history from one seed: odd amounts, changing contracts, and events that disagree."""
+
+from datetime import date, timedelta
+from fractions import Fraction
+
+from tests.books import contract
+from tests.pipeline.model import Model
+
+START = date(2026, 6, 1)
+RESIDUALS = ("largest_remainder", "listed_order", "remainder_to:B")
+
+
+def money(cents):
+    return f"{'-' if cents < 0 else ''}{abs(cents) // 100}.{abs(cents) % 100:02}"
+
+
+def make_versions(rng):
+    """For each of three contracts, versions that follow one another, and perhaps a correction."""
+    versions = []
+    for name, reference_date in (("K1", "sale"), ("K2", "event"), ("K3", "contracting")):
+        starts = [START + timedelta(rng.choice([-99, 3])), START + timedelta(rng.randint(10, 40))]
+        own = [_version(rng, name, reference_date, start) for start in starts]
+        own[-1]["valid_to"] = rng.choice([None, None, START + timedelta(55)])
+        rng.shuffle(own)
+        if own[0]["valid_from"] > own[1]["valid_from"]:
+            own[1]["valid_to"] = own[0]["valid_from"] - timedelta(rng.choice([1, 4]))
+        if rng.random() < 0.5:
+            fixed = _version(rng, name, reference_date, own[0]["valid_from"])
+            own.append(fixed | {"corrects": True, "valid_to": own[0]["valid_to"]})
+        versions += own
+    return versions
+
+
+def _version(rng, name, reference_date, start):
+    partners = rng.sample("ABCD", rng.randint(2, 4))
+    weights = [rng.choice([0, 1, 1, 3, 7, rng.randint(1, 9999)]) for _ in partners]
+    weights[-1] += 1
+    return {
+        "id": name,
+        "valid_from": start,
+        "valid_to": None,
+        "corrects": False,
+        "reference_date": reference_date,
+        "shares": {p: Fraction(w, sum(weights)) for p, w in zip(partners, weights, strict=True)},
+        "bearers": {partners[-1], *rng.sample(partners, rng.randint(0, len(partners)))},
+        "rates": {p: Fraction(rng.choice([0, 600, 1133, 5000]), 10_000) for p in partners},
+        "fee_rate": rng.choice([None, Fraction(rng.randint(0, 999), 10_000)]),
+        "fee_fixed": rng.choice([None, None, 39]),
+        "residual": rng.choice(RESIDUALS),
+        "refund_returns_fee": rng.random() < 0.5,
+    }
+
+
+def version_as_toml(version):
+    def percent(rate):
+        return None if rate is None else f"{money(int(rate * 10_000))}%"
+
+    shares = {
+        partner: {
+            "share": f"{share.numerator}/{share.denominator}",
+            "provision_rate": percent(version["rates"][partner]),
+            "bears_fee": partner in version["bearers"],
+        }
+        for partner, share in version["shares"].items()
+    }
+    same = (
+        "valid_from",
+        "valid_to",
+        "corrects",
+        "reference_date",
+        "residual",
+        "refund_returns_fee",
+    )
+    return contract(
+        version["id"],
+        shares=shares,
+        fee_rate=percent(version["fee_rate"]),
+        fee_fixed=version["fee_fixed"] and money(version["fee_fixed"]),
+        **{name: version[name] for name in same},
+    )
+
+
+def make_events(rng, payments):
+    events = [event for n in range(payments) for event in _payment(rng, f"P{n}")]
+    for event in list(events):
+        other_amount = {"amount": event["amount"] + rng.randint(1, 50)}
+        for chance, change in (
+            (0.08, {}),
+            (0.08, other_amount | {"version": 2}),
+            (0.02, {"version": 3, "settlement_batch": "B99"}),
+            (0.04, other_amount),
+            (0.02, {"version": 4, "rejected": "invalid_amount"}),
+        ):
+            if rng.random() < chance:
+                events.append(event | change)
+    rng.shuffle(events)
+    return events
+
+
+def _payment(rng, payment_id):
+    sold = START + timedelta(rng.randint(0, 60))
+    dates = {"sale_date": sold, "contracting_date": sold - timedelta(2)}
+    shared = {"provider": rng.choice(["psp", "psp", "pix"]), "payment_id": payment_id, "version": 1}
+    shared["contract_id"] = rng.choice(["K1", "K2", "K3"] * 5 + ["K9"])
+
+    def make(type, amount, installment, **fields):
+        day = START + timedelta(7 * rng.randint(1, 10) + rng.choice([0, 0, 4]))
+        stated = {name: value for name, value in dates.items() if rng.random() < 0.8}
+        return shared | stated | fields | {
+            "type": type,
+            "amount": amount,
+            "installment": installment,
+            "event_date": day,
+            "settlement_batch": f"B{day:%W}",
+            "currency": "USD" if rng.random() < 0.03 else "BRL",
+        }  # fmt: skip
+
+    if rng.random() < 0.5:
+        yield make("capture", 10_000, 1)
+    for n in range(1, rng.randint(2, 3)):
+        cents = rng.choice([0, 1, 5, 101, rng.randint(1, 99_999), rng.randint(1, 10**13 - 99)])
+        for ref in rng.choice([[{}]] * 12 + [[], [{}, {"event_ref": "again"}]]):
+            fee = rng.choice([{}, {"fee": cents // 37}])
+            yield make("settlement", cents, n, **fee, **ref)
+        for k in range(rng.choice([0, 0, 1, 2, 5])):
+            type = rng.choice(["refund", "refund", "chargeback", "chargeback_reversal"])
+            part = rng.choice([cents, cents // 2, cents // 3, cents // 3, 1])
+            yield make(type, part, n, **({"event_ref": f"R{k}"} if k else {}))
+        for kind in rng.choice([[], [], ["cbs"], ["cbs", "ibs"]]):
+            yield make("tax_withholding", cents // rng.choice([7, 50]), n, kind=kind)
+        if rng.random() < 0.15:
+            yield make(rng.choice(["fee", "adjustment", "cancellation"]), 250, n)
+
+
+def event_as_sent(event):
+    sent = {name: value for name, value in event.items() if name != "rejected"}
+    sent |= {name: money(sent[name]) for name in ("amount", "fee") if name in sent}
+    sent |= {name: str(value) for name, value in sent.items() if name.endswith("_date")}
+    return sent | ({"amount": sent["amount"] + "5"} if "rejected" in event else {})
+
+
+def make_statements(rng, events, versions):
+    """Two exports for each partner, which overlap, and which pay most rows what they are owed."""
+    lines = {partner: [] for partner in "ABCD"}
+    for (_, batch, partner), row in Model(events, versions, []).rows.items():
+        expected, carried_in, payable, _, _ = row
+        day = START + timedelta(7 * (int(batch[1:]) % 77 - 22) + rng.choice([0, 0, 4, 4, -9, 40]))
+        cents = rng.choice([payable, payable, expected, expected + carried_in, payable - 200])
+        naming = rng.choice([("", batch.lower()), ("", batch), (f"TED {batch}", ""), ("TED", "")])
+        if abs(cents) < 10**13:
+            lines[partner] += [(day, cents, *naming)] * rng.choice([0, 1, 1, 1, 1, 2])
+    spans = [(-20, rng.randint(20, 50)), (rng.randint(30, 45), rng.randint(60, 90))]
+    days = [(START + timedelta(first), START + timedelta(last)) for first, last in spans]
+    return [
+        (partner, (first, last), [line for line in own if first <= line[0] <= last])
+        for partner, own in lines.items()
+        for first, last in days
+    ]

@@ -27,7 +27,7 @@ create macro at_rate(cents, ppm) as
 create macro in_proportion(cents, part, whole) as
     cast((2 * cast(cents as hugeint) * part + whole) // (2 * whole) as bigint);
 create macro fits(value, pattern) as regexp_full_match(value, pattern);
-create macro stable_hash(value) as cast('0x' || left(md5(value), 15) as bigint);
+create macro stable_hash(value) as cast(md5_number_lower(value) >> 1 as bigint);
 """
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -59,8 +59,11 @@ class Engine:
     def write(self, query: str, path: Path, *, compress: bool = False, **parameters: object) -> int:
         """Write one Parquet file, and return its number of rows."""
         codec = "zstd, compression_level -1" if compress else "snappy"
-        options = f"format parquet, compression {codec}, write_bloom_filter false"
-        copied = self.rows(f"copy ({query}) to {literal(str(path))} ({options})", **parameters)
+        # Giving up early on a dictionary saves a tenth of the time to write.
+        options = f"compression {codec}, dictionary_size_limit 2048, write_bloom_filter false"
+        copied = self.rows(
+            f"copy ({query}) to {literal(str(path))} (format parquet, {options})", **parameters
+        )
         return int(copied[0]["Count"])
 
     def rows_in(self, path: Path) -> int:
@@ -113,11 +116,15 @@ def cast_to(columns: Columns, source: str) -> str:
     return f"select {casts} from {source}"
 
 
+def exact_path(path: Path) -> str:
+    """A folder called `2026 [draft]` is no pattern."""
+    return re.sub(r"[*?\[]", r"[\g<0>]", str(path))
+
+
 def scan(columns: Columns, files: Sequence[Path]) -> str:
     """A query for the rows of these Parquet files, which may be none."""
     if not files:
         nulls = ", ".join(f'cast(null as {kind}) as "{name}"' for name, kind in columns.items())
         return f"select {nulls} where false"
-    # A folder called `2026 [draft]` or `year=2026` is no pattern and no partition.
-    paths = ", ".join(literal(re.sub(r"[*?\[]", r"[\g<0>]", str(file))) for file in files)
+    paths = ", ".join(literal(exact_path(file)) for file in files)
     return f"select * from read_parquet([{paths}], hive_partitioning = false)"

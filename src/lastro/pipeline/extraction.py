@@ -1,74 +1,88 @@
 """The DuckDB query that turns received text into Bronze rows. It is the same for every format."""
 
 import json
-from functools import cache
+import re
+from collections import Counter
+from collections.abc import Iterable
 
 from lastro.formats.records import FIELDS
 from lastro.lake.engine import literal
 
-_FROM_LINES = """
-    select $first_number + row_number() over () - 1 as number, payload,
-        cast(null as text) as fields, cast(null as text) as read_reason,
-        cast(null as text) as read_error
-    from (select unnest(string_split($block, chr(10))) as payload)
-    qualify starts_with(payload, '{') or not regexp_full_match(payload, '\\s*')
+UNUSED_BYTE = b"\x01"
+_MAX_TEMPLATES = 4
+_INVISIBLE = "\u00a0\u200b\ufeff"
+_BLANKS = f" \t\r\n{_INVISIBLE}"
+
+_LINES = f"""read_csv(
+    $block, columns = {{'line': 'text'}}, delim = chr({ord(UNUSED_BYTE)}), quote = '', escape = '',
+    new_line = '\\n', header = false, auto_detect = false, parallel = false,
+    hive_partitioning = false, max_line_size = $block_bytes, buffer_size = $block_bytes
+)"""
+_FROM_LINES = f"""
+    select $first_number + row_number() over () - 1 as number, line as payload, line as text,
+        cast(null as text) as read_reason, cast(null as text) as read_error
+    from {_LINES}
+    qualify starts_with(line, '{{') or not regexp_full_match(line, '\\s*')
 """
-_FROM_RECORDS = """
-    select cast(r[1] as bigint) as number, r[2] as payload, r[3] as fields, r[4] as read_reason,
-        r[5] as read_error
-    from (select from_json(unnest(string_split($block, chr(10))), '["varchar"]') as r)
+_FROM_RECORDS = f"""
+    select cast(r[1] as bigint) as number, r[2] as payload, coalesce(r[3], r[2]) as text,
+        r[4] as read_reason, r[5] as read_error
+    from (select from_json(line, '["varchar"]') as r from {_LINES})
 """
 
-_BLANK = r"\s\x{a0}\x{200b}\x{feff}"
+_MEMBER = re.compile(r'([{,]\s*"(\w+)"\s*:\s*)(?:(")[^"\\]*"|-?[0-9.]+)')
 _KEY = r'([{,]\s*"[\w\\]+"\s*:\s*)'
 _MONEY_KEY = r'([{,]\s*"(?:amount|fee)"\s*:\s*)'
 
 
-@cache
-def bronze_query(kind: str, *, from_lines: bool) -> str:
-    """`$block` holds lines of JSON, or else one JSON list for each record that Python read."""
+def bronze_query(kind: str, samples: Iterable[str], *, from_lines: bool) -> str:
+    """`$block` is a file of JSON lines, or else of one JSON list for each record that Python read.
+
+    A record is plain if its parsed values, put into the template of a sample, give back its very
+    text. Then it has no unknown or repeated field and no number was altered, and that one
+    comparison costs a fraction of looking for each.
+    """
     names = FIELDS[kind]
     shape = literal(json.dumps(dict.fromkeys(names, "varchar")))
-    # Known names, with whole numbers or text that has no escape and nothing to trim.
-    plain = (
-        rf'\{{(\s*"({"|".join(names)})"\s*:\s*'
-        rf'("[^{_BLANK}\\"]([^\\"]*[^{_BLANK}\\"])?"|[0-9]+|null)\s*,?)*\}}'
-    )
-    given = " + ".join(f'cast(found."{name}" is not null as int)' for name in names)
+    templates = Counter(filter(None, (_template(sample, names) for sample in samples)))
+    plain = "".join(f"when {t} then true " for t, _ in templates.most_common(_MAX_TEMPLATES))
     nested = " ".join(
         f"when types[{n}] in ('OBJECT', 'ARRAY', 'BOOLEAN') then '{name}'"
         for n, name in enumerate(names, start=1)
     )
     fields = ", ".join(
-        f"""case when is_plain then found."{name}" else nullif(
-            regexp_replace(found."{name}", '^[{_BLANK}]+|[{_BLANK}]+$', '', 'g'), ''
-        ) end as "{name}" """
+        f"if(is_plain, found.{name}, nullif(trim(exact.{name}, '{_BLANKS}'), '')) as {name}"
         for name in names
     )
+    invisible = " or ".join(f"contains(text, '{blank}')" for blank in _INVISIBLE)
     return rf"""
     with received as (
-        select *, coalesce(fields, payload) as text, regexp_full_match(text, '{plain}') as is_plain
+        select *, try(from_json(text, {shape})) as found
         from ({_FROM_LINES if from_lines else _FROM_RECORDS})
     ),
-    -- The JSON parser would make a float of a number, so numbers are put in quotes first.
+    compared as (
+        select *, case when found is null or {invisible} then false {plain} else false end as is_plain
+        from received
+    ),
+    -- The JSON parser makes a float of a number, so the others are read with numbers in quotes.
     quoted as (
-        select *, case when is_plain then text else regexp_replace(
+        select *, case when not is_plain then regexp_replace(
             regexp_replace(text, '{_MONEY_KEY}(-?[0-9]+\.[0-9]{{2}})0(\s*[,}}])', '\1\2\3', 'g'),
             '{_KEY}(-?[0-9][0-9.eE+-]*)', '\1"\2"', 'g'
         ) end as document
-        from received
+        from compared
     ),
     parsed as (
-        select *, try(from_json(document, {shape})) as found, try(json_keys(document)) as keys,
-            case when not is_plain then try(json_type(document, {list(names)})) end as types
+        select *, try(from_json(document, {shape})) as exact, try(json_keys(document)) as keys,
+            try(json_type(document, {list(names)})) as types
         from quoted
     ),
     examined as (
         select *,
             case
+                when is_plain then null
                 when keys is null then 'the record is not valid JSON'
-                when found is null then 'the record is not a JSON object'
-                when len(keys) = {given} then null
+                when not regexp_matches(text, '^\s*\{{') then 'the record is not a JSON object'
                 when list_unique(keys) < len(keys) then 'the record has one field twice'
             end as damage,
             case when is_plain then null {nested} end as nested_field,
@@ -99,3 +113,17 @@ def bronze_query(kind: str, *, from_lines: bool) -> str:
         {fields}
     from examined
     """
+
+
+def _template(sample: str, names: tuple[str, ...]) -> str | None:
+    """A test for this record's text around other values, with nothing to trim from them."""
+    pieces, keys, closing, end = [], [], "", 0
+    while member := _MEMBER.match(sample, end):
+        opening, key, quote = member.groups("")
+        pieces += [literal(closing + opening + quote), f"found.{key}"]
+        keys.append(key)
+        closing, end = quote, member.end()
+    if sample[end:].strip() != "}" or not keys or len(set(keys) & set(names)) < len(keys):
+        return None
+    trimmed = "".join(f" and found.{key} > '!' and not suffix(found.{key}, ' ')" for key in keys)
+    return f"text = concat({', '.join(pieces)}, {literal(closing + sample[end:])}){trimmed}"

@@ -61,7 +61,7 @@ def task_graph() -> tuple[Task, ...]:
 
 
 def _needs(name: str, names: list[str]) -> tuple[str, ...]:
-    query = model(name).query
+    query = re.sub(r"--.*", "", model(name).query)
     read = set(re.findall(r"\b\w+\.\w+", query))
     read |= {table for table in published_tables() if f"changes.{model(table).short_name}" in read}
     return tuple(other for other in names if other in read and other != name)

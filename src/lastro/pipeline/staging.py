@@ -13,9 +13,9 @@ from pathlib import Path
 
 from lastro.formats.json_events import line_blocks, line_records
 from lastro.formats.records import EVENTS, FIELDS, STATEMENT, Reading, Record
-from lastro.lake.engine import Engine, scan
+from lastro.lake.engine import Engine, exact_path, scan
 from lastro.pipeline.catalog import code_version, model
-from lastro.pipeline.extraction import bronze_query
+from lastro.pipeline.extraction import UNUSED_BYTE, bronze_query
 from lastro.pipeline.loads import RECORDS_PER_LOAD, Load
 from lastro.pipeline.schemas import Shape
 from lastro.store.files import sync, write_file
@@ -24,6 +24,7 @@ BRONZE = {EVENTS: "bronze.provider_events", STATEMENT: "bronze.bank_statements"}
 
 BLOCK_BYTES = 16 << 20
 _BLOCK_RECORDS = 50_000
+_SAMPLE_BYTES, _SAMPLE_RECORDS = 16_000, 60
 _MAX_THREADS = 8
 _STAMP = "code_version"
 
@@ -32,7 +33,8 @@ _STAMP = "code_version"
 class _Block:
     """Lines of JSON from `first_number` on or, without that, records that Python has read."""
 
-    text: str
+    data: bytes
+    samples: list[str]
     first_number: int | None = None
 
 
@@ -83,40 +85,49 @@ def _blocks(reading: Reading) -> Iterator[_Block]:
         return
     number = 1
     for data in line_blocks(reading.json_lines, BLOCK_BYTES):
-        if (text := _clean_text(data.removeprefix(codecs.BOM_UTF8))) is None:
-            yield from _record_blocks(line_records(data, number))
+        data = data.removeprefix(codecs.BOM_UTF8)
+        if _is_clean(data):
+            samples = data[:_SAMPLE_BYTES].decode(errors="replace").split("\n")
+            yield _Block(data, samples, number)
         else:
-            yield _Block(text, number)
+            yield from _record_blocks(line_records(data, number))
         number += data.count(b"\n")
 
 
-def _clean_text(data: bytes) -> str | None:
+def _is_clean(data: bytes) -> bool:
+    """Whether it is UTF-8 with none of the marks that only Python's reader deals with."""
+    if UNUSED_BYTE in data or b"\x00" in data or b"\x1a" in data:
+        return False
     try:
-        text = data.decode()
+        return data.isascii() or "\ufeff" not in data.decode()
     except UnicodeDecodeError:
-        return None
-    return None if "\ufeff" in text or "\x1a" in text else text
+        return False
 
 
 def _record_blocks(records: Iterable[Record]) -> Iterator[_Block]:
-    remaining = iter(records)
-    while block := list(islice(remaining, _BLOCK_RECORDS)):
-        yield _Block("\n".join(map(_as_line, block)))
+    rows = map(_as_row, records)
+    while block := list(islice(rows, _BLOCK_RECORDS)):
+        samples = [fields or payload for _, payload, fields, _ in block[:_SAMPLE_RECORDS]]
+        lines = (json.dumps([*row[:3], *row[3]]) + "\n" for row in block)
+        yield _Block("".join(lines).encode(), samples)
 
 
-def _as_line(record: Record) -> str:
+def _as_row(record: Record) -> tuple[int, str, str | None, tuple[str, ...]]:
     fields = None if record.fields is None else json.dumps(record.fields, ensure_ascii=False)
-    return json.dumps([record.number, record.payload, fields, *(record.problem or ())])
+    return record.number, record.payload, fields, record.problem or ()
 
 
 def _write(engine: Engine, load: Load, kind: str, block: _Block, path: Path) -> int:
     numbering = {} if block.first_number is None else {"first_number": block.first_number}
+    text_file = path.with_suffix(".txt")
+    text_file.write_bytes(block.data)
     with engine.for_thread() as own:
         rows = own.write(
-            bronze_query(kind, from_lines=bool(numbering)),
+            bronze_query(kind, block.samples, from_lines=bool(numbering)),
             path,
             compress=True,
-            block=block.text,
+            block=exact_path(text_file),
+            block_bytes=len(block.data) + 64,
             first_record_id=load.id * RECORDS_PER_LOAD,
             source_system=load.source,
             source_file=load.source_file,
@@ -125,6 +136,7 @@ def _write(engine: Engine, load: Load, kind: str, block: _Block, path: Path) -> 
             schema_version=load.schema_version,
             **numbering,
         )
+    text_file.unlink()
     sync(path)
     return rows
 

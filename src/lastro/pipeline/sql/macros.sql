@@ -11,10 +11,12 @@ create macro as_date(value) as case
     when fits(value, '(19|20|21)[0-9]{2}-[0-9]{2}-[0-9]{2}') then try_cast(value as date)
 end;
 
-create macro as_whole(value, lowest, highest) as case
-    when fits(value, '[0-9]{1,18}(\.0{1,2})?')
-        and try_cast(value as bigint) between lowest and highest
-    then try_cast(value as bigint)
+create macro as_whole(value) as case
+    when fits(value, '[0-9]{1,18}(\.0{1,2})?') then try_cast(value as bigint)
+end;
+
+create macro as_count(value) as case
+    when fits(value, '0*[1-9][0-9]{0,3}(\.0{1,2})?') then try_cast(value as int)
 end;
 
 create macro as_currency(value) as case when fits(value, '[A-Za-z]{3}') then upper(value) end;

@@ -1,6 +1,6 @@
 -- One row is an event that another displaces (steps 2 to 4), and the record that does.
 create table work.contested as
-with valid as (
+with valid as not materialized (
     select
         *,
         case when type in ('tax_withholding', 'fee', 'adjustment') then kind end as key_kind

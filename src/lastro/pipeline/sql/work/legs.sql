@@ -1,7 +1,7 @@
 -- One row is an amount and a fee to split. A reversal has two: it adds what was reversed before
 -- it and takes away what is reversed after it, so that partial refunds undo a split to the cent.
 create view work.legs as
-with moving as (
+with moving as not materialized (
     select
         record_id, revision, sign, type, contract_version_id,
         to_cents(amount) * sign as amount_cents,

@@ -1,11 +1,7 @@
 -- One row is a refund, a chargeback or its reversal, beside the settlement that it takes back.
 create table work.reversal_steps as
 with families as (
-    select *
-    from work.priced
-    where family in (select family from work.records where is_reversal(type))
-        and standing = 'current'
-        and contract_problem is null
+    select * from work.priced where has_reversals and standing = 'current' and contract_problem is null
 ),
 
 originals as (

@@ -3,6 +3,7 @@ create view work.standing as
 select
     records.*,
     case when problem is not null then 'invalid' else coalesce(standing, 'current') end as standing,
-    related_record_id
+    related_record_id,
+    family in (select family from work.records where is_reversal(type)) as has_reversals
 from work.records
 left join work.contested on contested.record_id = records.record_id;

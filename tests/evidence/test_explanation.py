@@ -1,0 +1,81 @@
+from datetime import date
+
+import pytest
+
+from lastro.api import RefusedError
+from tests.books import ACCOUNTS, contract, event, line
+
+OPEN = "under_investigation"
+
+
+def charge(amount, type="fee", **fields):
+    return event(type, amount, **{"payment_id": None, "contract_id": None} | fields)
+
+
+@pytest.mark.parametrize(
+    ("events", "credit_of_b", "cause", "unexplained"),
+    [
+        ([], "39.20", OPEN, "-3.00"),
+        ([charge("3.00")], "39.20", "provider_fee", "0.00"),
+        ([charge("3.00", settlement_batch=None)], "39.20", "provider_fee", "0.00"),
+        ([charge("-3.00", "adjustment")], "39.20", "adjustment", "0.00"),
+        ([charge("1.00")], "39.20", OPEN, "-2.00"),
+        ([charge("3.00", settlement_batch="B2")], "39.20", OPEN, "-3.00"),
+        ([charge("3.00", provider="other")], "39.20", OPEN, "-3.00"),
+        ([charge("3.00", partner="B")], "39.20", OPEN, "-3.00"),
+        ([charge("3.00"), charge("3.00", "adjustment")], "39.20", OPEN, "-3.00"),
+        ([charge("3.00"), charge("0.00", version=2)], "39.20", OPEN, "-3.00"),
+        ([charge("3.00")], "36.20", OPEN, "-3.00"),
+        ([charge("3.00", partner="A")], "36.20", "provider_fee", "0.00"),
+        ([charge("5.00")], "37.20", "provider_fee", "0.00"),
+        ([event(version=2, fee="7.00")], "37.20", "fee_above_contract", "0.00"),
+    ],
+)
+def test_only_the_providers_records_explain_a_difference(
+    books, events, credit_of_b, cause, unexplained
+):
+    books.approve(contract())
+    books.send(event(), *events)
+    books.bank(line("A", "55.80"), line("B", credit_of_b))
+    books.run()
+    row = books.explain()
+    assert (row["expected"], row["difference"]) == ("58.80", "-3.00")
+    assert (row["cause"], row["unexplained"]) == (cause, unexplained)
+    if cause in ("provider_fee", "adjustment"):
+        cited = [e["source_record_id"] for e in row["evidence"] if e["kind"] == "provider_charge"]
+        assert cited == ["2"]
+
+
+def test_the_evidence_holds_what_counts_now_and_what_was_left_out(books):
+    books.approve(contract())
+    books.send(event(), event(amount="50.00", version=2), event(payment_id="P2", amount="x"))
+    books.bank(covers=(date(2026, 7, 1), date(2026, 7, 2)), account=ACCOUNTS["A"])
+    books.run()
+    row = books.explain()
+    assert (row["status"], row["cause"]) == ("missing_credit", OPEN)
+    assert [(e["kind"], e["source_record_id"]) for e in row["evidence"]] == [
+        ("statement", None),
+        ("contract", "K1-v1"),
+        ("quarantined_event", "3"),
+        ("provider_event", "2"),
+    ]
+    assert all((books.workspace.root / e["source_file"]).is_file() for e in row["evidence"])
+    waiting = books.explain("B")
+    assert (waiting["status"], waiting["cause"], waiting["explained"]) == (
+        "awaiting_statement",
+        None,
+        None,
+    )
+
+
+def test_a_row_that_is_not_there_or_not_alone_is_refused(books):
+    with pytest.raises(RefusedError, match="nothing is published"):
+        books.explain()
+    books.approve(contract())
+    books.send(event(), event(provider="other"))
+    books.run()
+    with pytest.raises(RefusedError, match="no row has the batch"):
+        books.explain(batch="' or 1=1 --")
+    with pytest.raises(RefusedError, match="--provider other"):
+        books.explain()
+    assert books.explain(provider="other")["provider"] == "other"

@@ -1,0 +1,168 @@
+import hashlib
+import io
+import json
+import re
+import zipfile
+from datetime import date
+
+import pytest
+from deltalake import DeltaTable, QueryBuilder
+
+from lastro import api
+from lastro.pipeline import staging
+from tests.books import STATEMENT_HEADER, contract, event, line
+
+LINE = json.dumps(event())
+COLUMNS = "provider,payment_id,type,contract_id,sale_date,event_date,currency,amount"
+CSV_ROW = "psp,P7,settlement,K1,2026-06-01,2026-07-01,BRL,10.00"
+
+
+def bronze(books, columns):
+    table = DeltaTable(books.workspace.root / "lake/bronze/provider_events")
+    sql = f"select {columns} from t order by record_id"
+    found = QueryBuilder().register("t", table).execute(sql).read_all()
+    return list(zip(*(column.to_pylist() for column in found.columns), strict=True))
+
+
+def zipped(**members):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return out.getvalue()
+
+
+def test_the_original_is_kept_byte_for_byte_and_bronze_points_into_it(books):
+    data = b"\xef\xbb\xbf" + f"{LINE}\r\n\r\n  \r\nbroken\r\n{LINE}".encode()
+    load = books.ingest(data, "São Paulo [1].txt", source="psp")
+    books.run()
+    place = r"landing/psp/ingest_date=\d{4}-\d\d-\d\d/L000001_São Paulo \[1\]\.txt"
+    assert re.fullmatch(place, load.source_file)
+    assert (books.workspace.root / load.source_file).read_bytes() == data
+    assert load.sha256 == hashlib.sha256(data).hexdigest()
+    assert bronze(books, "source_record_id, payload, payload_hash") == [
+        (number, text, hashlib.md5(text.encode()).hexdigest())
+        for number, text in (("1", LINE), ("4", "broken"), ("5", LINE))
+    ]
+    shared = bronze(books, "source_system, source_file, batch_id, schema_version")
+    assert set(shared) == {("psp", load.source_file, "L000001", 1)}
+
+
+@pytest.mark.parametrize("odd", [b"", b"\n\n", b"\xff\xfe\x81\n", b"a\x00b\x01\n", b"\r"])
+def test_lines_keep_their_numbers_across_blocks_and_damage(books, monkeypatch, odd):
+    monkeypatch.setattr(staging, "BLOCK_BYTES", 700)
+    lines = [json.dumps(event(payment_id=f"P{n}")).encode() + b"\n" for n in range(12)]
+    data = b"".join([*lines[:4], odd, *lines[4:7], odd, *lines[7:]])
+    books.ingest(data, "events.jsonl")
+    books.run()
+    numbered = [(str(n), text) for n, text in enumerate(data.splitlines(), start=1) if text]
+    assert bronze(books, "source_record_id, payment_id") == [
+        (n, json.loads(text)["payment_id"] if text.startswith(b"{") else None)
+        for n, text in numbered
+    ]
+
+
+def test_an_unreadable_file_is_logged_and_the_others_go_on(any_books, lastro, tmp_path):
+    folder = tmp_path / "files"
+    folder.mkdir()
+    files = {
+        "a.json": f"[{LINE},\n{LINE},\n{{oops",
+        "b.jsonl": LINE,
+        "c.pdf": "%PDF-1.7",
+        "d.csv": "",
+        ".DS_Store": "x",
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    root = any_books.workspace.root
+    outcome = lastro("-w", root, "ingest", folder, tmp_path / "gone.csv", status=1)
+    assert "a.json, line 3: this is not valid JSON" in outcome.err
+    any_books.run()
+    loads = any_books.report("loads")
+    assert [(row["status"], row["received"]) for row in loads] == [
+        ("failed", 0), ("processed", 1), ("failed", 0), ("failed", 0), ("failed", 0)
+    ]  # fmt: skip
+    assert (root / loads[0]["source_file"]).read_text() == files["a.json"]
+    assert loads[0]["detail"].startswith("line 3")
+    assert "No such file" in loads[4]["detail"]
+    assert "4 file(s) could not be read" in lastro("-w", root, "report", "summary").err
+
+
+def test_zips_are_opened_and_no_member_lands_outside(books, tmp_path):
+    statement = f"{STATEMENT_HEADER}\n{line('A', '1.00')}\n"
+    members = {"../../x.jsonl": LINE, "__MACOSX/._x": "x", "in.zip": zipped(**{"b.csv": statement})}
+    loads = api.ingest(books.workspace, [books.write(zipped(**members), "all.zip")])
+    assert [(load.kind, load.source_file.split("/")[-1]) for load in loads] == [
+        ("events", "L000001_x.jsonl"),
+        ("statement", "L000002_b.csv"),
+    ]
+    assert list(tmp_path.rglob("x.jsonl")) == []
+    assert books.ingest(zipped(a=LINE)[:60], "cut.zip").status == "failed"
+    assert books.ingest(zipped(), "empty.zip").error == "it holds no files"
+
+
+def test_the_same_bytes_with_the_same_options_are_resent(books):
+    june = (date(2026, 6, 1), date(2026, 6, 30))
+    loads = [
+        books.ingest(LINE, "a.jsonl"),
+        books.ingest(LINE, "b.jsonl", covers=june),
+        books.ingest(LINE, "a.jsonl", source="other"),
+        books.bank(line("A", "1.00")),
+        books.bank(line("A", "1.00"), covers=june),
+        books.bank(line("A", "1.00"), covers=june),
+    ]
+    assert [load.resent_of for load in loads] == [None, 1, None, None, None, 5]
+    assert len(list(books.workspace.root.glob("landing/*/*/*"))) == 4
+
+
+def test_ingesting_the_workspace_itself_takes_only_the_users_files(books):
+    books.send(event())
+    books.run()
+    (books.workspace.root / "new.jsonl").write_text(json.dumps(event(payment_id="P2")))
+    assert [load.records for load in api.ingest(books.workspace, [books.workspace.root])] == [1]
+
+
+@pytest.mark.parametrize("source", ["../up", "", "a/b", "."])
+def test_a_source_name_is_never_a_path(books, source):
+    with pytest.raises(api.RefusedError, match="cannot name a source"):
+        books.send(event(), source=source)
+
+
+def test_a_new_field_holds_its_load_until_it_is_approved(any_books, lastro):
+    books, root = any_books, any_books.workspace.root
+    books.approve(contract())
+    books.send(event(channel="web"))
+    books.send(event(payment_id="P2", order_id="O2"))
+    file = books.write(json.dumps(event(version=2, amount="5.00", **{"a/b": [1.5]})), "x.jsonl")
+    assert "schema_pending, with new field(s): a/b" in lastro("-w", root, "ingest", file).err
+    books.run()
+    assert books.verdicts() == ["counted", "counted", "schema_pending"]
+    assert books.report("loads")[2]["status"] == "schema_pending"
+    assert bronze(books, "schema_version, rescued_data") == [
+        (1, '{"channel":"web"}'),
+        (1, None),
+        (2, '{"a/b":[1.5]}'),
+    ]
+    lastro("-w", root, "schemas", "approve", "--all")
+    books.send(event(payment_id="P3", channel="app", **{"a/b": 1}))
+    books.run()
+    assert books.verdicts() == ["history", "counted", "counted", "counted"]
+    assert books.report("summary")["gross"] == "205.00"
+
+
+def test_a_table_that_lost_a_column_is_held_and_a_held_statement_covers_nothing(books):
+    books.approve(contract())
+    books.ingest(f"{COLUMNS},fee\n{CSV_ROW},0.20\n", "a.csv")
+    books.ingest(f"{COLUMNS}\n{CSV_ROW.replace('P7', 'P8')}\n", "b.csv")
+    books.bank(line("B", "1.00"))
+    days = {"covers": (date(2026, 7, 1), date(2026, 7, 9))}
+    books.ingest("account,date,amount,currency\n341/1/100,2026-07-01,-1.00,BRL\n", "c.csv", **days)
+    books.run()
+    assert [row["detail"] for row in books.report("loads")] == [
+        *(None, "lost column(s): fee", None, "lost column(s): description, reference")
+    ]
+    assert books.rows("status")["2026-07-01/A"] == ("awaiting_statement",)
+    api.approve_schemas(books.workspace, api.Actor("approver"), ["statement-csv"])
+    books.run()
+    assert books.rows("status")["2026-07-01/A"] == ("missing_credit",)
+    assert books.verdicts() == ["counted", "schema_pending"]

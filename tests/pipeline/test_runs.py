@@ -1,0 +1,214 @@
+"""Write, check, publish: a run that fails or dies changes nothing that a reader sees."""
+
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from decimal import Decimal
+
+import pytest
+import sqlalchemy as sa
+from deltalake import DeltaTable, QueryBuilder
+
+from lastro import api
+from lastro.pipeline import build, plan, publishing, tables
+from lastro.pipeline.catalog import model, published_tables
+from tests.books import Books, contract, event, line
+
+
+def delta_sum(books, table, column):
+    """As a reader that knows Delta, and nothing of Lastro, adds it up."""
+    opened = DeltaTable(books.workspace.root.joinpath("lake", *table.split(".")))
+    found = QueryBuilder().register("t", opened).execute(f"select sum({column}) from t")
+    return found.read_all().columns[0].to_pylist()[0]
+
+
+def tasks_of_last_run(books):
+    with books.workspace.database.read() as connection:
+        newest = sa.select(tables.runs.c.task_ms).order_by(tables.runs.c.id.desc())
+        return set(json.loads(connection.scalar(newest)))
+
+
+def started(books):
+    books.approve(contract())
+    books.send(event(), event(payment_id="P2"))
+    books.run()
+    return books
+
+
+def test_any_delta_reader_opens_every_table_and_its_sums_are_right(books):
+    started(books).send(event(amount="70.00", version=2))
+    books.run()
+    for name in published_tables():
+        table = DeltaTable(books.workspace.root.joinpath("lake", *name.split(".")))
+        assert [field.name for field in table.schema().fields] == list(model(name).columns)
+        assert table.protocol().min_reader_version == 1
+        QueryBuilder().register("t", table).execute("select * from t").read_all()
+    for name in ("silver.allocations", "gold.fact_transfers", "gold.fact_reconciliation"):
+        assert delta_sum(books, name, "gross") == Decimal("170.00")
+    assert delta_sum(books, "gold.fact_fees", "fee") == Decimal("3.40")
+    assert delta_sum(books, "gold.fact_transfers", "sign") == 4
+
+
+def test_a_run_does_only_what_its_changes_call_for(any_books):
+    books = started(any_books)
+    assert books.run().status == "unchanged"
+    books.bank(line("A", "1.00"))
+    books.run()
+    assert "gold.matches" in tasks_of_last_run(books)
+    assert not {"silver.events", "registry.shares"} & tasks_of_last_run(books)
+
+    books.send(event(amount="70.00", version=2))
+    books.run()
+    written = "select payment_id, version, sign from silver.events order by all"
+    assert books.query(written) == [
+        ("P1", 1, -1),
+        ("P1", 1, 1),
+        ("P1", 1, 1),
+        ("P1", 2, 1),
+        ("P2", 1, 1),
+    ]
+
+    books.approve(contract(valid_from="2026-06-02"))
+    books.run()
+    assert len(books.query(written)) == 5
+    snapshots = books.workspace.root / "lake/registry/contract_versions"
+    assert DeltaTable(snapshots).version() == 1
+
+
+@pytest.mark.parametrize(
+    ("table", "right", "wrong", "check"),
+    [
+        ("work.residual_cents", "turn <= left_over", "turn < left_over", "conserve_cents"),
+        ("silver.events", "from counted", "from counted where version = 1", "counts_add_up"),
+        ("work.transfer_totals", "sum(fee)", "sum(fee * 2)", "totals_agree"),
+        ("gold.matches", "where rows_that_fit = 1", "", "matched_twice"),
+    ],
+)
+def test_a_fault_in_the_sql_stops_the_publication(books, monkeypatch, table, right, wrong, check):
+    before = started(books).report("summary")
+    books.send(
+        event(amount="0.01", version=2),
+        event(amount="50.00", payment_id="P3", settlement_batch="B2"),
+    )
+    books.bank(line("A", "1.00", description="B2"))
+    faulty = replace(model(table), query=model(table).query.replace(right, wrong))
+    with monkeypatch.context() as patch:
+        patch.setattr(build, "model", lambda name: faulty if name == table else model(name))
+        with pytest.raises(api.InvariantError, match=check):
+            books.run()
+    assert books.report("summary") == before
+    assert delta_sum(books, "gold.fact_transfers", "gross") == 200
+    books.run()
+    assert books.report("summary")["gross"] == "150.01"
+
+
+@pytest.mark.parametrize("full", [False, True])
+@pytest.mark.parametrize("is_first", [False, True])
+def test_a_run_that_dies_before_publishing_doubles_nothing(books, monkeypatch, is_first, full):
+    def die(*_):
+        raise KeyboardInterrupt
+
+    if is_first:
+        books.approve(contract())
+        books.send(event(), event(payment_id="P2"))
+    else:
+        started(books)
+    before = books.report("summary")
+    books.send(event(payment_id="P3"))
+    with monkeypatch.context() as patch:
+        patch.setattr(publishing, "publish", die)
+        for _ in range(2):
+            with pytest.raises(KeyboardInterrupt):
+                books.run(full=full)
+    assert books.report("summary") == before
+    books.run()
+    assert books.report("summary")["gross"] == "300.00"
+    assert delta_sum(books, "gold.fact_transfers", "gross") == 300
+    assert api.verify(books.workspace).problems == []
+
+
+def test_runs_and_ingests_at_once_double_nothing(any_books):
+    any_books.approve(contract())
+
+    def work(n):
+        any_books.send(event(payment_id=f"P{n}"))
+        any_books.run()
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(work, range(3)))
+    assert any_books.report("summary")["gross"] == "300.00"
+    assert api.verify(any_books.workspace).problems == []
+
+
+def test_a_table_stays_readable_past_its_checkpoints(books):
+    books.approve(contract())
+    for n in range(12):
+        books.send(event(payment_id=f"P{n}"))
+        books.run()
+    assert list(books.workspace.root.glob("lake/gold/fact_transfers/_delta_log/*checkpoint*"))
+    assert delta_sum(books, "gold.fact_transfers", "gross") == 1200
+
+
+def test_other_code_rebuilds_from_the_originals(books, monkeypatch):
+    started(books)
+    for module in (plan, publishing):
+        monkeypatch.setattr(module, "code_version", lambda: "next")
+    assert books.run().loads == ["L000001"]
+    assert books.report("summary")["gross"] == "200.00"
+
+
+def test_a_moved_workspace_works_in_a_folder_with_any_name(books, tmp_path):
+    started(books).send(event(payment_id="P3"))
+    books.workspace.close()
+    shutil.rmtree(books.workspace.scratch)
+    moved = books.workspace.root.rename(tmp_path / "d'Ávila [2026] #1 50% sign=2")
+    with api.Workspace.open(moved) as workspace:
+        there = Books(workspace, tmp_path / "other")
+        there.run()
+        assert there.report("summary")["gross"] == "300.00"
+        assert api.verify(workspace).problems == []
+
+
+@pytest.mark.parametrize(
+    ("pattern", "words"),
+    [
+        ("landing/*/*/*", "L000001_events.jsonl has changed"),
+        ("registry/*", "contracts.toml has changed"),
+        ("lake/gold/fact_transfers/*.parquet", "gold.fact_transfers is damaged"),
+        ("lake/silver/events/_delta_log/*.json", "silver.events is damaged"),
+    ],
+)
+def test_verify_names_what_was_changed(books, lastro, pattern, words):
+    root = started(books).workspace.root
+    assert lastro("-w", root, "verify", "--json").json["status"] == "ok"
+    [file] = root.glob(pattern)
+    file.write_bytes(file.read_bytes().replace(b"1", b"2", 1) + b"x")
+    assert words in lastro("-w", root, "verify", status=1).err
+    if pattern.startswith("lake"):
+        books.run(full=True)
+        lastro("-w", root, "verify")
+
+
+def test_a_rebuild_refuses_an_original_that_is_gone(books):
+    [original] = started(books).workspace.root.glob("landing/*/*/*")
+    original.unlink()
+    with pytest.raises(api.InvariantError, match=r"events\.jsonl is missing"):
+        books.run(full=True)
+    assert books.report("summary")["gross"] == "200.00"
+
+
+@pytest.mark.parametrize(
+    ("table", "check"),
+    [("bronze.provider_events", "one_verdict"), ("gold.fact_transfers", "equal_their_totals")],
+)
+def test_verify_checks_the_tables_against_each_other(books, monkeypatch, table, check):
+    keep = build.Build._keep
+
+    def keep_and_lose(self, kept, output):
+        keep(self, kept, output)
+        self.outputs.pop(table, None)
+
+    monkeypatch.setattr(build.Build, "_keep", keep_and_lose)
+    [problem] = api.verify(started(books).workspace).problems
+    assert check in problem

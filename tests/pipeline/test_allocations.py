@@ -75,7 +75,13 @@ def test_an_over_reversal_leaves_room_for_the_next(books):
         ("chargeback_reversal", "40.01"),
         ("chargeback_reversal", "15.00"),
     ]
-    books.send(event(), *(event(*step, event_ref=str(n), event_date=f"2026-08-0{n + 1}") for n, step in enumerate(steps)))  # fmt: skip
+    books.send(
+        event(),
+        *(
+            event(*step, event_ref=str(n), event_date=f"2026-08-0{n + 1}")
+            for n, step in enumerate(steps)
+        ),
+    )
     books.run()
     refused = [verdict == "over_reversal" for verdict in books.verdicts()[1:]]
     assert refused == [True, False, True, False, True, False]

@@ -102,7 +102,16 @@ def test_unquoted_numbers_keep_every_digit(books):
 
 def test_a_duplicate_has_the_same_typed_values_whatever_its_format(books):
     books.send(event(amount="100", settlement_batch=None))
-    books.send(event(" Settlement ", "100.0", installment="1", version=1, currency="brl", settlement_batch="2026-07-01"))  # fmt: skip
+    books.send(
+        event(
+            " Settlement ",
+            "100.0",
+            installment="1",
+            version=1,
+            currency="brl",
+            settlement_batch="2026-07-01",
+        )
+    )
     books.ingest(json.dumps([event(settlement_batch=None)], indent=2), "events.json")
     books.ingest(
         "provider;payment_id;type;contract_id;sale_date;event_date;currency;amount\n"

@@ -61,7 +61,8 @@ def bronze_query(kind: str, samples: Iterable[str], *, from_lines: bool) -> str:
         from ({_FROM_LINES if from_lines else _FROM_RECORDS})
     ),
     compared as (
-        select *, case when found is null or {invisible} then false {plain} else false end as is_plain
+        select *,
+            case when found is null or {invisible} then false {plain} else false end as is_plain
         from received
     ),
     -- The JSON parser makes a float of a number, so the others are read with numbers in quotes.

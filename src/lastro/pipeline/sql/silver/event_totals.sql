@@ -1,0 +1,30 @@
+-- One row sums the events of a load that share a provider, a day, a currency, a type and a verdict.
+create table silver.event_totals (
+    batch_id text,
+    provider text,
+    event_date date,
+    currency text,
+    type text,
+    verdict text,
+    is_counted boolean,
+    has_amount boolean,  -- keeps unreadable amounts apart, so that their sum stays unknown
+    records bigint,
+    amount decimal(18,2),
+    fee decimal(18,2)
+);
+
+with parts as (
+    select * from previous.event_totals
+    union all
+    select
+        batch_id, provider, event_date, currency, type, verdict, is_counted, amount is not null,
+        sign, amount, fee
+    from changes.events
+)
+
+select
+    batch_id, provider, event_date, currency, type, verdict, is_counted, has_amount,
+    sum(records) as records, sum(amount) as amount, sum(fee) as fee
+from parts
+group by batch_id, provider, event_date, currency, type, verdict, is_counted, has_amount
+having sum(records) <> 0;

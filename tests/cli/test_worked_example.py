@@ -88,7 +88,7 @@ def test_from_source_files_to_the_difference(any_workspace, lastro, summary, tmp
 def test_the_demo_can_be_run_twice(lastro, summary, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shown = lastro("demo").out
-    for words in ("Batch B04 of psp, partner D", "-200.00", "D.csv, record 5", "Try next"):
+    for words in ("Batch B04 of psp, partner D", "-200.00", "D.csv, record 5", "Quota of 003AA"):
         assert words in shown
     assert lastro("demo", "--json").json["difference"]["difference"] == "-200.00"
     assert summary("-w", "lastro-demo") == FIGURES

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from lastro.cli.ledger_output import show_fund
 from lastro.cli.options import AsJson
 from lastro.cli.output import print_json, progress, say
 from lastro.cli.reports import show_explanation, show_rows, show_summary
@@ -24,6 +25,7 @@ def demo(
 ) -> None:
     """Make a workspace with sample files, and run it all."""
     from lastro.demo import worked_example as example
+    from lastro.demo.ledger import FUND, load_sample_fund
     from lastro.evidence.explanation import explain
     from lastro.evidence.reports import report
 
@@ -31,13 +33,16 @@ def demo(
     workspace = context.with_resource(example.open_demo_workspace(folder))
     with progress() as show:
         example.run_worked_example(workspace, show)
+        show(f"Importing the files of the fund {FUND}")
+        load_sample_fund(workspace)
     [summary] = report(workspace, "summary").rows
     row = explain(workspace, batch=example.SHORT_BATCH, partner=example.SHORT_PARTNER)
     if as_json:
         print_json({"workspace": workspace.root, "summary": summary, "difference": row})
         return
-    say(f"Wrote a contract, a provider's events and four bank statements to {folder / 'inputs'},")
-    say("then approved, ingested and ran them.\n\nSummary")
+    say(f"THE LEDGER: three daily files of a fund, from {folder / 'ledger' / 'sample'}\n")
+    show_fund(workspace, FUND)
+    say(f"\nTHE RECONCILIATION: a contract, events and four statements, from {folder / 'inputs'}\n")
     show_summary(summary)
     say()
     show_rows("partners", report(workspace, "partners").rows)
@@ -49,6 +54,7 @@ def demo(
     say(f"  {lastro} explain --batch {row['settlement_batch']} --partner {row['partner']} --json")
     say(f"  {lastro} ingest {shlex.quote(str(folder / 'inputs' / 'events.jsonl'))}")
     say(f"  {lastro} verify")
+    say(f"  {lastro} ledger --help")
 
 
 def _program() -> str:

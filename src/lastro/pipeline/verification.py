@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from lastro import ledger
 from lastro.lake import delta
 from lastro.lake.publications import Publication, table_folder
 from lastro.pipeline.catalog import SQL, model, pipeline_engine, published_tables
@@ -44,6 +45,9 @@ def verify(
         on_progress(f"Hashing {name}")
         if damage := damage_to(workspace.root / name, sha256):
             problems.append(f"the original {name} {damage}")
+
+    on_progress("Checking the ledger")
+    problems += ledger.verify(ledger.Ledger.of(workspace))
 
     data_files, checks = 0, []
     if publication := plan.latest:

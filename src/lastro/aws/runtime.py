@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo
 import boto3
 
 from lastro.core.errors import RefusedError
+from lastro.formats.records import DEFAULT_TIMEZONE
 from lastro.ledger.context import Ledger, chosen_reports_folder
 from lastro.store.database import Database
 from lastro.store.objects import open_store
-from lastro.store.settings import DEFAULT_TIMEZONE
 
 
 @dataclass(frozen=True)

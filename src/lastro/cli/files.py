@@ -65,6 +65,8 @@ def ingest(
     else:
         print_table(rows, ["batch_id", "received_as", "source", "status", "received"])
     for load, row in zip(loads, rows, strict=True):
+        for warning in load.warnings:
+            warn(f"Warning: {load.received_as}: {warning}")
         if load.error:
             warn(f"Error: {InputError(load.received_as, load.error_line, load.error)}")
         elif row["status"] == "schema_pending":
@@ -93,7 +95,10 @@ def inspect(
         print_json(found)
         return
     problems, by_currency = found.pop("problems"), found.pop("by_currency")
+    warnings = found.pop("warnings")
     print_fields({name: value for name, value in found.items() if value != []})
+    for warning in warnings:
+        warn(f"Warning: {warning}")
     if len(by_currency) > 1:
         print_table(by_currency, list(by_currency[0]), title="\nBy currency")
     if problems:

@@ -41,7 +41,7 @@ _QUARANTINE = """
 
 def received_file(load: Load, schemas: list[Schema]) -> Row:
     """A load as it stands on arrival. Its verdicts are unknown until a run has read it."""
-    status, detail = load.status, load.error
+    status, detail = load.status, load.error or "; ".join(load.warnings) or None
     if load.error_line:
         detail = f"line {load.error_line}: {load.error}"
     elif load.resent_of:

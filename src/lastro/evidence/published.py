@@ -9,7 +9,7 @@ from lastro.formats.records import record_unit
 from lastro.lake.engine import Engine, Row
 from lastro.lake.publications import Publication, latest_publication
 from lastro.pipeline.catalog import pipeline_engine, published_tables
-from lastro.pipeline.loads import RECORDS_PER_LOAD, Load, stored_loads
+from lastro.pipeline.loads import Load, load_and_number, stored_loads
 from lastro.pipeline.schemas import Schema, stored_schemas
 from lastro.pipeline.views import show_published
 from lastro.store.settings import Settings
@@ -31,11 +31,11 @@ class Published:
         return self.publication.inputs.last_load if self.publication else 0
 
     def origin(self, record_id: int) -> Row:
-        load, number = divmod(record_id, RECORDS_PER_LOAD)
+        load, number = load_and_number(record_id)
         return {"source_file": self.loads[load].source_file, "source_record_id": str(number)}
 
     def place(self, record_id: int) -> str:
-        load, number = divmod(record_id, RECORDS_PER_LOAD)
+        load, number = load_and_number(record_id)
         unit = record_unit(str(self.loads[load].format))
         return f"{self.loads[load].source_file}, {unit} {number}"
 

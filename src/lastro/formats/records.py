@@ -1,13 +1,18 @@
 """What every reader of source files gives: a kind, a format, and records of text fields."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from lastro.formats.spellings import Spelling
 
 EVENTS = "events"
 STATEMENT = "statement"
+
+DEFAULT_TIMEZONE = "America/Sao_Paulo"
+PARTS_PER_RECORD = 100
 
 EVENT_AMOUNTS = ("amount", "fee")
 EVENT_DATES = ("event_date", "sale_date", "contracting_date", "due_date")
@@ -15,7 +20,7 @@ FIELDS = {
     EVENTS: (
         *("provider", "payment_id", "installment", "type", "version", "event_ref", "kind"),
         *("partner", "contract_id", "order_id", "method", "installments", "settlement_batch"),
-        *("currency", "description", *EVENT_DATES, *EVENT_AMOUNTS),
+        *("currency", "description", *EVENT_DATES, *EVENT_AMOUNTS, "fingerprint", "observed_at"),
     ),
     STATEMENT: ("account", "date", "amount", "currency", "description", "reference"),
 }
@@ -23,11 +28,13 @@ FIELDS = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user says that a file does not."""
+    """What the user says that a file does not. `constants` fill the fields that a record lacks."""
 
     account: str | None = None
     currency: str = "BRL"
     spelling: Spelling = field(default_factory=Spelling)
+    timezone: ZoneInfo = field(default_factory=lambda: ZoneInfo(DEFAULT_TIMEZONE))
+    constants: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -35,30 +42,45 @@ class Record:
     """`number` is the record's line, row or place in a list, and `payload` its text as received.
 
     `fields` holds its values in Lastro's own spelling; without them, the payload is their JSON.
-    `problem` is a quarantine reason and its detail.
+    `problem` is a quarantine reason and its detail. Where one record of the file is several of
+    Lastro's, they share its number and differ in `part`, which is below PARTS_PER_RECORD.
     """
 
     number: int
     payload: str
     fields: Mapping[str, str] | None = None
     problem: tuple[str, str] | None = None
+    part: int = 0
+
+
+@dataclass(frozen=True)
+class Period:
+    """The days that a statement says it covers. One that fails its own totals covers none."""
+
+    account: str
+    first_day: date | None = None
+    last_day: date | None = None
+    is_whole: bool = True
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A recognised file. A table has `columns`; `json_lines` may be read in bulk."""
+    """A recognised file. A table has `columns`; `json_lines` may be read in bulk.
+
+    `warnings` are faults that lose no record, such as a control total that does not add up.
+    `stated` holds figures for `inspect` that the records, as Lastro sees them, would not give.
+    """
 
     kind: str
     format: str
     records: Callable[[], Iterable[Record]]
     columns: tuple[str, ...] | None = None
     json_lines: Path | None = None
+    periods: tuple[Period, ...] = ()
+    warnings: tuple[str, ...] = ()
+    stated: Mapping[str, object] = field(default_factory=dict)
 
 
 def record_unit(file_format: str) -> str:
     """What a record's number counts."""
-    return {"json": "item", "xlsx": "row"}.get(file_format, "line")
-
-
-def no_records() -> Iterator[Record]:
-    return iter(())
+    return {"jsonl": "line", "csv": "line", "xlsx": "row"}.get(file_format, "record")

@@ -12,7 +12,7 @@ from lastro.pipeline.checks import failure_of
 from lastro.pipeline.graph import Task
 from lastro.pipeline.ingestion import staging_folder
 from lastro.pipeline.originals import read_again
-from lastro.pipeline.plan import Plan, control_rows
+from lastro.pipeline.plan import Plan, control_rows, period_rows
 from lastro.pipeline.staging import BRONZE, staged_files
 from lastro.pipeline.views import show_files
 from lastro.store.workspace import Workspace
@@ -42,6 +42,7 @@ class Build:
         plan = self.plan
         given = {
             "work.loads": control_rows(plan.loads, plan.inputs.held_loads, plan.released_loads),
+            "work.periods": list(period_rows(plan.loads)),
             "work.holidays": [{"day": day} for year in _YEARS for day in holidays(year)],
             "work.this_run": [{"publication_id": plan.publication_id}],
         }

@@ -3,9 +3,9 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from lastro.formats.records import FIELDS
+from lastro.formats.records import FIELDS, PARTS_PER_RECORD
 from lastro.lake.engine import literal
 
 UNUSED_BYTE = b"\x01"
@@ -19,13 +19,14 @@ _LINES = f"""read_csv(
     hive_partitioning = false, max_line_size = $block_bytes, buffer_size = $block_bytes
 )"""
 _FROM_LINES = f"""
-    select $first_number + row_number() over () - 1 as number, line as payload, line as text,
+    select ($first_number + row_number() over () - 1) * {PARTS_PER_RECORD} as place,
+        line as payload, line as text,
         cast(null as text) as read_reason, cast(null as text) as read_error
     from {_LINES}
     qualify starts_with(line, '{{') or not regexp_full_match(line, '\\s*')
 """
 _FROM_RECORDS = f"""
-    select cast(r[1] as bigint) as number, r[2] as payload, coalesce(r[3], r[2]) as text,
+    select cast(r[1] as bigint) as place, r[2] as payload, coalesce(r[3], r[2]) as text,
         r[4] as read_reason, r[5] as read_error
     from (select from_json(line, '["varchar"]') as r from {_LINES})
 """
@@ -35,7 +36,9 @@ _KEY = r'([{,]\s*"[\w\\]+"\s*:\s*)'
 _MONEY_KEY = r'([{,]\s*"(?:amount|fee)"\s*:\s*)'
 
 
-def bronze_query(kind: str, samples: Iterable[str], *, from_lines: bool) -> str:
+def bronze_query(
+    kind: str, samples: Iterable[str], constants: Mapping[str, str], *, from_lines: bool
+) -> str:
     """`$block` is a file of JSON lines, or else of one JSON list for each record that Python read.
 
     A record is plain if its parsed values, put into the template of a sample, give back its very
@@ -51,7 +54,8 @@ def bronze_query(kind: str, samples: Iterable[str], *, from_lines: bool) -> str:
         for n, name in enumerate(names, start=1)
     )
     fields = ", ".join(
-        f"if(is_plain, found.{name}, nullif(trim(exact.{name}, '{_BLANKS}'), '')) as {name}"
+        f"coalesce(if(is_plain, found.{name}, nullif(trim(exact.{name}, '{_BLANKS}'), '')), "
+        f"{literal(constants.get(name))}) as {name}"
         for name in names
     )
     invisible = " or ".join(f"contains(text, '{blank}')" for blank in _INVISIBLE)
@@ -93,10 +97,10 @@ def bronze_query(kind: str, samples: Iterable[str], *, from_lines: bool) -> str:
         from parsed
     )
     select
-        $first_record_id + number as record_id,
+        $first_record_id + place as record_id,
         $source_system as source_system,
         $source_file as source_file,
-        cast(number as text) as source_record_id,
+        cast(place // {PARTS_PER_RECORD} as text) as source_record_id,
         cast($ingested_at as timestamptz) as ingested_at,
         $batch_id as batch_id,
         md5(payload) as payload_hash,

@@ -36,7 +36,11 @@ def ingest(
     if source is not None and not _SOURCE_NAME.fullmatch(source):
         raise RefusedError(f"{source!r} cannot name a source: use letters, digits, - and _")
     options = options or LoadOptions()
-    options = replace(options, currency=options.currency or workspace.settings.currency)
+    options = replace(
+        options,
+        currency=options.currency or workspace.settings.currency,
+        timezone=options.timezone or workspace.settings.timezone.key,
+    )
     with (
         workspace.database.lock("ingest", lambda: on_progress("Waiting for another ingest")),
         empty_folder(workspace.scratch / "ingest") as scratch,
@@ -110,6 +114,7 @@ class _Lander:
 
         # Bronze rows carry their schema's version, which only reading them all can confirm.
         load = replace(self._placed(load, name), status="landed")
+        load = replace(load, periods=reading.periods, warnings=reading.warnings)
         columns = None if reading.columns is None else sorted(reading.columns)
         guess = schema_for(schemas, load.source, Shape(reading.kind, columns, []))
         load, shape = self._stage(load, reading, guess)

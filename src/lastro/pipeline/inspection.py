@@ -6,10 +6,10 @@ from pathlib import Path
 
 from lastro.core.errors import InputError
 from lastro.formats.recognition import recognise
-from lastro.formats.records import EVENTS, STATEMENT
+from lastro.formats.records import EVENTS, PARTS_PER_RECORD, STATEMENT
 from lastro.lake.engine import Engine, Row
 from lastro.pipeline.catalog import code_version, model, pipeline_engine
-from lastro.pipeline.loads import RECORDS_PER_LOAD, Load, LoadOptions
+from lastro.pipeline.loads import Load, LoadOptions
 from lastro.pipeline.plan import control_rows
 from lastro.pipeline.staging import BRONZE, stage
 from lastro.pipeline.views import show_files
@@ -65,11 +65,14 @@ def inspect_file(path: Path, options: LoadOptions | None = None) -> Row:
             show_files(engine, BRONZE[STATEMENT], BRONZE[STATEMENT], staged.files)
         engine.view("inspected", _RECORDS[reading.kind])
         found = {"format": reading.format, "kind": reading.kind} | _figures(engine, reading.kind)
-    return found | {"unknown_fields": staged.shape.unknown_fields}
+    notes = {"unknown_fields": staged.shape.unknown_fields, "warnings": list(reading.warnings)}
+    return found | dict(reading.stated) | notes
 
 
 def _figures(engine: Engine, kind: str) -> Row:
-    [counts] = engine.rows("select count(*) as records, count(reason) as rejected from inspected")
+    [counts] = engine.rows(
+        "select count(*) - count(reason) as records, count(reason) as rejected from inspected"
+    )
     [dates] = engine.rows(
         "select min(date) as first_date, max(date) as last_date from inspected where reason is null"
     )
@@ -78,7 +81,7 @@ def _figures(engine: Engine, kind: str) -> Row:
         f"select currency, {sums} from inspected where reason is null group by 1 order by 1"
     )
     problems = engine.rows(
-        f"""select cast(record_id % {RECORDS_PER_LOAD} as text) as source_record_id, reason, detail
+        f"""select cast(record_id // {PARTS_PER_RECORD} as text) as source_record_id, reason, detail
         from inspected where reason is not null order by record_id limit {MAX_PROBLEMS}"""
     )
     unknown = dict.fromkeys(["currency", *_AMOUNTS[kind]])

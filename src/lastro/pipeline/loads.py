@@ -1,17 +1,24 @@
 """A load is one file received, and the log of loads is what every table is computed from."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date, datetime
 from typing import Any, Self
+from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
-from lastro.formats.records import STATEMENT, ReadOptions
+from lastro.formats.records import (
+    DEFAULT_TIMEZONE,
+    PARTS_PER_RECORD,
+    STATEMENT,
+    Period,
+    ReadOptions,
+)
 from lastro.formats.spellings import Spelling
 from lastro.pipeline.tables import loads
 
-RECORDS_PER_LOAD = 10**9
+IDS_PER_LOAD = 10**9 * PARTS_PER_RECORD
 
 
 @dataclass(frozen=True)
@@ -23,15 +30,20 @@ class LoadOptions:
     currency: str | None = None
     decimal: str | None = None
     date_order: str | None = None
+    timezone: str | None = None
+    constants: dict[str, str] | None = None
 
     def for_reading(self) -> ReadOptions:
         spelling = Spelling(self.decimal, self.date_order)
-        return ReadOptions(self.account, self.currency or "BRL", spelling)
+        zone = ZoneInfo(self.timezone or DEFAULT_TIMEZONE)
+        return ReadOptions(
+            self.account, self.currency or "BRL", spelling, zone, self.constants or {}
+        )
 
     def that_apply(self, kind: str, is_table: bool) -> Self:
         """Less those that change nothing in such a file, so that they do not make it a new one."""
-        statement = (self.covers, self.account, self.currency) if kind == STATEMENT else (None,) * 3
-        return type(self)(*statement, *((self.decimal, self.date_order) if is_table else ()))
+        options = self if is_table else replace(self, decimal=None, date_order=None)
+        return options if kind == STATEMENT else replace(options, covers=None, account=None)
 
     def to_json(self) -> str:
         given = {name: value for name, value in asdict(self).items() if value is not None}
@@ -65,6 +77,8 @@ class Load:
     error_line: int | None = None
     source_time: datetime | None = None
     duration_ms: int = 0
+    periods: tuple[Period, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     @property
     def batch_id(self) -> str:
@@ -80,6 +94,8 @@ def stored_loads(connection: sa.Connection, *conditions: sa.ColumnElement[bool])
     for row in connection.execute(sa.select(loads).where(*conditions).order_by(loads.c.id)):
         values: dict[str, Any] = row._asdict()
         values["options"] = LoadOptions.from_json(row.options)
+        values["periods"] = tuple(map(_period, json.loads(row.periods)))
+        values["warnings"] = tuple(json.loads(row.warnings))
         found.append(Load(**values))
     return found
 
@@ -89,4 +105,16 @@ def next_load_id(connection: sa.Connection) -> int:
 
 
 def log_load(connection: sa.Connection, load: Load) -> None:
-    connection.execute(loads.insert().values(asdict(load) | {"options": load.options.to_json()}))
+    values = asdict(load) | {"options": load.options.to_json()}
+    values |= {name: json.dumps(values[name], default=str) for name in ("periods", "warnings")}
+    connection.execute(loads.insert().values(values))
+
+
+def load_and_number(record_id: int) -> tuple[int, int]:
+    load_id, place = divmod(record_id, IDS_PER_LOAD)
+    return load_id, place // PARTS_PER_RECORD
+
+
+def _period(values: dict[str, Any]) -> Period:
+    days = (values[name] and date.fromisoformat(values[name]) for name in ("first_day", "last_day"))
+    return Period(values["account"], next(days), next(days), values["is_whole"])

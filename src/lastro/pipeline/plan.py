@@ -1,7 +1,8 @@
 """What a run has to do: the difference between the workspace now and its last publication."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 
 from lastro.formats.exports import to_json
 from lastro.lake.engine import Row
@@ -77,9 +78,17 @@ def control_rows(loads: list[Load], held: list[int], released: list[Load]) -> li
             "records": load.records,
             "is_held": load.id in held,
             "is_released": load.id in released_ids,
-            "account": load.options.account,
-            "covers_from": load.options.covers and load.options.covers[0],
-            "covers_to": load.options.covers and load.options.covers[1],
         }
         for load in loads
     ]
+
+
+def period_rows(loads: list[Load]) -> Iterator[Row]:
+    """The rows of `work.periods`. The user's word takes the place of the file's."""
+    for load in loads:
+        periods = [asdict(period) for period in load.periods]
+        if covers := load.options.covers:
+            days = {"first_day": covers[0], "last_day": covers[1], "is_whole": True}
+            accounts = {None, load.options.account, *(period.account for period in load.periods)}
+            periods = [days | {"account": account} for account in accounts]
+        yield from (period | {"batch_id": load.batch_id} for period in periods)

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from lastro.core.errors import InvariantError
 from lastro.formats.json_events import line_blocks, line_records
-from lastro.formats.records import EVENTS, FIELDS, STATEMENT, Reading, Record
+from lastro.formats.records import EVENTS, FIELDS, PARTS_PER_RECORD, STATEMENT, Reading, Record
 from lastro.lake.engine import Engine, exact_path, scan
 from lastro.pipeline.catalog import code_version, model
 from lastro.pipeline.extraction import UNUSED_BYTE, bronze_query
-from lastro.pipeline.loads import RECORDS_PER_LOAD, Load
+from lastro.pipeline.loads import IDS_PER_LOAD, Load
 from lastro.pipeline.schemas import Shape
 from lastro.store.files import sync, write_file
 
@@ -114,7 +115,14 @@ def _record_blocks(records: Iterable[Record]) -> Iterator[_Block]:
 
 def _as_row(record: Record) -> tuple[int, str, str | None, tuple[str, ...]]:
     fields = None if record.fields is None else json.dumps(record.fields, ensure_ascii=False)
-    return record.number, record.payload, fields, record.problem or ()
+    if not 0 <= record.part < PARTS_PER_RECORD:
+        raise InvariantError(f"record {record.number} has too many parts")
+    return (
+        record.number * PARTS_PER_RECORD + record.part,
+        record.payload,
+        fields,
+        record.problem or (),
+    )
 
 
 def _write(engine: Engine, load: Load, kind: str, block: _Block, path: Path) -> int:
@@ -123,12 +131,14 @@ def _write(engine: Engine, load: Load, kind: str, block: _Block, path: Path) -> 
     text_file.write_bytes(block.data)
     with engine.for_thread() as own:
         rows = own.write(
-            bronze_query(kind, block.samples, from_lines=bool(numbering)),
+            bronze_query(
+                kind, block.samples, load.options.constants or {}, from_lines=bool(numbering)
+            ),
             path,
             compress=True,
             block=exact_path(text_file),
             block_bytes=len(block.data) + 64,
-            first_record_id=load.id * RECORDS_PER_LOAD,
+            first_record_id=load.id * IDS_PER_LOAD,
             source_system=load.source,
             source_file=load.source_file,
             ingested_at=load.ingested_at.isoformat(),

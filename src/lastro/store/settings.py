@@ -7,10 +7,10 @@ from datetime import timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from lastro.core.money import parse_currency
+from lastro.formats.records import DEFAULT_TIMEZONE
 from lastro.formats.toml_file import Section, parse_toml
 
 FORMAT_VERSION = 1
-DEFAULT_TIMEZONE = "America/Sao_Paulo"
 
 TEMPLATE = f"""\
 # A Lastro workspace. The values in comments are the defaults, or examples.

@@ -1,6 +1,6 @@
 -- One row is a provider event as it was received, with its fields as unchecked text.
 create table bronze.provider_events (
-    record_id bigint,  -- the load times one billion, plus source_record_id: the order of arrival
+    record_id bigint,  -- load x 10^11 + source_record_id x 100 + part: the order of arrival
     source_system text,
     source_file text,
     source_record_id text,  -- the line, row or place in a list
@@ -32,5 +32,7 @@ create table bronze.provider_events (
     contracting_date text,
     due_date text,
     amount text,
-    fee text
+    fee text,
+    fingerprint text,
+    observed_at text
 );

@@ -9,18 +9,30 @@ create table silver.coverage (
 with named as (
     select batch_id, account, date from silver.statement_lines
     union all
-    select batch_id, account, null from work.loads where kind = 'statement'
+    select batch_id, account, null from work.periods
+),
+
+accounts as (
+    select batch_id, account, min(date) as first_line, max(date) as last_line
+    from named
+    where account is not null and batch_id not in (select batch_id from work.loads where is_held)
+    group by batch_id, account
 ),
 
 spans as (
-    select
-        named.batch_id, named.account,
-        coalesce(covers_from, min(date)) as first_day,
-        coalesce(covers_to, max(date)) as last_day
-    from named
-    join work.loads on loads.batch_id = named.batch_id
-    where named.account is not null and not is_held
-    group by named.batch_id, named.account, covers_from, covers_to
+    select *, row_number() over (order by batch_id, account, first_day, last_day) as span
+    from (
+        select distinct
+            accounts.batch_id, accounts.account,
+            coalesce(first_day, first_line) as first_day,
+            coalesce(last_day, last_line) as last_day
+        from accounts
+        left join work.periods
+            on periods.batch_id = accounts.batch_id
+            and coalesce(periods.account, accounts.account) = accounts.account
+        where coalesce(is_whole, true)
+    )
+    where first_day <= last_day
 ),
 
 -- A rejected line with no account could be any account's, and one with no day any day's.
@@ -34,18 +46,18 @@ gaps as (
 ),
 
 cuts as (
-    select batch_id, account, first_day - 1 as day from spans
+    select span, batch_id, account, first_day - 1 as day from spans
     union
-    select batch_id, account, last_day + 1 from spans
+    select span, batch_id, account, last_day + 1 from spans
     union
-    select batch_id, account, date from gaps where date between first_day and last_day
+    select span, batch_id, account, date from gaps where date between first_day and last_day
 ),
 
 pieces as (
     select
         batch_id, account,
         day + 1 as first_day,
-        lead(day) over (partition by batch_id, account order by day) - 1 as last_day
+        lead(day) over (partition by span order by day) - 1 as last_day
     from cuts
 )
 

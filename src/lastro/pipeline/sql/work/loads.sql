@@ -4,8 +4,5 @@ create table work.loads (
     kind text,
     records bigint,
     is_held boolean,  -- its schema awaits approval
-    is_released boolean,  -- it was held in the last publication, and is no longer
-    account text,
-    covers_from date,
-    covers_to date
+    is_released boolean  -- it was held in the last publication, and is no longer
 );

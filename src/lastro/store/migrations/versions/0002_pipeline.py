@@ -56,6 +56,8 @@ def _create_loads() -> None:
         sa.Column("options", sa.Text, nullable=False),
         sa.Column("schema_version", sa.Integer),
         sa.Column("records", sa.BigInteger, nullable=False),
+        sa.Column("periods", sa.Text, nullable=False),
+        sa.Column("warnings", sa.Text, nullable=False),
         sa.Column("resent_of", sa.Integer),
         sa.Column("error", sa.Text),
         sa.Column("error_line", sa.BigInteger),

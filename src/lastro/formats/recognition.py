@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lastro.core.errors import InputError
 from lastro.formats.json_events import read_json_events
+from lastro.formats.providers import read_provider_file
 from lastro.formats.record_tables import read_record_table
 from lastro.formats.records import Reading, ReadOptions
 from lastro.formats.text import declared_encoding
@@ -25,6 +26,8 @@ def recognise(path: Path, name: str, options: ReadOptions) -> Reading:
         head = file.read(_HEAD_BYTES)
     if not head:
         raise InputError(name, None, "the file is empty")
+    if reading := read_provider_file(path, name, options):
+        return reading
     if is_workbook(path):
         return read_record_table(path, name, options)
     for pattern, cause in _NOT_SOURCES:

@@ -1,0 +1,1 @@
+"""Read-only clients of providers' APIs. Each page lands as a file would."""

@@ -1,0 +1,111 @@
+"""What payment providers give: saved replies of their APIs, and Mercado Pago's report."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from lastro.core.errors import InputError
+from lastro.formats.providers import (
+    asaas_payments,
+    asaas_statement,
+    mapped,
+    mercadopago,
+    pagarme,
+    pix,
+    stripe,
+)
+from lastro.formats.providers.feeds import Entry, Feed, Outcome, attempt, reading_of
+from lastro.formats.providers.replies import (
+    has_next_page,
+    json_values,
+    pages_in,
+    records_in,
+    to_json,
+)
+from lastro.formats.providers.values import Item, RecordError
+from lastro.formats.records import Reading, ReadOptions
+from lastro.formats.text import declared_encoding, decode_text
+from lastro.formats.workbooks import is_workbook
+
+NEXT_PAGE_WARNING = "the reply says that more pages follow it: make sure that they are ingested"
+
+_FEEDS = (*stripe.FEEDS, *asaas_payments.FEEDS, *asaas_statement.FEEDS, *pix.FEEDS, *pagarme.FEEDS)
+_HEAD_BYTES = 1 << 16
+# A cheap first look, so that a large file of Lastro's own events is not parsed here.
+_REPLY_KEYS = re.compile(
+    r'"(object|data|pix|parametros|endToEndId|recipient_id|accrual_at|bank_account|billingType'
+    rf'|balance|walletId|transferFee|{mapped.MARK})"\s*:'
+)
+_REPORT_COLUMNS = re.compile(r"(?i)net[_ ]credit[_ ]amount|settlement[_ ]net[_ ]amount")
+_OWN_FIELDS = {"provider", "event_date"}
+
+
+def read_provider_file(path: Path, name: str, options: ReadOptions) -> Reading | None:
+    """None if the file is no provider's."""
+    if is_workbook(path):
+        try:
+            table = mercadopago.open_report(path, name)
+        except InputError:
+            return None
+        return mercadopago.read_report(table, options)
+    with path.open("rb") as file:
+        data = file.read(_HEAD_BYTES)
+    head = data.decode(declared_encoding(data) or "utf-8", errors="replace").lstrip()
+    if head.startswith(("{", "[")):
+        return _read_replies(path, name, options) if _REPLY_KEYS.search(head) else None
+    if _REPORT_COLUMNS.search(head):
+        return mercadopago.read_report(mercadopago.open_report(path, name), options)
+    return None
+
+
+def _read_replies(path: Path, name: str, options: ReadOptions) -> Reading | None:
+    try:
+        values = json_values(decode_text(path.read_bytes(), name), name)
+        first = next(values)
+    except InputError:
+        return None  # It may be Lastro's own JSON Lines, where one bad line spoils no other.
+    if isinstance(first, dict) and mapped.MARK in first and next(values, None) is None:
+        return mapped.read_mapped(first, name, options)
+    opening = [record for page in pages_in(first) for record in records_in(page)]
+    feed = next(filter(None, map(_feed_of, opening)), None)
+    if feed is None and (opening or isinstance(first, list)):
+        return None
+
+    pages = [page for value in (first, *values) for page in pages_in(value)]
+    records = [record for page in pages for record in records_in(page)]
+    if not records:
+        return reading_of("", "empty-reply", [], options, ["the reply lists nothing"])
+    feed = feed or next(filter(None, map(_feed_of, records)), None)
+    return _reading(feed, pages, records, options) if feed else None
+
+
+def _reading(
+    feed: Feed, pages: Sequence[object], records: Sequence[object], options: ReadOptions
+) -> Reading:
+    outcomes = [
+        Outcome(number, to_json(record), attempt(partial(_read, feed, record, options)))
+        for number, record in enumerate(records, start=1)
+    ]
+    warnings = [
+        *feed.check([Item(r) for r in records if isinstance(r, dict) and _feed_of(r) is feed]),
+        *(warning for page in pages for warning in pix.check_count(page)),
+        *([NEXT_PAGE_WARNING] if has_next_page(pages[-1]) else []),
+    ]
+    return reading_of(feed.provider, f"{feed.provider}-{feed.name}", outcomes, options, warnings)
+
+
+def _read(feed: Feed, record: object, options: ReadOptions) -> Entry:
+    if not isinstance(record, dict):
+        raise RecordError("unreadable_record", "the record is not a JSON object")
+    own = _feed_of(record) or feed
+    if own.provider != feed.provider:
+        cause = f"the record is from {own.provider}, in a file from {feed.provider}"
+        raise RecordError("unreadable_record", cause)
+    return own.read(Item(record), options)
+
+
+def _feed_of(record: object) -> Feed | None:
+    if not isinstance(record, dict) or record.keys() & _OWN_FIELDS:
+        return None
+    return next((feed for feed in _FEEDS if feed.fits(Item(record))), None)

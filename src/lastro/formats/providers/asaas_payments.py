@@ -1,0 +1,166 @@
+"""Asaas payments: the one list with the fee, the split and the order, so it gives the cash."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from lastro.formats.providers.feeds import Entry, Event, Feed, fingerprint
+from lastro.formats.providers.values import Item, RecordError
+from lastro.formats.records import ReadOptions
+
+# A split names the wallets that receive, and never the account that issued the payment.
+ISSUER = "issuer"
+
+_RECEIVED = ("RECEIVED", "DUNNING_RECEIVED")
+_NOT_YET = ("PENDING", "AWAITING_RISK_ANALYSIS", "OVERDUE", "CONFIRMED", "DUNNING_REQUESTED")
+# These follow a receipt or come before it: only `paymentDate` tells which.
+_CONTESTED = (
+    *("REFUND_REQUESTED", "REFUND_IN_PROGRESS", "REFUNDED"),
+    *("CHARGEBACK_REQUESTED", "CHARGEBACK_DISPUTE", "AWAITING_CHARGEBACK_REVERSAL"),
+)
+_SPLITS_SENT = ("DONE", "PROCESSING_REFUND", "REFUNDED")
+_SPLITS_TO_SEND = ("PENDING", "AWAITING_CREDIT", "PROCESSING")
+_SPLITS_KEPT = ("CANCELLED", "REFUSED", "BLOCKED_BY_VALUE_DIVERGENCE")
+
+
+def _read_payment(item: Item, options: ReadOptions) -> Entry:
+    status = item.choice("status", (*_RECEIVED, *_NOT_YET, *_CONTESTED, "RECEIVED_IN_CASH"))
+    value = item.decimal("value")
+    net = item.decimal("netValue") if item.has("netValue") else None
+    fee = None if net is None else value - net
+    method = item.optional("billingType") or "UNDEFINED"
+    # Each instalment is a payment with an id of its own, and the statement names nothing else.
+    payment: Event = {
+        "payment_id": item.text("id"),
+        "order_id": item.optional("externalReference"),
+        "method": None if method == "UNDEFINED" else method.lower(),
+        "installments": _installments(item),
+        "sale_date": item.optional_day(
+            options.timezone, "confirmedDate", "clientPaymentDate", "dateCreated"
+        ),
+        "due_date": item.optional_day(options.timezone, "estimatedCreditDate", "dueDate"),
+        "description": item.optional("description"),
+    }
+    is_received = status in _RECEIVED or (status in _CONTESTED and item.has("paymentDate"))
+    if is_received:
+        events = _settlements(item, payment, fee, options)
+    else:
+        events = _forecasts(item, payment, fee, options)
+    refunds, notes = _refunds(item, payment, is_received, options)
+    if is_received and any(s.raw("status") not in _SPLITS_SENT for s in item.children("split")):
+        notes.append("a split has not been sent, so its amount counts as the issuer's")
+    return Entry(events + refunds, value, fee, net, notes)
+
+
+def _installments(item: Item) -> str | None:
+    """Asaas gives the count only in the words that it puts before the description."""
+    if not item.has("installmentNumber"):
+        return None
+    words = rf"Parcela {re.escape(item.text('installmentNumber'))} de ([1-9][0-9]?)\."
+    found = re.match(words, item.optional("description") or "")
+    return found[1] if found else None
+
+
+def _settlements(item: Item, payment: Event, fee: int | None, options: ReadOptions) -> list[Event]:
+    value = item.decimal("value")
+    settlement = payment | {
+        "type": "settlement",
+        "event_date": item.day(item.first_present("creditDate", "paymentDate"), options.timezone),
+        "fingerprint": fingerprint(item.text("id"), value),
+    }
+    return _parts(item, settlement, value, fee, _wallets(item, _SPLITS_SENT))
+
+
+def _forecasts(item: Item, payment: Event, fee: int | None, options: ReadOptions) -> list[Event]:
+    # Until it is paid, a payment can be edited in every field.
+    capture = payment | {
+        "type": "capture",
+        "event_date": payment["sale_date"] or item.day("dueDate", options.timezone),
+        "fingerprint": item.text("id"),
+    }
+    value, wallets = item.decimal("value"), _wallets(item, (*_SPLITS_SENT, *_SPLITS_TO_SEND))
+    captures = _parts(item, capture, value, fee, wallets)
+    if item.raw("deleted") is True:
+        cause = "deleted"
+    elif item.text("status") == "RECEIVED_IN_CASH":
+        cause = "received_in_cash"
+    elif item.text("status") == "REFUNDED" and not item.children("refunds"):
+        cause = "refunded"
+    else:
+        return captures
+    return captures + [c | {"type": "cancellation", "event_ref": cause} for c in captures]
+
+
+def _wallets(item: Item, statuses: Iterable[str]) -> Counter[str]:
+    """Cents by wallet. A percentage is never worked out here: the cents sent are the evidence."""
+    cents: Counter[str] = Counter()
+    for split in item.children("split"):
+        if split.choice("status", (*_SPLITS_SENT, *_SPLITS_TO_SEND, *_SPLITS_KEPT)) in statuses:
+            name = split.first_present("totalValue", "fixedValue")
+            cents[split.text("walletId")] += split.decimal(name)
+    return cents
+
+
+def _parts(
+    item: Item, whole: Event, cents: int, fee: int | None, wallets: Counter[str]
+) -> list[Event]:
+    """The issuer has what the wallets leave, and bears the whole fee."""
+    if not item.children("split"):
+        return [whole | {"amount": cents, "fee": fee}]
+    if wallets.total() > cents:
+        raise RecordError("invalid_amount", f"the splits add up to more than the {whole['type']}")
+    return [
+        whole | {"partner": ISSUER, "amount": cents - wallets.total(), "fee": fee},
+        *(whole | {"partner": wallet, "amount": c, "fee": 0} for wallet, c in wallets.items()),
+    ]
+
+
+def _refunds(
+    item: Item, payment: Event, is_received: bool, options: ReadOptions
+) -> tuple[list[Event], list[str]]:
+    events, notes = [], []
+    refunds = item.children("refunds")
+    if is_received and item.text("status") == "REFUNDED" and not refunds:
+        if not item.has("chargeback"):
+            raise RecordError("missing_field", "the payment is REFUNDED, and refunds is missing")
+        notes.append("it was charged back, which only the statement gives as an event")
+    seen: Counter[str] = Counter()
+    for refund in refunds:
+        # A refund has no id. Its time and amount never change, while its place in the list may.
+        cents = refund.decimal("value")
+        reference = f"{refund.text('dateCreated')}/{cents}"
+        if refund.text("status") != "DONE":
+            notes.append(f"a refund that is {refund.text('status')} moved no money")
+            continue
+        seen[reference] += 1
+        dated = refund.first_present("effectiveDate", "dateCreated")
+        whole = payment | {
+            "type": "refund" if is_received else "cancellation",
+            "event_ref": f"{reference}/{seen[reference]}",
+            "event_date": refund.day(dated, options.timezone),
+            "fingerprint": fingerprint(item.text("id"), reference),
+        }
+        events += _parts(item, whole, cents, 0, _refunded_wallets(item, refund))
+    return events, notes
+
+
+def _refunded_wallets(item: Item, refund: Item) -> Counter[str]:
+    named = refund.children("refundedSplits")
+    if not named and refund.decimal("value") == item.decimal("value"):
+        return _wallets(item, ("REFUNDED",))
+    wallets = {split.optional("id"): split.text("walletId") for split in item.children("split")}
+    cents: Counter[str] = Counter()
+    for part in named:
+        if part.text("id") not in wallets:
+            raise part.invalid("field", "id", "is none of the payment's splits")
+        if part.raw("done") is not False:
+            cents[wallets[part.text("id")]] += part.decimal("value")
+    return cents
+
+
+def _is_payment(item: Item) -> bool:
+    usual_fields = all(map(item.has, ("billingType", "value", "dueDate", "status")))
+    return item.raw("object") == "payment" or (usual_fields and not item.has("object"))
+
+
+FEEDS = (Feed("asaas", "payments", _is_payment, _read_payment),)

@@ -1,0 +1,91 @@
+"""A page of any JSON API, landed together with the mapping that turns it into events.
+
+The mapping travels in the file, so that a rebuild reads an old page as it was first read.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from lastro.core.errors import InputError
+from lastro.formats.providers.feeds import Entry, Event, Outcome, attempt, fingerprint, reading_of
+from lastro.formats.providers.replies import to_json
+from lastro.formats.providers.values import Item, RecordError
+from lastro.formats.records import EVENT_AMOUNTS, EVENT_DATES, Reading, ReadOptions
+
+MARK = "lastro_mapping"
+
+_DEBITS = ("refund", "chargeback", "cancellation", "tax_withholding")
+_SIGNED = ("fee", "adjustment", "movement")
+_ONE_PER_INSTALMENT = ("settlement", "capture")
+EVENT_TYPES = (*_ONE_PER_INSTALMENT, *_DEBITS, "chargeback_reversal", *_SIGNED)
+
+
+@dataclass(frozen=True)
+class FieldMapping:
+    """`records`, `id` and the values of `fields` are paths such as `payer.id`."""
+
+    provider: str
+    records: str
+    id: str
+    amounts: str
+    debits: str
+    fields: Mapping[str, str]
+    types: Mapping[str, str]
+    constants: Mapping[str, str]
+
+
+def records_at(reply: object, path: str) -> list[object] | None:
+    found = Item(reply).raw(path) if path and isinstance(reply, dict) else reply
+    return found if isinstance(found, list) else None
+
+
+def read_mapped(page: dict[str, Any], name: str, options: ReadOptions) -> Reading:
+    try:
+        mapping = FieldMapping(**page[MARK])
+        tables = (mapping.fields, mapping.types, mapping.constants)
+        texts = [mapping.records, mapping.id, *(v for t in tables for v in t.values())]
+        is_whole = all(isinstance(text, str) for text in texts)
+    except (TypeError, AttributeError):
+        is_whole = False
+    if not is_whole or (records := records_at(page.get("reply"), mapping.records)) is None:
+        raise InputError(name, None, "this is not a page as `lastro collect` lands it")
+    outcomes = [
+        Outcome(number, to_json(record), attempt(partial(_read, record, mapping, options)))
+        for number, record in enumerate(records, start=1)
+    ]
+    return reading_of(mapping.provider, "mapped-json", outcomes, options)
+
+
+def _read(record: object, mapping: FieldMapping, options: ReadOptions) -> Entry:
+    if not isinstance(record, dict):
+        raise RecordError("unreadable_record", "the record is not a JSON object")
+    item = Item(record)
+    money = item.cents if mapping.amounts == "cents" else item.decimal
+    event: Event = dict(mapping.constants)
+    for field, path in mapping.fields.items():
+        if field in EVENT_AMOUNTS or not item.has(path):
+            continue
+        event[field] = item.day(path, options.timezone) if field in EVENT_DATES else item.text(path)
+    record_id, amount = item.text(mapping.id), money(mapping.fields["amount"])
+    fee_path = mapping.fields.get("fee")
+    fee = money(fee_path) if fee_path and item.has(fee_path) else None
+
+    sent_type = str(event.get("type") or item.text(mapping.fields["type"]))
+    event_type = mapping.types.get(sent_type, sent_type)
+    if event_type not in EVENT_TYPES:
+        event_type = "movement"
+    if event_type in _SIGNED and event_type != sent_type:
+        event.setdefault("kind", sent_type)
+    if event_type not in _ONE_PER_INSTALMENT:
+        event.setdefault("event_ref", record_id)
+    if "version" not in event:
+        event["fingerprint"] = fingerprint(record_id, amount)
+    is_debit = event_type in (*_DEBITS, "fee")
+    if is_debit and mapping.debits == "negative":
+        amount = -amount
+    event |= {"type": event_type, "amount": amount, "fee": fee}
+    currency = str(event.pop("currency", options.currency)).upper()
+    gross = -amount if is_debit else amount
+    return Entry([event], gross, fee, None if fee is None else gross - fee, (), currency)

@@ -1,0 +1,173 @@
+"""Mercado Pago's report of released money, as CSV or XLSX."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from lastro.core.errors import InputError
+from lastro.core.money import format_cents
+from lastro.formats.providers.feeds import (
+    Entry,
+    Event,
+    Outcome,
+    attempt,
+    fee_events,
+    fingerprint,
+    reading_of,
+)
+from lastro.formats.providers.values import Item, RecordError
+from lastro.formats.records import Reading, ReadOptions
+from lastro.formats.spellings import settle_spelling
+from lastro.formats.tables import Layout, Table, open_table
+
+_CREDIT, _DEBIT, _GROSS = "net_credit_amount", "net_debit_amount", "gross_amount"
+_CARD_FEE = "mp_fee_amount"
+_OTHER_FEES = {
+    "financing": "financing_fee_amount",
+    "shipping": "shipping_fee_amount",
+    "taxes": "taxes_amount",
+    "coupon": "coupon_amount",
+}
+_AMOUNTS = (_CREDIT, _DEBIT, _GROSS, _CARD_FEE, *_OTHER_FEES.values())
+
+_RELEASES = Layout(
+    "Mercado Pago releases",
+    required=("record_type", "date", "source_id", "description", _CREDIT, _DEBIT, _GROSS),
+)
+_APPROVALS = Layout("Mercado Pago approvals", ("transaction_type", "settlement_net_amount"))
+
+_OPENING = "initial_available_balance"
+_CONTROL_ROWS = (_OPENING, "available_balance", "subtotal", "total")
+# By description and by whether the gross is a credit.
+_CASH_TYPES = {
+    ("payment", True): "settlement",
+    ("refund", False): "refund",
+    ("chargeback", False): "chargeback",
+    ("chargeback", True): "chargeback_reversal",
+}
+_PAYOUTS = ("withdrawal", "payout")
+_ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+[eE]\+?[0-9]+")
+
+
+def open_report(path: Path, name: str) -> Table:
+    return open_table(path, _RELEASES, _APPROVALS, name=name)
+
+
+def read_report(table: Table, options: ReadOptions) -> Reading:
+    if table.layout is _APPROVALS:
+        cause = (
+            "this is Mercado Pago's account-money report, which shows money when it is approved "
+            "and not when it moves: export the released-money report"
+        )
+        raise InputError(table.name, table.header_line, cause)
+    spelling = settle_spelling(table, _AMOUNTS, (), options.spelling)
+    report, outcomes = _Report(options), []
+    for row in table.rows():
+        amounts = {n: spelling.amount(row.values[n]) for n in _AMOUNTS if n in row.values}
+        item = Item(row.values | amounts)
+        if row.problem:
+            result: Entry | RecordError = RecordError("unreadable_record", row.problem)
+        elif (item.optional("record_type") or "").lower() in _CONTROL_ROWS:
+            report.control_rows.append((row.line, item))
+            continue
+        else:
+            result = attempt(partial(report.read, item))
+        outcomes.append(Outcome(row.line, json.dumps(row.values, ensure_ascii=False), result))
+    file_format = f"mercadopago-releases-{table.format}"
+    reading = reading_of("mercadopago", file_format, outcomes, options, report.mismatches())
+    # A table, so `--decimal` stays with its load, but none of its columns is one of Lastro's.
+    return replace(reading, columns=())
+
+
+@dataclass
+class _Report:
+    options: ReadOptions
+    control_rows: list[tuple[int, Item]] = field(default_factory=list)
+    net_by_record_type: Counter[str] = field(default_factory=Counter)
+    occurrences: Counter[str] = field(default_factory=Counter)
+
+    def read(self, item: Item) -> Entry:
+        net, gross = _net(item), item.decimal(_GROSS)
+        record_type, kind = item.text("record_type").lower(), item.text("description").lower()
+        source_id = item.optional("source_id")
+        if source_id and _ROUNDED_ID.fullmatch(source_id):
+            raise item.invalid("field", "source_id", "was rounded by a spreadsheet")
+        reference = self._reference(item.instant("date"), source_id, record_type, kind, net)
+        self.net_by_record_type[record_type] += net
+
+        card_fee = -item.decimal(_CARD_FEE) if item.has(_CARD_FEE) else None
+        charges = {k: -item.decimal(name) for k, name in _OTHER_FEES.items() if item.has(name)}
+        # The account chooses its columns, so a charge may be in none of them.
+        charges["unexplained"] = gross - net - (card_fee or 0) - sum(charges.values())
+        notes = ["gross less fees is not the net: the rest is a fee of kind unexplained"]
+        event: Event = {
+            "payment_id": source_id,
+            "event_ref": reference,
+            "order_id": item.optional("external_reference"),
+            "event_date": item.day("date", self.options.timezone),
+            "fingerprint": fingerprint(reference, gross),
+        }
+        if record_type == "release" and (event_type := _CASH_TYPES.get((kind, gross >= 0))):
+            event |= self._payment_fields(item) | {"payment_id": source_id or reference}
+            event |= {"type": event_type, "amount": abs(gross), "fee": card_fee}
+        else:
+            charges["transfer" if kind in _PAYOUTS else "processing"] = card_fee or 0
+            if kind in _PAYOUTS:
+                kind = "payout" if gross < 0 else "payout_return"
+            kind = kind if record_type == "release" else f"{kind}_{record_type}"
+            event |= {"type": "movement", "kind": kind, "amount": gross}
+        events = [event, *fee_events(event, reference, charges)]
+        currency = (item.optional("currency") or self.options.currency).upper()
+        notes = notes if charges["unexplained"] else []
+        return Entry(events, gross, gross - net, net, notes, currency)
+
+    def _reference(self, *core_values: object) -> str:
+        """A row has no id. Its values and its rank among equals are the same in every report."""
+        digest = hashlib.sha256(fingerprint(*core_values).encode()).hexdigest()[:16]
+        self.occurrences[digest] += 1
+        return f"{digest}-{self.occurrences[digest]}"
+
+    def _payment_fields(self, item: Item) -> Event:
+        number, _, count = (item.optional("installments") or "").rpartition("/")
+        return {
+            "installment": number or None,
+            "installments": count if count.strip("0") else None,
+            "method": item.optional("payment_method"),
+            "sale_date": item.optional_day(self.options.timezone, "transaction_approval_date"),
+        }
+
+    def mismatches(self) -> Iterator[str]:
+        opening = 0
+        for line, item in self.control_rows:
+            record_type, covered = item.text("record_type").lower(), item.optional("description")
+            try:
+                stated = _net(item)
+            except RecordError as error:
+                yield f"line {line}: the {record_type} cannot be checked: {error.detail}"
+                continue
+            if record_type == _OPENING:
+                opening = stated
+                continue
+            if record_type == "total":
+                found = opening + self.net_by_record_type.total()
+            elif record_type == "subtotal" and covered:
+                found = self.net_by_record_type[covered.lower()]
+            else:
+                continue
+            if found != stated:
+                yield (
+                    f"line {line}: the {record_type} is {format_cents(stated)}, "
+                    f"but the rows add up to {format_cents(found)}"
+                )
+
+
+def _net(item: Item) -> int:
+    credit, debit = item.decimal(_CREDIT), item.decimal(_DEBIT)
+    if min(credit, debit) < 0:
+        raise item.invalid("amount", _CREDIT if credit < 0 else _DEBIT, "has a sign")
+    return credit - debit

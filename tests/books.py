@@ -10,21 +10,34 @@ from lastro.formats.exports import to_json
 from lastro.pipeline.catalog import model, published_tables, standing_rows
 
 ACCOUNTS = {"A": "341/1/100", "B": "341/1/200", "C": "341/1/300", "D": "341/1/400"}
-PARTNERS = "".join(f'[[partners]]\nid = "{p}"\naccounts = ["{a}"]\n' for p, a in ACCOUNTS.items())
+PARTNERS = "".join(
+    f'[[partners]]\nid = "{partner}"\naccounts = ["{account}"]\nrecipients = ["re_{partner.lower()}"]\n'
+    for partner, account in ACCOUNTS.items()
+)
 STATEMENT_HEADER = "account,date,amount,currency,description,reference"
 
 
 def contract(id="K1", *, shares=None, **terms):
     """One version, as TOML. A share is text, or a dict of its keys. None leaves a term out."""
     terms = {"valid_from": "2026-01-01", "fee_rate": "2%", "provision_rate": "6%"} | terms
-    lines = ["[[contracts]]", f'id = "{id}"']
-    for key, value in terms.items():
-        if value is not None:
-            lines.append(f"{key} = {value if key.startswith('valid') else json.dumps(value)}")
-    for partner, share in (shares or {"A": "60%", "B": "40%"}).items():
-        keys = {"partner": partner} | (share if isinstance(share, dict) else {"share": share})
-        lines += ["[[contracts.shares]]", *(f"{k} = {json.dumps(v)}" for k, v in keys.items())]
-    return "\n".join(lines) + "\n"
+    terms["shares"] = shares or {"A": "60%", "B": "40%"}
+    if shares != "as_reported":
+        terms["shares"] = [
+            {"partner": partner} | (share if isinstance(share, dict) else {"share": share})
+            for partner, share in terms["shares"].items()
+        ]
+    lines = (
+        f"{key} = {value if key.startswith('valid') else toml(value)}\n"
+        for key, value in terms.items()
+        if value is not None
+    )
+    return f'[[contracts]]\nid = "{id}"\n' + "".join(lines)
+
+
+def toml(value):
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {toml(item)}" for key, item in value.items()) + " }"
+    return f"[{', '.join(map(toml, value))}]" if isinstance(value, list) else json.dumps(value)
 
 
 def event(type="settlement", amount="100.00", **fields):

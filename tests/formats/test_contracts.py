@@ -10,7 +10,7 @@ from tests.books import PARTNERS, contract
     [
         (contract(shares={"A": "60%", "B": "39.9999%"}), 6, "add up to 99.9999%"),
         (contract(shares={"A": {"share": "100%", "bears_fee": False}}), 6, "nobody bears the fee"),
-        (contract(shares={"A": "100.00001%"}), 8, "up to four decimals"),
+        (contract(shares={"A": "100.00001%"}), 6, "up to four decimals"),
         (contract(fee_rate=0.02), 4, "fee_rate"),
         (contract(fee_fixed="0.395"), 6, "fraction of a cent"),
         (contract(fee_ratee="2%"), 6, "fee_ratee"),

@@ -3,15 +3,17 @@
 It takes whole history at once, as dicts with dates and with amounts in cents.
 """
 
-import re
 from collections import Counter, defaultdict
-from datetime import date, timedelta
+from datetime import date
+from fnmatch import fnmatch
 from fractions import Fraction
+from itertools import pairwise
 from math import floor
 
+from tests.pipeline.model_matching import reconcile
+
 REVERSALS = ("refund", "chargeback", "chargeback_reversal")
-DAY = timedelta(days=1)
-HOLIDAYS = {date(2026, 6, 4), date(2026, 9, 7)}
+CHARGES = ("fee", "adjustment", "movement")
 
 
 def rounded(value):
@@ -34,40 +36,95 @@ def split(cents, shares, residual):
     return Counter(parts)
 
 
-def totals_of(terms, cents, fee):
-    """Each partner's gross, fee and provision."""
-    gross = split(cents, terms["shares"], terms["residual"])
-    bearers = {p: share for p, share in terms["shares"].items() if p in terms["bearers"]}
-    fees = split(fee, bearers, terms["residual"])
-    return {p: (gross[p], fees[p], rounded(gross[p] * terms["rates"][p])) for p in terms["shares"]}
+def among(terms, cents, group):
+    shares = {p: share for p, share in terms["shares"].items() if p in terms[group]}
+    if cents < 0:
+        return Counter({p: -part for p, part in split(-cents, shares, terms["residual"]).items()})
+    return split(cents, shares, terms["residual"])
 
 
-def identity(event):
-    kind = event.get("kind") if event["type"] in ("tax_withholding", "fee", "adjustment") else None
-    return *instalment(event), event["type"], event.get("event_ref"), kind
+def totals_of(sale, moved, charged_back, with_fee):
+    """Each partner's gross, fee and provision in `moved` cents of a sale."""
+    terms = sale["terms"]
+
+    def part(cents, of):
+        return rounded(Fraction(cents * of, sale["amount"])) if sale["amount"] else 0
+
+    apart = charged_back if terms["liable"] != set(terms["shares"]) else 0
+    fixed = sum(terms["fixed"].values())
+    first = part(fixed + (sale["fee"] if terms["net"] else 0), moved - apart)
+    fixed = part(fixed, moved - apart)
+    gross = among(terms, moved - apart - first, "shares") + among(terms, apart, "liable")
+    gross += among(terms, first - fixed, "bearers")
+    gross += (
+        split(fixed, {p: Fraction(c) for p, c in terms["fixed"].items()}, terms["residual"])
+        if fixed
+        else Counter()
+    )
+    fees = among(
+        terms,
+        part(sale["fee"], moved) if with_fee == "returned" else sale["fee"] * bool(with_fee),
+        "bearers",
+    )
+    return {p: (gross[p], fees[p], rounded(gross[p] * rate)) for p, rate in terms["rates"].items()}
 
 
 def instalment(event):
     return event["provider"], event["payment_id"], event["installment"]
 
 
+def movement(event):
+    kind = event.get("kind") if event["type"] in ("tax_withholding", *CHARGES) else None
+    return *instalment(event), event["type"], event.get("event_ref"), kind
+
+
+def identity(event):
+    return *movement(event), event.get("partner")
+
+
+def partner_of(event):
+    return {"re_a": "A", "re_b": "B", "ghost": None}.get(event.get("partner"), event.get("partner"))
+
+
 class Model:
     """`versions` lists the contract versions in the order in which they were approved."""
 
     def __init__(self, events, versions, statements):
-        self.events, self.versions = events, versions
+        self.events = [
+            event | {"version": self._version(events, n)} for n, event in enumerate(events)
+        ]
+        self.versions = list({(v["id"], v["valid_from"]): v for v in versions}.values())
         self.verdicts = [self._standing(n) for n in range(len(events))]
-        self.current = [e for e, verdict in zip(events, self.verdicts, strict=True) if not verdict]
-        self.allocations = []
-        self.settled = defaultdict(list)
-        waiting = [n for n, verdict in enumerate(self.verdicts) if not verdict]
-        for n in (n for n in waiting if events[n]["type"] not in REVERSALS):
-            self.verdicts[n] = self._price(events[n])
-        reversals = [n for n in waiting if events[n]["type"] in REVERSALS]
-        order = ("event_date", "type", "event_ref")
-        for n in sorted(reversals, key=lambda n: [events[n].get(name, "") for name in order]):
-            self.verdicts[n] = self._reverse(events[n])
+        standing = list(self.verdicts)
+        self.current = [e for e, verdict in zip(self.events, standing, strict=True) if not verdict]
+        self.allocations, self.terms, self.settled = [], {}, defaultdict(list)
+        for n in (n for n, verdict in enumerate(standing) if not verdict):
+            self.verdicts[n] = self._price(n, self.events[n])
+        self.moving = [
+            n
+            for n, event in enumerate(self.events)
+            if standing[n] in (None, "conflict")
+            and event["type"] in ("settlement", "tax_withholding", *REVERSALS)
+        ]
+        for group in self._groups():
+            waiting = [n for n in group if self.verdicts[n] == "counted"]
+            verdict = waiting and self._take(group, waiting)
+            for n in waiting:
+                self.verdicts[n] = verdict
         self.rows = reconcile(self.allocations, statements)
+
+    @staticmethod
+    def _version(events, n):
+        if "version" in events[n]:
+            return events[n]["version"]
+        seen = [
+            (m, e)
+            for m, e in enumerate(events)
+            if identity(e) == identity(events[n]) and "version" not in e and "rejected" not in e
+        ]
+        if len({e["fingerprint"] for _, e in seen}) > 1:
+            return 1
+        return 1 + sum(a != b for (_, a), (m, b) in pairwise(seen) if m <= n)
 
     def _standing(self, n):
         event = self.events[n]
@@ -85,10 +142,10 @@ class Model:
     def _date(self, event, name):
         of_payment = [e for e in self.current if instalment(e)[:2] == instalment(event)[:2]]
         own = [e for e in of_payment if instalment(e) == instalment(event)]
-        is_withholding = event["type"] == "tax_withholding"
+        is_deduction = event["type"] in ("tax_withholding", "fee")
         for donors in (
             [event],
-            [e for e in own if is_withholding and e["type"] == "settlement"],
+            [e for e in own if is_deduction and e["type"] == "settlement"],
             [e for e in own if e["type"] == "capture"],
             [e for e in of_payment if e["type"] == "capture"],
         ):
@@ -96,60 +153,169 @@ class Model:
                 return dates.pop()
         return None
 
-    def _price(self, event):
-        if event["type"] in ("fee", "adjustment"):
-            return "counted"
-        versions = {v["valid_from"]: v for v in self.versions if v["id"] == event["contract_id"]}
+    def _reference_day(self, event, version):
+        day = self._date(event, version["reference_date"] + "_date")
+        return day or (event["event_date"] if event["type"] == "fee" else None)
+
+    def _in_force(self, version, day):
+        starts = [v["valid_from"] for v in self.versions if v["id"] == version["id"]]
+        is_latest = version["valid_from"] == max((s for s in starts if s <= day), default=None)
+        return is_latest and day <= (version["valid_to"] or date.max)
+
+    def _contracts(self, event):
+        if "contract_id" in event:
+            return {event["contract_id"]}
+        claims = defaultdict(set)
+        for version in self.versions:
+            day = self._reference_day(event, version)
+            if day is None or self._in_force(version, day):
+                for rule in version["rules"]:
+                    if all(fnmatch(event.get(name, ""), value) for name, value in rule.items()):
+                        claims[len(rule)].add(version["id"])
+        return claims[max(claims, default=0)]
+
+    def _find_terms(self, event):
+        """A version, or else the reason why none applies."""
+        if len(contracts := self._contracts(event)) > 1:
+            return "ambiguous_contract"
+        versions = [version for version in self.versions if version["id"] in contracts]
         if not versions:
             return "no_contract"
-        day = self._date(event, next(iter(versions.values()))["reference_date"] + "_date")
-        if day is None:
+        if (day := self._reference_day(event, versions[0])) is None:
             return "no_reference_date"
-        terms = versions.get(max((start for start in versions if start <= day), default=None))
-        if terms is None or day > (terms["valid_to"] or date.max):
-            return "no_contract"
-        if event["currency"] != "BRL":
-            return "currency_mismatch"
-        sale_date = self._date(event, "sale_date")
-        if event["type"] == "tax_withholding":
-            parts = split(event["amount"], terms["shares"], terms["residual"])
-            for partner in terms["shares"]:
-                self._allocate(event, sale_date, partner, 0, 0, 0, withheld=parts[partner])
-        elif event["type"] == "settlement":
-            fee = event.get("fee", 0)
-            if terms["fee_rate"] is not None or terms["fee_fixed"] is not None:
-                fee = rounded(event["amount"] * (terms["fee_rate"] or 0)) + (
-                    terms["fee_fixed"] or 0
-                )
-            for partner, amounts in totals_of(terms, event["amount"], fee).items():
-                self._allocate(event, sale_date, partner, *amounts)
-            state = {"terms": terms, "amount": event["amount"], "fee": fee, "sale_date": sale_date}
-            self.settled[instalment(event)].append(state | {"reversed": 0, "charged_back": 0})
+        terms = next((version for version in versions if self._in_force(version, day)), None)
+        return (
+            terms
+            if terms and event["currency"] == "BRL"
+            else "currency_mismatch"
+            if terms
+            else "no_contract"
+        )
+
+    def _price(self, n, event):
+        terms = (
+            None
+            if event["type"] in (*REVERSALS, "adjustment", "movement")
+            else self._find_terms(event)
+        )
+        if isinstance(terms, str) and event["type"] != "fee":
+            return terms
+        self.terms[n] = terms = None if isinstance(terms, str) else terms
+        if "partner" in event and not partner_of(event):
+            return "unknown_partner"
+        trusts = terms and not terms["shares"]
+        if trusts and "partner" not in event and event["type"] in ("settlement", "tax_withholding"):
+            return "unknown_partner"
+        if (
+            event["type"] == "fee"
+            and terms
+            and (event.get("kind") in terms["accepted"] or (trusts and "partner" in event))
+        ):
+            parts = (
+                {partner_of(event): event["amount"]}
+                if "partner" in event
+                else among(terms, event["amount"], "bearers")
+            )
+            for partner in [partner_of(event)] if "partner" in event else terms["rates"]:
+                self._allocate(event, self._date(event, "sale_date"), partner, 0, parts[partner], 0)
         return "counted"
 
-    def _reverse(self, event):
-        originals = self.settled[instalment(event)]
+    def _settlements(self, event):
+        same = [m for m in self.moving if instalment(self.events[m]) == instalment(event)]
+        return [m for m in same if self.events[m]["type"] == "settlement"]
+
+    def _owner(self, n):
+        """The partner whose event stands by itself, since the provider's split is trusted."""
+        event = self.events[n]
+        known = (
+            [self.terms[n]] if self.terms.get(n) else map(self.terms.get, self._settlements(event))
+        )
+        return (
+            event.get("partner") if any(terms and not terms["shares"] for terms in known) else None
+        )
+
+    def _groups(self):
+        groups = defaultdict(list)
+        for n in sorted(self.moving, key=lambda n: self.events[n].get("partner", "")):
+            groups[movement(self.events[n]), "partner" in self.events[n], self._owner(n)].append(n)
+
+        def turn(group):
+            first, day = self.events[group[0]], min(self.events[n]["event_date"] for n in group)
+            cents = sum(self.events[n]["amount"] for n in group) * (
+                -1 if first["type"] == "chargeback_reversal" else 1
+            )
+            return first["type"] in REVERSALS, day, first["type"], first.get("event_ref", ""), cents
+
+        return sorted(groups.values(), key=turn)
+
+    def _take(self, group, waiting):
+        events, first = [self.events[n] for n in group], self.events[group[0]]
+        ways = {"partner" in self.events[m] for m in self._settlements(first)}
+        if first["type"] == "settlement" and len(ways) > 1:
+            return "conflict"
+        if waiting != group:
+            return "incomplete_split"
+        if len({(id(self.terms[n]), self.events[n]["currency"]) for n in group}) > 1:
+            return "conflict"
+        owner, cents = self._owner(group[0]), sum(event["amount"] for event in events)
+        reported = sum(event.get("fee", 0) for event in events)
+        if first["type"] in REVERSALS:
+            return self._reverse(events, self.settled[instalment(first), owner], cents, reported)
+        terms = self.terms[group[0]]
+        if not terms["shares"]:
+            whole = {partner_of(first): Fraction(1)}
+            terms = terms | {
+                "shares": whole,
+                "bearers": whole,
+                "liable": set(whole),
+                "trusts": True,
+            }
+            terms["rates"] = {partner_of(first): terms["rates"][None]}
+        if first["type"] == "tax_withholding":
+            parts = among(terms, cents, "shares")
+            self._hand_out(events, {p: (0, 0, 0, parts[p]) for p in terms["rates"]})
+            return "counted"
+        rate, fixed = terms["fee_rate"], terms["fee_fixed"]
+        if terms["card_rate"] and first.get("method") == "card":
+            rate, fixed = terms["card_rate"], None
+        fee = (
+            reported
+            if rate is None and fixed is None
+            else rounded(cents * (rate or 0)) + (fixed or 0)
+        )
+        if sum(terms["fixed"].values()) + fee * terms["net"] > cents:
+            return "amount_too_small"
+        sale = {"terms": terms, "amount": cents, "fee": fee, "date": self._date(first, "sale_date")}
+        self._hand_out(events, totals_of(sale, cents, 0, "charged"))
+        self.settled[instalment(first), owner].append(sale | {"reversed": 0, "charged_back": 0})
+        return "counted"
+
+    def _reverse(self, events, originals, cents, reported):
         if len(originals) != 1:
             return "ambiguous_original" if originals else "original_missing"
-        if event["currency"] != "BRL":
+        if events[0]["currency"] != "BRL":
             return "currency_mismatch"
-        [sale] = originals
-        step = -event["amount"] if event["type"] == "chargeback_reversal" else event["amount"]
-        charged_back = sale["charged_back"] + (0 if event["type"] == "refund" else step)
+        [sale], type = originals, events[0]["type"]
+        step = -cents if type == "chargeback_reversal" else cents
+        charged_back = sale["charged_back"] + (0 if type == "refund" else step)
         if sale["reversed"] + step > sale["amount"] or charged_back < 0:
             return "over_reversal"
-
-        def undone(cents):
-            returns = sale["terms"]["refund_returns_fee"] and sale["amount"]
-            fee = rounded(Fraction(sale["fee"] * cents, sale["amount"])) if returns else 0
-            return totals_of(sale["terms"], cents, fee)
-
-        before, after = undone(sale["reversed"]), undone(sale["reversed"] + step)
-        for partner in before:
-            change = (old - new for old, new in zip(before[partner], after[partner], strict=True))
-            self._allocate(event, sale["sale_date"], partner, *change)
+        fee = sale["terms"]["refund_returns_fee"] and "returned"
+        before = totals_of(sale, sale["reversed"], sale["charged_back"], fee)
         sale.update(reversed=sale["reversed"] + step, charged_back=charged_back)
+        after = totals_of(sale, sale["reversed"], charged_back, fee)
+        changes = {p: [a - b for a, b in zip(before[p], after[p], strict=True)] for p in before}
+        if "trusts" in sale["terms"]:
+            changes[partner_of(events[0])][1] = reported
+        self._hand_out(events, changes, sale)
         return "counted"
+
+    def _hand_out(self, events, amounts, sale=None):
+        for partner, own in amounts.items():
+            event = next((e for e in events if partner_of(e) == partner), events[0])
+            self._allocate(
+                event, sale["date"] if sale else self._date(event, "sale_date"), partner, *own
+            )
 
     def _allocate(self, event, sale_date, partner, gross, fees, provision, withheld=0):
         self.allocations.append(
@@ -176,60 +342,3 @@ class Model:
             offset = max(0, min(month["tax_withheld"], month["provision"]))
             totals[partner]["available"] += month["expected"] - month["provision"] + offset
         return {partner: dict(total) for partner, total in totals.items()}
-
-
-def reconcile(allocations, statements):
-    """A statement is its partner, the days it covers, and its lines."""
-    rows = {}
-    for each in allocations:
-        row = rows.setdefault(each["row"], {"dates": [], "expected": 0, "lines": []})
-        row["dates"].append(each["date"])
-        row["expected"] += each["expected"]
-
-    lines, open_credits = Counter(), []
-    for partner, _, own in statements:
-        lines |= Counter((partner, *line) for line in own)
-    for partner, day, cents, description, reference in lines.elements():
-        words = re.findall(r"\w+", description.lower()) if cents > 0 else []
-        fitting = [
-            row
-            for (_, batch, owner), row in rows.items()
-            if owner == partner
-            and min(row["dates"]) - 5 * DAY <= day <= max(row["dates"]) + 30 * DAY
-            and batch.lower() in (reference.lower(), *words)
-        ]
-        if len(fitting) == 1:
-            fitting[0]["lines"].append(cents)
-        elif cents > 0:
-            open_credits.append((partner, day))
-
-    debts, result = Counter(), {}
-    for key, row in sorted(rows.items(), key=lambda item: (max(item[1]["dates"]), item[0][1])):
-        provider, _, partner = key
-        carried_in, expected = debts[provider, partner], row["expected"]
-        debited = sum(cents for cents in row["lines"] if cents < 0)
-        if debited and debited == expected:
-            payable = expected
-        elif debited and (expected < 0 or sum(row["lines"]) < 0):
-            payable, debts[provider, partner] = expected + carried_in, 0
-        else:
-            payable = max(expected + carried_in, 0)
-            debts[provider, partner] = min(expected + carried_in, 0)
-        outcome = _outcome(row, payable, partner, statements, open_credits)
-        result[key] = (expected, carried_in, payable, *outcome)
-    return result
-
-
-def _outcome(row, payable, partner, statements, open_credits):
-    if row["lines"]:
-        return sum(row["lines"]), "reconciled" if sum(row["lines"]) == payable else "difference"
-    if payable == 0:
-        return None, "carried_forward"
-    due = max(row["dates"])
-    after = next(d for n in range(1, 9) if (d := due + n * DAY).weekday() < 5 and d not in HOLIDAYS)
-    spans = [days for owner, days, _ in statements if owner == partner]
-    if not all(any(first <= day <= last for first, last in spans) for day in (due, after)):
-        return None, "awaiting_statement"
-    if any(owner == partner and due <= day <= after for owner, day in open_credits):
-        return None, "unmatched"
-    return 0, "missing_credit"

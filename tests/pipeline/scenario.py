@@ -7,6 +7,12 @@ from tests.books import contract
 from tests.pipeline.model import Model
 
 START = date(2026, 6, 1)
+_PLAIN = {
+    "fixed": {},
+    "net": False,
+    "accepted": [],
+    **dict.fromkeys(["fee_rate", "fee_fixed", "card_rate"]),
+}
 RESIDUALS = ("largest_remainder", "listed_order", "remainder_to:B")
 
 
@@ -28,13 +34,17 @@ def make_versions(rng):
             fixed = _version(rng, name, reference_date, own[0]["valid_from"])
             own.append(fixed | {"corrects": True, "valid_to": own[0]["valid_to"]})
         versions += own
-    return versions
+    trusting = _version(rng, "K4", "event", START) | _PLAIN
+    trusting |= {"shares": {}, "rates": {None: Fraction(6, 100)}, "refund_returns_fee": False}
+    return [*versions, trusting | {"rules": [{"provider": "pix"}, {"order_id": "K4-*"}]}]
 
 
 def _version(rng, name, reference_date, start):
     partners = rng.sample("ABCD", rng.randint(2, 4))
     weights = [rng.choice([0, 1, 1, 3, 7, rng.randint(1, 9999)]) for _ in partners]
     weights[-1] += 1
+    fixed = {p: rng.choice([1, 40]) for p in "ABCD" if p not in partners and rng.random() < 0.3}
+    liable = rng.choice([partners, partners, partners[-1:]])
     return {
         "id": name,
         "valid_from": start,
@@ -43,7 +53,17 @@ def _version(rng, name, reference_date, start):
         "reference_date": reference_date,
         "shares": {p: Fraction(w, sum(weights)) for p, w in zip(partners, weights, strict=True)},
         "bearers": {partners[-1], *rng.sample(partners, rng.randint(0, len(partners)))},
-        "rates": {p: Fraction(rng.choice([0, 600, 1133, 5000]), 10_000) for p in partners},
+        "rates": {
+            p: Fraction(rng.choice([0, 600, 1133, 5000]), 10_000) for p in [*partners, *fixed]
+        },
+        "fixed": fixed,
+        "liable": set(liable),
+        "net": rng.random() < 0.25,
+        "card_rate": rng.choice([None, Fraction(399, 10_000)]),
+        "accepted": rng.choice([[], ["anticipation"]]),
+        "rules": rng.choice(
+            [[], [{"order_id": f"{name}-*"}], [{"order_id": f"{name}-*", "provider": "p*"}]]
+        ),
         "fee_rate": rng.choice([None, Fraction(rng.randint(0, 999), 10_000)]),
         "fee_fixed": rng.choice([None, None, 39]),
         "residual": rng.choice(RESIDUALS),
@@ -60,28 +80,35 @@ def version_as_toml(version):
             "share": f"{share.numerator}/{share.denominator}",
             "provision_rate": percent(version["rates"][partner]),
             "bears_fee": partner in version["bearers"],
+            "bears_chargeback": partner in version["liable"],
         }
         for partner, share in version["shares"].items()
     }
-    same = (
-        "valid_from",
-        "valid_to",
-        "corrects",
-        "reference_date",
-        "residual",
-        "refund_returns_fee",
-    )
+    for partner, cents in version["fixed"].items():
+        shares[partner] = {
+            "amount": money(cents),
+            "provision_rate": percent(version["rates"][partner]),
+        }
+    same = ("valid_from", "valid_to", "corrects", "reference_date", "residual")
+    terms = {name: version[name] for name in same} | {"applies_to": version["rules"]}
+    if not shares:
+        return contract(version["id"], shares="as_reported", fee_rate=None, **terms)
     return contract(
         version["id"],
         shares=shares,
         fee_rate=percent(version["fee_rate"]),
         fee_fixed=version["fee_fixed"] and money(version["fee_fixed"]),
-        **{name: version[name] for name in same},
+        fees=version["card_rate"]
+        and [{"method": "card", "fee_rate": percent(version["card_rate"])}],
+        accepted_fees=version["accepted"],
+        split_base="net" if version["net"] else "gross",
+        refund_returns_fee=version["refund_returns_fee"],
+        **terms,
     )
 
 
 def make_events(rng, payments):
-    events = [event for n in range(payments) for event in _payment(rng, f"P{n}")]
+    events = [event for n in range(payments) for event in _as_provider_sends(rng, f"P{n}")]
     for event in list(events):
         other_amount = {"amount": event["amount"] + rng.randint(1, 50)}
         for chance, change in (
@@ -89,19 +116,41 @@ def make_events(rng, payments):
             (0.08, other_amount | {"version": 2}),
             (0.02, {"version": 3, "settlement_batch": "B99"}),
             (0.04, other_amount),
+            (0.03 * ("fingerprint" in event), {"fingerprint": "other"}),
             (0.02, {"version": 4, "rejected": "invalid_amount"}),
         ):
             if rng.random() < chance:
+                change = {k: v for k, v in change.items() if k != "version" or k in event}
                 events.append(event | change)
     rng.shuffle(events)
     return events
+
+
+def _as_provider_sends(rng, payment_id):
+    """Some providers split each movement, give no version, or know nothing of contracts."""
+    events = list(_payment(rng, payment_id))
+    is_split = events[0]["contract_id"] == "K4" if events and rng.random() < 0.7 else True
+    has_version, has_contract = rng.random() < 0.7, rng.random() < 0.7
+    for event in events:
+        if not has_version:
+            event["fingerprint"] = f"id-{event.pop('version')}"
+        if not has_contract:
+            event["order_id"] = event.pop("contract_id") + "-1"
+        if not is_split or rng.random() < 0.05:
+            yield event
+            continue
+        left = event["amount"]
+        for partner in rng.choice([["re_a", "re_b"]] * 8 + [["A", "C", "re_a"], ["D", "ghost"]]):
+            own = {"partner": partner, "amount": (left := left // 2)}
+            yield event | own | ({"settlement_batch": "B98"} if rng.random() < 0.2 else {})
 
 
 def _payment(rng, payment_id):
     sold = START + timedelta(rng.randint(0, 60))
     dates = {"sale_date": sold, "contracting_date": sold - timedelta(2)}
     shared = {"provider": rng.choice(["psp", "psp", "pix"]), "payment_id": payment_id, "version": 1}
-    shared["contract_id"] = rng.choice(["K1", "K2", "K3"] * 5 + ["K9"])
+    shared["contract_id"] = rng.choice(["K1", "K2", "K3"] * 5 + ["K4", "K4", "K9"])
+    shared["method"] = rng.choice(["card", "pix"])
 
     def make(type, amount, installment, **fields):
         day = START + timedelta(7 * rng.randint(1, 10) + rng.choice([0, 0, 4]))
@@ -125,11 +174,14 @@ def _payment(rng, payment_id):
         for k in range(rng.choice([0, 0, 1, 2, 5])):
             type = rng.choice(["refund", "refund", "chargeback", "chargeback_reversal"])
             part = rng.choice([cents, cents // 2, cents // 3, cents // 3, 1])
-            yield make(type, part, n, **({"event_ref": f"R{k}"} if k else {}))
+            fee = rng.choice([{}, {}, {"fee": -3}])
+            yield make(type, part, n, **fee, **({"event_ref": f"R{k}"} if k else {}))
         for kind in rng.choice([[], [], ["cbs"], ["cbs", "ibs"]]):
             yield make("tax_withholding", cents // rng.choice([7, 50]), n, kind=kind)
         if rng.random() < 0.15:
-            yield make(rng.choice(["fee", "adjustment", "cancellation"]), 250, n)
+            yield make(rng.choice(["movement", "adjustment", "cancellation"]), 250, n)
+        if rng.random() < 0.2:
+            yield make("fee", rng.choice([251, -7]), n, kind=rng.choice(["anticipation", "rent"]))
 
 
 def event_as_sent(event):

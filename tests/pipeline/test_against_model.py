@@ -59,7 +59,8 @@ def test_any_order_and_any_cut_equal_the_model_and_a_rebuild(books, seed):
     deliver(books, rng, events, versions, statements)
     model = Model(events, versions, statements)
 
-    assert books.verdicts() == model.verdicts
+    verdicts = zip(events, books.verdicts(), model.verdicts, strict=True)
+    assert [(event, found, right) for event, found, right in verdicts if found != right] == []
     amounts = ("gross", "fees", "tax_withheld", "expected", "provision", "available")
     assert {
         row["partner"]: {name: cents(row[name]) for name in amounts}
@@ -94,7 +95,8 @@ def test_the_seeds_reach_every_verdict_status_and_policy():
     assert set(verdicts) == {
         *("counted", "history", "duplicate", "conflict", "invalid_amount", "no_contract"),
         *("no_reference_date", "currency_mismatch", "original_missing", "ambiguous_original"),
-        "over_reversal",
+        *("over_reversal", "unknown_partner", "ambiguous_contract", "incomplete_split"),
+        "amount_too_small",
     }
     assert len(statuses) == 6
     assert residuals == set(scenario.RESIDUALS)
@@ -103,6 +105,7 @@ def test_the_seeds_reach_every_verdict_status_and_policy():
 
 def test_the_order_of_events_changes_no_amount():
     rng, events, versions, statements = history(0)
+    events = [event for event in events if "version" in event]
     first = Model(events, versions, statements)
     second = Model(rng.sample(events, len(events)), versions, statements)
     assert (first.partners(), first.rows) == (second.partners(), second.rows)

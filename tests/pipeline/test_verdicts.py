@@ -70,7 +70,6 @@ REJECTIONS = [
     (event(payment_id="c", sale_date="2025-12-31"), "no_contract", "2025-12-31"),
     (event(payment_id="d", currency="USD"), "currency_mismatch", "USD"),
     (event(payment_id="e", partner="Z"), "unknown_partner", "Z"),
-    (event(payment_id="f", partner="A"), "split_by_provider", "one partner"),
     (event("refund", payment_id="g"), "original_missing", "no settlement"),
 ]
 

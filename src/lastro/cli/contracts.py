@@ -82,7 +82,7 @@ def list_(context: typer.Context, as_json: AsJson = False) -> None:
         return
     state = ["id", "status", "author", "approver"]
     print_table(registry["partners"], [*state, "name", "cnpj", "accounts"], title="Partners")
-    terms = ["valid_from", "valid_to", "currency", "fee", "shares"]
+    terms = ["valid_from", "valid_to", "currency", "fee", "shares", "applies_to"]
     print_table(registry["contracts"], [*state, *terms], title="\nContracts")
 
 

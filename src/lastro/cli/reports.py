@@ -8,7 +8,9 @@ import typer
 from lastro.cli.options import AsJson, Currency, Output, open_workspace
 from lastro.cli.output import display, print_fields, print_json, print_table, say, warn, write_rows
 
-Name = Literal["summary", "partners", "reconciliation", "unmatched", "quarantine", "loads"]
+Name = Literal[
+    "summary", "partners", "reconciliation", "unmatched", "movements", "quarantine", "loads"
+]
 
 # Files and JSON get every column and row. A terminal gets what a person can take in.
 _SHOWN = {
@@ -16,6 +18,7 @@ _SHOWN = {
     "reconciliation": """provider settlement_batch partner currency due_date expected carried_in
         payable confirmed difference status""",
     "unmatched": "partner account date currency amount description reason suggested_batch",
+    "movements": "provider event_date type kind partner currency amount description",
     "quarantine": "reason owner source_file source_record_id detail",
     "loads": "batch_id received_as status received accepted duplicate rejected detail",
 }
@@ -77,10 +80,12 @@ def show_rows(name: str, rows: list[dict[str, Any]]) -> None:
 
 
 def show_summary(summary: dict[str, Any]) -> None:
-    notes = ("partial_because", "other_currencies", "publication")
+    notes = ("partial_because", "as_reported", "other_currencies", "publication")
     print_fields({name: value for name, value in summary.items() if name not in notes})
     for reason in summary["partial_because"]:
         say(f"Partial: {reason}.")
+    if trusted := summary["as_reported"]:
+        say(f"Not checked against agreed terms: the provider's split under {', '.join(trusted)}.")
     if others := summary["other_currencies"]:
         say(f"Not in these amounts: {', '.join(others)}. Choose with --currency.")
 

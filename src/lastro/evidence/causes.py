@@ -18,7 +18,8 @@ _IN_BATCH = "provider = $provider and currency = $currency and settlement_batch 
 _CHARGES = f"""
     with charges as (
         select * from ({standing_rows("gold.fact_fees")})
-        where type in ('fee', 'adjustment') and provider = $provider and currency = $currency
+        where type in ('fee', 'adjustment') and fee_basis is null
+            and provider = $provider and currency = $currency
     ),
     sole_batches as (
         select event_date
@@ -37,8 +38,28 @@ _OTHER_FEES = f"""
     select contract_version_id, to_cents(fee) as agreed, to_cents(reported) as reported,
         count(*) as settlements
     from ({standing_rows("gold.fact_fees")})
-    where {_IN_BATCH} and type = 'settlement' and reported <> fee
+    where {_IN_BATCH} and type = 'settlement' and reported <> fee and partner is null
     group by all
+"""
+# What the provider's own split gave each partner, less what the contract does.
+_SPLIT_GAPS = f"""
+    with events as (
+        select * from silver.current_events
+        where {_IN_BATCH} and is_counted and split_id is not null
+    ),
+    sides as (
+        select
+            partner, signed_gross(type, amount) - if(type = 'tax_withholding', amount, 0) as paid,
+            reported_fee as charged
+        from events
+        union all
+        select parts.partner, tax_withheld - gross, if(reported_fee is null, 0, -parts.fee)
+        from events
+        join ({standing_rows("silver.allocations")}) as parts using (record_id)
+    )
+    select partner, to_cents(sum(paid)) as paid, to_cents(coalesce(sum(charged), 0)) as charged
+    from sides
+    group by partner
 """
 _DIFFERENCES = f"""
     select partner, to_cents(difference) as cents
@@ -64,7 +85,11 @@ def find_causes(published: Published, row: Row) -> Causes:
     effects: dict[str | None, Counter[str]] = defaultdict(Counter)
     for charge in charges:
         effects[charge["partner"]][_CHARGE_CAUSES[charge["type"]]] -= charge["cents"]
-    for partner, cents in _fees_above_contract(published, batch).items():
+    excess = _fees_above_contract(published, batch)
+    for gap in published.engine.rows(_SPLIT_GAPS, **batch):
+        effects[gap["partner"]]["wrong_split"] += gap["paid"]
+        excess[gap["partner"]] += gap["charged"]
+    for partner, cents in excess.items():
         effects[partner]["fee_above_contract" if cents > 0 else "fee_below_contract"] -= cents
 
     explained = {partner: _apply(effects[partner], cents) for partner, cents in left.items()}
@@ -97,9 +122,11 @@ def _fees_above_contract(published: Published, batch: Mapping[str, str]) -> Coun
     """Each partner's share of the reported fees, less their share of the contract's."""
     shares: dict[str, list[Row]] = defaultdict(list)
     for share in published.engine.rows(
-        """select * from registry.shares
-        join (select contract_version_id, residual from registry.contract_versions)
-            using (contract_version_id)
+        """select contract_version_id, partner, weight, takes_remainder, residual
+        from registry.shares
+        join registry.weights using (contract_version_id, position)
+        join registry.contract_versions using (contract_version_id)
+        where basis = 'fee'
         order by position"""
     ):
         shares[share["contract_version_id"]].append(share)
@@ -107,8 +134,8 @@ def _fees_above_contract(published: Published, batch: Mapping[str, str]) -> Coun
     excess: Counter[str] = Counter()
     for fees in published.engine.rows(_OTHER_FEES, **batch):
         bearers = shares[fees["contract_version_id"]]
-        weights = [share["fee_weight"] for share in bearers]
-        taker = [share["takes_fee_remainder"] for share in bearers].index(True)
+        weights = [share["weight"] for share in bearers]
+        taker = [share["takes_remainder"] for share in bearers].index(True)
         for cents, sign in ((fees["reported"], 1), (fees["agreed"], -1)):
             parts = split(cents, weights, bearers[0]["residual"], remainder_to=taker)
             for share, part in zip(bearers, parts, strict=True):

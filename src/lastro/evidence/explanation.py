@@ -1,10 +1,9 @@
 """One row of the reconciliation, taken back to the records that it rests on."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 
 from lastro.core.errors import RefusedError
-from lastro.core.money import format_fee, format_rate, format_share, to_decimal
+from lastro.core.money import format_rate, to_decimal
 from lastro.evidence.causes import UNDER_INVESTIGATION, find_causes
 from lastro.evidence.published import Published, open_published
 from lastro.lake.engine import Row
@@ -32,6 +31,13 @@ _OPEN_CREDITS = """
     where partner = $partner and date between $first_day - 5 and $due_date + 30
     order by record_id
 """
+_MOVEMENTS = """
+    select record_id, event_date, amount, kind
+    from silver.current_events
+    where type = 'movement' and is_counted and provider = $provider and settlement_batch = $batch
+        and coalesce(partner, $partner) = $partner
+    order by record_id
+"""
 _QUARANTINED = """
     select record_id, event_date, amount, type, payment_id, reason
     from silver.current_events
@@ -45,9 +51,11 @@ _COVERING = """
     order by all
 """
 _TERMS = """
-    select * exclude (approved_at), to_cents(fee_fixed) as fee_fixed_cents
-    from registry.contract_versions join registry.shares using (contract_version_id)
-    where partner = $partner and list_contains($versions, contract_version_id)
+    select * exclude (approved_at)
+    from registry.contract_versions
+    left join (select * from registry.shares where coalesce(partner, $partner) = $partner)
+        using (contract_version_id)
+    where list_contains($versions, contract_version_id)
     order by valid_from, contract_version_id
 """
 _ADVICE = {
@@ -98,6 +106,7 @@ def explain(
         "unexplained": unexplained,
         "advice": advice.format(unexplained=abs(unexplained or 0)),
         "contract_version_ids": versions,
+        "as_reported": any(version["is_as_reported"] for version in terms),
         "evidence": evidence,
     }
 
@@ -152,11 +161,11 @@ def _bank_evidence(published: Published, row: Row) -> Iterator[Row]:
 
 
 def _contract_evidence(terms: Row) -> Row:
-    share = Fraction(terms["gross_weight"], terms["gross_denominator"])
-    fee = format_fee(terms["fee_rate_ppm"], terms["fee_fixed_cents"])
+    rate = terms["provision_rate_ppm"]
     detail = (
-        f"share {format_share(share)}, fee {fee}{'' if terms['fee_weight'] else ' (not borne)'}, "
-        f"provision {format_rate(terms['provision_rate_ppm'])}, approved by {terms['approver']}"
+        f"share {terms['share'] or 'none'}{' of the net' if terms['split_base'] == 'net' else ''}, "
+        f"fee {terms['fee_terms']}, provision {'none' if rate is None else format_rate(rate)}, "
+        f"approved by {terms['approver']}"
     )
     origin = {"source_file": terms["source_file"], "source_record_id": terms["contract_version_id"]}
     return _item("contract", origin, detail, terms["valid_from"])
@@ -172,6 +181,9 @@ def _provider_evidence(
         origin = published.origin(charge["record_id"])
         yield _item("provider_charge", origin, detail, charge["event_date"], -charge["reported"])
     batch = {"provider": row["provider"], "batch": row["settlement_batch"]}
+    for event in published.engine.rows(_MOVEMENTS, partner=row["partner"], **batch):
+        origin, detail = published.origin(event["record_id"]), event["kind"] or "of no known kind"
+        yield _item("provider_movement", origin, detail, event["event_date"], event["amount"])
     for event in published.engine.rows(_QUARANTINED, **batch):
         detail = f"{event['type']} of {event['payment_id']}, not counted: {event['reason']}"
         origin = published.origin(event["record_id"])

@@ -9,8 +9,21 @@ from lastro.pipeline.loads import Load, batch_id
 from lastro.pipeline.plan import pending_schema
 from lastro.pipeline.schemas import Schema
 
-_CONTRACT_REASONS = ("no_contract", "overlapping_contract", "unknown_partner", "currency_mismatch")
-_FINANCE_REASONS = ("conflict", "original_missing", "ambiguous_original", "over_reversal")
+_CONTRACT_REASONS = (
+    "no_contract",
+    "overlapping_contract",
+    "unknown_partner",
+    "currency_mismatch",
+    "ambiguous_contract",
+    "amount_too_small",
+)
+_FINANCE_REASONS = (
+    "conflict",
+    "original_missing",
+    "ambiguous_original",
+    "over_reversal",
+    "incomplete_split",
+)
 
 _VERDICT_TOTALS = """
     with parts as (
@@ -90,7 +103,7 @@ def load_rows(published: Published, currency: str) -> Iterator[Row]:
 
 def quarantine_rows(published: Published) -> Iterator[Row]:
     for row in published.engine.rows(_QUARANTINE):
-        if row["reason"] == "conflict":
+        if row["reason"] == "conflict" and row["related_record_id"]:
             row["detail"] += f": {published.place(row['related_record_id'])}"
         owner = published.settings.owners.get(row["reason"]) or _usual_owner(row["reason"])
         yield row | {"owner": owner} | published.origin(row["record_id"])

@@ -12,12 +12,14 @@ from lastro.store.workspace import Workspace
 
 COLUMNS = {
     "summary": f"""status currency received accepted duplicate rejected events allocations
-        {" ".join(AMOUNTS)} partial_because other_currencies publication""",
+        {" ".join(AMOUNTS)} partial_because as_reported other_currencies publication""",
     "partners": f"partner name currency {' '.join(AMOUNTS)} allocations status",
     "reconciliation": """provider settlement_batch partner currency due_date expected carried_in
         payable confirmed difference status gross fees tax_withheld provision allocations""",
     "unmatched": """partner account date amount currency description reference reason
         suggested_batch source_file source_record_id""",
+    "movements": """provider event_date type kind partner settlement_batch currency amount
+        description source_file source_record_id""",
     "quarantine": """reason owner detail source_file source_record_id batch_id kind provider
         payment_id installment type settlement_batch account date currency amount""",
     "loads": """batch_id source_file status received accepted duplicate rejected detail source kind
@@ -25,6 +27,12 @@ COLUMNS = {
         amount_rejected last_date source_time ingested_at duration_ms schema_version code_version
         sha256""",
 }
+_MOVEMENTS = """
+    select * exclude (observed_at) replace (if(type = 'fee', -amount, amount) as amount)
+    from silver.current_events
+    where is_counted and is_charge(type) and fee_basis is null
+    order by event_date, record_id
+"""
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,9 @@ def _rows(published: Published, name: str, currency: str) -> Iterable[Row]:
             return published.engine.rows(f"select * from gold.fact_reconciliation order by {order}")
         case "unmatched":
             rows = published.engine.rows("from gold.unmatched_credits order by date, record_id")
+            return (row | published.origin(row["record_id"]) for row in rows)
+        case "movements":
+            rows = published.engine.rows(_MOVEMENTS)
             return (row | published.origin(row["record_id"]) for row in rows)
         case "quarantine":
             return quarantine_rows(published)

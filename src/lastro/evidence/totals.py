@@ -41,6 +41,10 @@ _PARTNERS = """
     left join gold.dim_partner using (partner)
     order by partner
 """
+_AS_REPORTED = """
+    select distinct contract_id from gold.dim_contract
+    where is_as_reported and status = 'approved' order by contract_id
+"""
 
 
 def partner_totals(published: Published, currency: str) -> list[Row]:
@@ -70,6 +74,7 @@ def summary(published: Published, currency: str) -> Row:
         "allocations": sum(row["allocations"] for row in partners),
         **amounts,
         "partial_because": gaps,
+        "as_reported": [row["contract_id"] for row in published.engine.rows(_AS_REPORTED)],
         "other_currencies": sorted(counted.keys() - {currency}),
         "publication": published.publication and published.publication.id,
     }

@@ -7,7 +7,15 @@ from fractions import Fraction
 
 from lastro.core.bank_accounts import normalise_account
 from lastro.core.cnpj import normalise_cnpj
-from lastro.core.contracts import BankAccount, Contract, Partner, Share
+from lastro.core.contracts import (
+    BankAccount,
+    Contract,
+    FeeTerm,
+    Partner,
+    Rule,
+    Share,
+    whole_weights,
+)
 from lastro.core.money import MILLION, parse_cents, parse_currency, parse_rate_ppm
 from lastro.core.splitting import Residual
 from lastro.formats.toml_file import Section, parse_toml
@@ -18,7 +26,12 @@ MAX_DENOMINATOR = 10**9
 _CONTRACT_KEYS = (
     *("id", "valid_from", "valid_to", "currency", "reference_date", "fee_rate", "fee_fixed"),
     *("provision_rate", "residual", "refund_returns_fee", "corrects", "shares"),
+    *("fees", "accepted_fees", "split_base", "applies_to"),
 )
+_RULE_FIELDS = (
+    *("provider", "source", "payment_id", "order_id", "method", "description", "currency"),
+)
+AS_REPORTED = "as_reported"
 
 
 @dataclass
@@ -46,7 +59,7 @@ def parse_contracts(data: bytes, name: str) -> ContractsFile:
 
 
 def _partner(section: Section, warnings: list[str]) -> Partner:
-    section.allow_only(["id", "name", "cnpj", "accounts"])
+    section.allow_only(["id", "name", "cnpj", "accounts", "recipients"])
     partner_id, cnpj = section.need("id", str), section.get("cnpj", str)
     try:
         cnpj = cnpj and normalise_cnpj(cnpj)
@@ -56,7 +69,15 @@ def _partner(section: Section, warnings: list[str]) -> Partner:
     accounts = dict.fromkeys(
         _account(section, item) for item in section.get("accounts", list) or []
     )
-    return Partner(partner_id, section.get("name", str) or partner_id, cnpj, tuple(accounts))
+    name = section.get("name", str) or partner_id
+    return Partner(partner_id, name, cnpj, tuple(accounts), _texts(section, "recipients"))
+
+
+def _texts(section: Section, key: str) -> tuple[str, ...]:
+    items = section.get(key, list) or []
+    if not all(isinstance(item, str) and item.strip() for item in items):
+        raise section.error(key, f"each item of {key} must be text in quotes")
+    return tuple(dict.fromkeys(item.strip() for item in items))
 
 
 def _account(partner: Section, item: object) -> BankAccount:
@@ -79,6 +100,10 @@ def _validity(section: Section) -> tuple[date | None, date | None]:
 def _contract(section: Section) -> Contract:
     section.allow_only(_CONTRACT_KEYS)
     residual, remainder_to = section.parsed("residual", _residual) or ("largest_remainder", None)
+    is_as_reported = section.values.get("shares") == AS_REPORTED
+    if is_as_reported:
+        _check_as_reported(section)
+    shares = [] if is_as_reported else section.sections("shares")
     contract = Contract(
         id=section.need("id", str),
         valid_from=section.need("valid_from", date),
@@ -86,28 +111,69 @@ def _contract(section: Section) -> Contract:
         currency=section.parsed("currency", parse_currency) or "BRL",
         reference_date=section.choice("reference_date", ("sale", "contracting", "event")),
         fee_rate_ppm=section.parsed("fee_rate", parse_rate_ppm),
-        fee_fixed_cents=section.parsed("fee_fixed", _fixed_fee),
+        fee_fixed_cents=section.parsed("fee_fixed", _amount),
+        fee_terms=tuple(map(_fee_term, section.sections("fees"))),
+        accepted_fees=tuple(sorted({kind.lower() for kind in _texts(section, "accepted_fees")})),
+        provision_rate_ppm=_provision_rate(section) if is_as_reported else None,
         residual=residual,
         remainder_to=remainder_to,
+        split_base=section.choice("split_base", ("gross", "net")),
         refund_returns_fee=section.flag("refund_returns_fee", default=False),
         corrects=section.flag("corrects", default=False),
-        shares=tuple(_share(share, section) for share in section.sections("shares")),
+        rules=tuple(map(_rule, section.sections("applies_to"))),
+        shares=tuple(_share(share, section) for share in shares),
     )
-    if problem := _problem_with_shares(contract):
+    if not is_as_reported and (problem := _problem_with_shares(contract)):
         raise section.error("shares", f"contract {contract.id}: {problem}")
     return contract
 
 
+def _check_as_reported(section: Section) -> None:
+    terms = ("fee_rate", "fee_fixed", "fees", "accepted_fees", "split_base", "refund_returns_fee")
+    for key in terms:
+        if key in section.values:
+            cause = f"{key} has no effect where the provider's split and fees stand: remove it"
+            raise section.error(key, cause)
+
+
 def _share(section: Section, contract: Section) -> Share:
-    section.allow_only(["partner", "share", "provision_rate", "bears_fee"])
-    share = section.parsed("share", _fraction)
-    if share is None:
-        raise section.error(None, "share is missing")
-    rates = [s.parsed("provision_rate", parse_rate_ppm) for s in (section, contract)]
+    flags = ("bears_fee", "bears_chargeback")
+    section.allow_only(["partner", "share", "amount", "provision_rate", *flags])
+    share, fixed = section.parsed("share", _fraction), section.parsed("amount", _amount)
+    if (share is None) == (not fixed):
+        raise section.error(None, "give either a share, or an amount above zero")
+    bears_fee, bears_chargeback = (section.flag(flag, default=not fixed) for flag in flags)
+    if fixed and (bears_fee or bears_chargeback):
+        raise section.error(None, "fees and chargebacks are borne by share, and this is an amount")
+    partner, rate = section.need("partner", str), _provision_rate(section, contract)
+    return Share(partner, share or Fraction(0), fixed or 0, rate, bears_fee, bears_chargeback)
+
+
+def _provision_rate(*sections: Section) -> int:
+    rates = [section.parsed("provision_rate", parse_rate_ppm) for section in sections]
     rate = next((rate for rate in rates if rate is not None), None)
     if rate is None:
-        raise contract.error(None, 'provision_rate is missing: write "0%" if there is none')
-    return Share(section.need("partner", str), share, rate, section.flag("bears_fee", default=True))
+        raise sections[-1].error(None, 'provision_rate is missing: write "0%" if there is none')
+    return rate
+
+
+def _fee_term(section: Section) -> FeeTerm:
+    section.allow_only(["method", "installments", "fee_rate", "fee_fixed"])
+    method = section.get("method", str)
+    fewest, most = section.parsed("installments", _count_range) or (None, None)
+    rate, fixed = section.parsed("fee_rate", parse_rate_ppm), section.parsed("fee_fixed", _amount)
+    if (method is None and fewest is None) or (rate is None and fixed is None):
+        raise section.error(None, "a fee needs method or installments, and fee_rate or fee_fixed")
+    return FeeTerm(method and method.lower(), fewest, most, rate, fixed)
+
+
+def _rule(section: Section) -> Rule:
+    section.allow_only([*_RULE_FIELDS, "partners"])
+    fields = [(name, section.need(name, str)) for name in _RULE_FIELDS if name in section.values]
+    conditions = fields + [("partner", partner) for partner in _texts(section, "partners")]
+    if not conditions:
+        raise section.error(None, 'a rule needs a condition, such as provider = "psp"')
+    return Rule(tuple(sorted(conditions)))
 
 
 def _problem_with_shares(contract: Contract) -> str | None:
@@ -118,11 +184,20 @@ def _problem_with_shares(contract: Contract) -> str | None:
     if total != 1:
         percent = f"{int(total * 100)}.{int(total * MILLION) % 10_000:04}".rstrip("0").rstrip(".")
         return f"the shares add up to {percent}%, and must add up to exactly 100%"
-    if not any(share.bears_fee and share.share for share in contract.shares):
-        return "nobody bears the fee: set bears_fee = true on a share above zero"
-    if sum(contract.weights()) > MAX_DENOMINATOR:
+    bases = contract.bases()
+    for basis in ("fee", "chargeback"):
+        if not any(bases[basis]):
+            return f"nobody bears the {basis}: set bears_{basis} = true on a share above zero"
+    if any(sum(whole_weights(claims)) > MAX_DENOMINATOR for claims in bases.values()):
         return "the shares' common denominator is above one billion: use simpler fractions"
     return None
+
+
+def _count_range(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([1-9][0-9]{0,3})(?: ?- ?([1-9][0-9]{0,3}))?", text)
+    if not match or int(match[2] or match[1]) < int(match[1]):
+        raise ValueError(f'{text!r} is not a count such as 1, or a range such as "2-6"')
+    return int(match[1]), int(match[2] or match[1])
 
 
 def _fraction(text: str) -> Fraction:
@@ -131,7 +206,7 @@ def _fraction(text: str) -> Fraction:
     return Fraction(parse_rate_ppm(text), MILLION)
 
 
-def _fixed_fee(text: str) -> int:
+def _amount(text: str) -> int:
     cents = parse_cents(re.sub(r",(?=[0-9]{1,2}$)", ".", text))
     if cents < 0:
         raise ValueError(f"{text!r} is negative")

@@ -13,6 +13,7 @@ STATEMENT = "statement"
 
 DEFAULT_TIMEZONE = "America/Sao_Paulo"
 PARTS_PER_RECORD = 100
+OWN_FORMATS = ("jsonl", "json", "csv", "xlsx")
 
 EVENT_AMOUNTS = ("amount", "fee")
 EVENT_DATES = ("event_date", "sale_date", "contracting_date", "due_date")

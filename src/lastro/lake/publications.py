@@ -33,6 +33,7 @@ class Inputs:
     last_load: int
     held_loads: list[int]
     registry_hash: str
+    has_rules: bool
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,12 @@ class Build:
             self._show(table, Output([], replaces=False))
         plan = self.plan
         given = {
-            "work.loads": control_rows(plan.loads, plan.inputs.held_loads, plan.released_loads),
+            "work.loads": control_rows(
+                plan.loads,
+                plan.inputs.held_loads,
+                plan.released_loads,
+                has_rules=plan.inputs.has_rules,
+            ),
             "work.periods": list(period_rows(plan.loads)),
             "work.holidays": [{"day": day} for year in _YEARS for day in holidays(year)],
             "work.this_run": [{"publication_id": plan.publication_id}],

@@ -24,9 +24,7 @@ _RECORDS = {
 }
 _AMOUNTS = {
     EVENTS: {
-        "gross": """sum(case
-            when type in ('settlement', 'chargeback_reversal') then amount
-            when type in ('refund', 'chargeback') then -amount else 0 end)""",
+        "gross": "sum(signed_gross(type, amount))",
         "fees": """sum(case
             when type = 'fee' then amount
             when type not in ('capture', 'cancellation') then reported_fee end)""",
@@ -48,6 +46,7 @@ def inspect_file(path: Path, options: LoadOptions | None = None) -> Row:
     load = Load(
         id=0,
         status="landed",
+        format=reading.format,
         source="inspect",
         received_as=name,
         options=options,

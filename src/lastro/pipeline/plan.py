@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
 from lastro.formats.exports import to_json
+from lastro.formats.records import OWN_FORMATS
 from lastro.lake.engine import Row
 from lastro.lake.publications import Inputs, Publication, latest_publication
 from lastro.pipeline import tables
@@ -58,8 +59,11 @@ def make_plan(workspace: Workspace, *, full: bool = False) -> Plan:
         last_load=loads[-1].id if loads else 0,
         held_loads=[load.id for load in loads if pending_schema(load, schemas)],
         registry_hash=hashlib.sha256(to_json(registry).encode()).hexdigest(),
+        has_rules=bool(registry["rules"]),
     )
-    can_build_on = latest and not full and latest.code_version == code_version()
+    # The first rule releases events that were rejected, as they were read, for lacking a contract.
+    built_alike = latest and (latest.code_version, latest.inputs.has_rules)
+    can_build_on = not full and built_alike == (code_version(), inputs.has_rules)
     return Plan(latest, latest if can_build_on else None, loads, registry, inputs)
 
 
@@ -68,7 +72,9 @@ def pending_schema(load: Load, schemas: list[Schema]) -> Schema | None:
     return next((s for s in schemas if s.is_pending and (s.source, s.version) == own), None)
 
 
-def control_rows(loads: list[Load], held: list[int], released: list[Load]) -> list[Row]:
+def control_rows(
+    loads: list[Load], held: list[int], released: list[Load], *, has_rules: bool = False
+) -> list[Row]:
     """The rows of `work.loads`."""
     released_ids = {load.id for load in released}
     return [
@@ -76,6 +82,8 @@ def control_rows(loads: list[Load], held: list[int], released: list[Load]) -> li
             "batch_id": load.batch_id,
             "kind": load.kind,
             "records": load.records,
+            "source": load.source,
+            "needs_contract_id": load.format in OWN_FORMATS and not has_rules,
             "is_held": load.id in held,
             "is_released": load.id in released_ids,
         }

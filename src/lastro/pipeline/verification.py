@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lastro import ledger
 from lastro.lake import delta
 from lastro.lake.publications import Publication, table_folder
-from lastro.pipeline.catalog import SQL, model, pipeline_engine, published_tables
+from lastro.pipeline.catalog import SQL, code_version, model, pipeline_engine, published_tables
 from lastro.pipeline.checks import failure_of
 from lastro.pipeline.loads import Load, stored_loads
 from lastro.pipeline.originals import damage_to
@@ -54,7 +54,7 @@ def verify(
         data_files = sum(len(table.files) for table in publication.tables.values())
         damaged = list(_damaged_tables(workspace, publication, on_progress))
         problems += [f"{damage}. `lastro run --full` rebuilds it" for damage in damaged]
-        if plan.base is None:
+        if publication.code_version != code_version():
             problems.append("another version of Lastro built the tables: use `lastro run` first")
         elif not damaged:
             checks = [f"checks.{file.stem}" for file in sorted((SQL / "checks").glob("*.sql"))]

@@ -55,9 +55,14 @@ def discard_draft(connection: sa.Connection, actor: Actor, table: sa.Table, draf
 def _check_approvable(connection: sa.Connection, file: ContractsFile, name: str) -> None:
     """Refuse now, while the line is known, what approval would refuse later."""
     stored = stored_contracts(connection)
-    partner_ids = {v.terms.id for v in stored_partners(connection) if v.status in LIVE}
+    partners = {v.terms.id: v.terms for v in stored_partners(connection) if v.status in LIVE}
+    owners: dict[str, str] = {}
+    for partner in partners.values():
+        for recipient in (partner.id, *partner.recipients):
+            if (other := owners.setdefault(recipient, partner.id)) != partner.id:
+                raise InputError(name, None, f"{recipient} names both {other} and {partner.id}")
     try:
-        after_approving(stored, [v for v in stored if v.status == "draft"], partner_ids)
+        after_approving(stored, [v for v in stored if v.status == "draft"], partners)
     except DraftRefusedError as refusal:
         lines = [line for contract, line in file.contracts if contract == refusal.draft.terms]
         raise InputError(name, lines[0] if lines else None, str(refusal)) from refusal

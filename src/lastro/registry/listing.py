@@ -1,7 +1,8 @@
 """Partners and contracts in every state, as rows for a person to review."""
 
+from dataclasses import asdict
+
 from lastro.core.contracts import Contract, Partner
-from lastro.core.money import format_fee, format_share
 from lastro.registry.versions import Version, stored_contracts, stored_partners
 from lastro.store.workspace import Workspace
 
@@ -12,7 +13,7 @@ def list_registry(workspace: Workspace) -> dict[str, list[Row]]:
     with workspace.database.read() as connection:
         partners, contracts = stored_partners(connection), stored_contracts(connection)
     return {
-        "partners": [_state(version) | _partner(version.terms) for version in partners],
+        "partners": [_partner(version.terms) | _state(version) for version in partners],
         "contracts": [_state(version) | _contract(version) for version in contracts],
     }
 
@@ -24,7 +25,7 @@ def _state(version: Version[Partner] | Version[Contract]) -> Row:
 
 def _partner(partner: Partner) -> Row:
     accounts = [account.number for account in partner.accounts]
-    return {"partner": partner.id, "name": partner.name, "cnpj": partner.cnpj, "accounts": accounts}
+    return asdict(partner) | {"partner": partner.id, "accounts": accounts}
 
 
 def _contract(version: Version[Contract]) -> Row:
@@ -35,6 +36,7 @@ def _contract(version: Version[Contract]) -> Row:
         "valid_to": version.ends_on or contract.valid_to,
         "currency": contract.currency,
         "reference_date": contract.reference_date,
-        "fee": format_fee(contract.fee_rate_ppm, contract.fee_fixed_cents),
-        "shares": [f"{share.partner} {format_share(share.share)}" for share in contract.shares],
+        "fee": contract.described_fee(),
+        "shares": [f"{s.partner} {s.described()}" for s in contract.shares] or ["as reported"],
+        "applies_to": [" and ".join(map("=".join, rule.conditions)) for rule in contract.rules],
     }

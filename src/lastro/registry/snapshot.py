@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import date
+from fractions import Fraction
 from itertools import pairwise
 
 import sqlalchemy as sa
 
-from lastro.core.contracts import BankAccount, Contract, Partner
-from lastro.core.money import to_decimal
+from lastro.core.contracts import BankAccount, Contract, Partner, whole_weights
 from lastro.registry.timeline import DAY
 from lastro.registry.versions import Version, stored_contracts, stored_partners
 
@@ -29,8 +29,12 @@ def take_snapshot(connection: sa.Connection) -> dict[str, list[Row]]:
     return {
         "partners": [_partner_row(history[-1]) for history in partners.values()],
         "accounts": [row for history in partners.values() for row in _account_rows(history)],
+        "recipients": _recipient_rows(list(partners.values())),
         "contract_versions": [_contract_row(version) for version in contracts],
         "shares": [row for version in contracts for row in _share_rows(version)],
+        "weights": [row for version in contracts for row in _weight_rows(version)],
+        "fee_terms": [row for version in contracts for row in _fee_term_rows(version)],
+        "rules": [row for version in contracts for row in _rule_rows(version)],
         "periods": [row for versions in in_force.values() for row in _period_rows(versions)],
     }
 
@@ -67,42 +71,78 @@ def _account_rows(history: list[Version[Partner]]) -> Iterator[Row]:
         }
 
 
+def _recipient_rows(histories: list[list[Version[Partner]]]) -> list[Row]:
+    """An id that a partner no longer lists stays theirs, unless another lists it now."""
+    past = [version.terms for history in histories for version in history]
+    present = [history[-1].terms for history in histories]
+    owners = {name: p.id for p in past + present for name in (p.id, *p.recipients)}
+    return [{"recipient": name, "partner": partner} for name, partner in owners.items()]
+
+
 def _contract_row(version: Version[Contract]) -> Row:
-    contract = version.terms
-    fixed = contract.fee_fixed_cents
+    contract, bases = version.terms, _bases(version.terms)
+    same = (
+        *("currency", "reference_date", "fee_rate_ppm", "fee_fixed_cents", "residual"),
+        *("split_base", "refund_returns_fee"),
+    )
     return {
         "contract_version_id": version.id,
         "contract_id": contract.id,
         "status": version.status,
         "valid_from": version.valid_from,
         "valid_to": version.ends_on,
-        "currency": contract.currency,
-        "reference_date": contract.reference_date,
-        "fee_rate_ppm": contract.fee_rate_ppm,
-        "fee_fixed": None if fixed is None else to_decimal(fixed),
-        "residual": contract.residual,
-        "remainder_to": contract.remainder_to,
-        "refund_returns_fee": contract.refund_returns_fee,
-        "gross_denominator": sum(contract.weights()),
-        "fee_denominator": sum(contract.fee_weights()),
+        **{name: getattr(contract, name) for name in same},
+        "fee_terms": contract.described_fee(),
+        "accepted_fees": ",".join(contract.accepted_fees) or None,
+        "is_as_reported": not contract.shares,
+        "fixed_cents": sum(share.fixed_cents for share in contract.shares),
+        "has_chargeback_bearers": any(s.share and not s.bears_chargeback for s in contract.shares),
+        "gross_denominator": sum(whole_weights(bases["gross"])),
+        "fee_denominator": sum(whole_weights(bases["fee"])),
     } | _approval(version)
+
+
+def _bases(contract: Contract) -> dict[str, list[Fraction | None]]:
+    """Where the provider's split stands, all goes to one share: that of the event's partner."""
+    return contract.bases() if contract.shares else {"gross": [Fraction(1)], "fee": [Fraction(1)]}
 
 
 def _share_rows(version: Version[Contract]) -> Iterator[Row]:
     contract = version.terms
-    gross_taker, fee_taker = (contract.remainder_position(of_fee=f) for f in (False, True))
-    weights = zip(contract.shares, contract.weights(), contract.fee_weights(), strict=True)
-    for position, (share, gross_weight, fee_weight) in enumerate(weights):
-        yield {
-            "contract_version_id": version.id,
-            "position": position + 1,
-            "partner": share.partner,
-            "gross_weight": gross_weight,
-            "fee_weight": fee_weight,
-            "takes_gross_remainder": position == gross_taker,
-            "takes_fee_remainder": position == fee_taker,
-            "provision_rate_ppm": share.provision_rate_ppm,
-        }
+    shares = [(s.partner, s.described(), s.provision_rate_ppm) for s in contract.shares]
+    as_reported = [(None, "as reported", contract.provision_rate_ppm)]
+    for position, (partner, share, rate) in enumerate(shares or as_reported, start=1):
+        row = {"position": position, "partner": partner, "share": share, "provision_rate_ppm": rate}
+        yield {"contract_version_id": version.id, **row}
+
+
+def _weight_rows(version: Version[Contract]) -> Iterator[Row]:
+    contract = version.terms
+    named = [n for n, share in enumerate(contract.shares) if share.partner == contract.remainder_to]
+    for basis, claims in _bases(contract).items():
+        sharing = [n for n, claim in enumerate(claims) if claim is not None]
+        weights = whole_weights(claims)
+        for n, weight in enumerate(weights if sharing else []):
+            yield {
+                "contract_version_id": version.id,
+                "basis": basis,
+                "position": n + 1,
+                "weight": weight,
+                "denominator": sum(weights),
+                "takes_remainder": n == ([m for m in named if m in sharing] or sharing)[0],
+            }
+
+
+def _fee_term_rows(version: Version[Contract]) -> Iterator[Row]:
+    for position, term in enumerate(version.terms.fee_terms, start=1):
+        yield {"contract_version_id": version.id, "position": position} | asdict(term)
+
+
+def _rule_rows(version: Version[Contract]) -> Iterator[Row]:
+    for number, rule in enumerate(version.terms.rules, start=1):
+        for field, value in rule.conditions:
+            row = {"rule": number, "conditions": len(rule.conditions), "field": field}
+            yield {"contract_version_id": version.id, "value": value} | row
 
 
 def _period_rows(versions: list[Version[Contract]]) -> Iterator[Row]:

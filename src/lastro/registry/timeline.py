@@ -33,8 +33,8 @@ def after_approving(
 
 
 def _check_partners(draft: Version[Contract], partner_ids: Collection[str]) -> None:
-    for partner in (*(share.partner for share in draft.terms.shares), draft.terms.remainder_to):
-        if partner and partner not in partner_ids:
+    for partner in draft.terms.partner_ids():
+        if partner not in partner_ids:
             raise DraftRefusedError(draft, f"{partner} is not a registered partner")
 
 

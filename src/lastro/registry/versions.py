@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 import sqlalchemy as sa
 
-from lastro.core.contracts import BankAccount, Contract, Partner, Share
+from lastro.core.contracts import BankAccount, Contract, FeeTerm, Partner, Rule, Share
 from lastro.registry.tables import contract_versions, partner_versions
 
 Terms = TypeVar("Terms", Partner, Contract)
@@ -63,9 +63,13 @@ def _dated(values: dict[str, Any]) -> dict[str, Any]:
 
 def _partner(values: dict[str, Any]) -> Partner:
     values["accounts"] = tuple(BankAccount(**_dated(account)) for account in values["accounts"])
+    values["recipients"] = tuple(values["recipients"])
     return Partner(**values)
 
 
 def _contract(values: dict[str, Any]) -> Contract:
     values["shares"] = tuple(Share(**s | {"share": Fraction(s["share"])}) for s in values["shares"])
+    values["fee_terms"] = tuple(FeeTerm(**term) for term in values["fee_terms"])
+    values["rules"] = tuple(Rule(tuple(map(tuple, r["conditions"]))) for r in values["rules"])
+    values["accepted_fees"] = tuple(values["accepted_fees"])
     return Contract(**_dated(values))

@@ -50,3 +50,41 @@ create macro detail_of(problem) as substr(problem, instr(problem, ':') + 1);
 create macro is_reversal(type) as type in ('refund', 'chargeback', 'chargeback_reversal');
 
 create macro agreed(value) as case when min(value) = max(value) then min(value) end;
+
+create macro is_charge(type) as type in ('fee', 'adjustment', 'movement');
+
+create macro key_kind(type, kind) as
+    case when type = 'tax_withholding' or is_charge(type) then kind end;
+
+create macro as_instant(value) as case
+    when fits(value, '[0-9-]{10}[T ][0-9:]{8}(\.[0-9]+)?(Z|[+-][0-9]{2}:?[0-9]{2})')
+    then try_cast(value as timestamptz)
+end;
+
+create macro fee_on(cents, rate_ppm, fixed_cents, reported_cents) as case
+    when rate_ppm is null and fixed_cents is null then coalesce(reported_cents, 0)
+    else at_rate(cents, coalesce(rate_ppm, 0)) + coalesce(fixed_cents, 0)
+end;
+
+create macro part_of(cents, part, whole) as
+    case when whole = 0 then 0 else in_proportion(cents, part, whole) end;
+
+-- What a counted event adds to the gross.
+create macro signed_gross(type, amount) as case
+    when type in ('settlement', 'chargeback_reversal') then amount
+    when type in ('refund', 'chargeback') then -amount
+    else 0
+end;
+
+-- A charge that belongs to no sale goes by its own day.
+create macro reference_day(kind, type, sale_date, contracting_date, event_date) as coalesce(
+    case kind
+        when 'sale' then sale_date when 'contracting' then contracting_date else event_date
+    end,
+    case when type = 'fee' then event_date end
+);
+
+create macro too_small(cents, fixed_cents, splits_net, fee_cents) as case
+    when fixed_cents + case when splits_net then fee_cents else 0 end > cents
+    then 'amount_too_small:it does not cover what its contract takes before the percentages'
+end;

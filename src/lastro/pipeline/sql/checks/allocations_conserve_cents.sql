@@ -1,21 +1,19 @@
--- One row is an event whose partners' parts do not add up to it.
+-- One row is an event, or a regrouped split, whose partners' parts do not add up to it.
 with sides as (
-    select record_id, revision, sign, gross, fee, tax_withheld from changes.allocations
+    select record_id, split_id, gross, fee, tax_withheld from changes.allocations
     union all
     select
-        record_id, revision, sign,
-        case
-            when type in ('settlement', 'chargeback_reversal') then -amount
-            when type in ('refund', 'chargeback') then amount
-            else 0
-        end,
-        -fee,
+        record_id, split_id, -signed_gross(type, amount), -fee,
         case when type = 'tax_withholding' then -amount else 0 end
     from changes.events
     where is_counted
 )
 
-select record_id, sum(gross) as gross_over, sum(fee) as fee_over, sum(tax_withheld) as tax_over
+select
+    coalesce(split_id, record_id) as record_id,
+    sum(gross) as gross_over,
+    sum(fee) as fee_over,
+    sum(tax_withheld) as tax_over
 from sides
-group by record_id, revision, sign
+group by coalesce(split_id, record_id)
 having sum(gross) <> 0 or sum(fee) <> 0 or sum(tax_withheld) <> 0;

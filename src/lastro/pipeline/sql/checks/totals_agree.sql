@@ -2,11 +2,7 @@
 with events as (
     select
         currency,
-        sum(case
-            when type in ('settlement', 'chargeback_reversal') then amount
-            when type in ('refund', 'chargeback') then -amount
-            else 0
-        end) as gross,
+        sum(signed_gross(type, amount)) as gross,
         sum(fee) as fees,
         sum(case when type = 'tax_withholding' then amount else 0 end) as tax_withheld
     from silver.event_totals

@@ -7,9 +7,11 @@ create table gold.dim_contract (
     valid_to date,
     currency text,
     reference_date text,
-    fee_rate_ppm bigint,
-    fee_fixed decimal(18,2),
+    fee_terms text,
+    accepted_fees text,
     residual text,
+    split_base text,
+    is_as_reported boolean,
     refund_returns_fee boolean,
     author text,
     approver text,
@@ -18,5 +20,6 @@ create table gold.dim_contract (
 
 select
     contract_version_id, contract_id, status, valid_from, valid_to, currency, reference_date,
-    fee_rate_ppm, fee_fixed, residual, refund_returns_fee, author, approver, approved_at
+    fee_terms, accepted_fees, residual, split_base, is_as_reported, refund_returns_fee,
+    author, approver, approved_at
 from registry.contract_versions;

@@ -25,9 +25,9 @@ select
     case type
         when 'fee' then amount
         when 'adjustment' then -amount
-        when 'settlement' then reported_fee
+        else reported_fee
     end as reported,
     revision, sign
 from changes.events
 where is_counted
-    and (type in ('settlement', 'fee', 'adjustment') or (is_reversal(type) and fee <> 0));
+    and (type in ('settlement', 'fee', 'adjustment') or (is_reversal(type) and (fee <> 0 or reported_fee <> 0)));

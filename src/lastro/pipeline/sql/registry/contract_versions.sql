@@ -8,9 +8,14 @@ create table registry.contract_versions (
     currency text,
     reference_date text,
     fee_rate_ppm bigint,
-    fee_fixed decimal(18,2),
+    fee_fixed_cents bigint,
+    fee_terms text,  -- in words
+    accepted_fees text,  -- kinds, between commas
     residual text,
-    remainder_to text,
+    split_base text,
+    is_as_reported boolean,
+    fixed_cents bigint,  -- the sum of the shares that are amounts
+    has_chargeback_bearers boolean,
     refund_returns_fee boolean,
     gross_denominator bigint,
     fee_denominator bigint,

@@ -9,10 +9,12 @@ create table silver.events (
     installment int,
     type text,
     version bigint,
+    fingerprint text,
+    observed_at timestamptz,
     event_ref text,
     kind text,
-    partner text,
-    contract_id text,
+    recipient text,  -- the partner, as the event names them
+    contract_id text,  -- as the event names it
     order_id text,
     method text,
     installments int,
@@ -30,33 +32,52 @@ create table silver.events (
     reason text,
     detail text,
     related_record_id bigint,  -- what it repeats, gives way to, conflicts with or reverses
+    partner text,
     sale_date date,
     reference_date date,
     contract_version_id text,
-    fee decimal(18,2),  -- under the contract, and negative when returned
-    fee_basis text,  -- contract, reported or not_stated
-    reversed_before decimal(18,2),  -- of its settlement, by earlier reversals
-    fee_returned_before decimal(18,2),
+    fee decimal(18,2),  -- what enters the expected credit. A split's is all on its first event
+    fee_basis text,  -- contract, reported, not_stated, or accepted for a fee event
+    split_id bigint,  -- where the provider's split is regrouped: its first event,
+    split_amount decimal(18,2),  -- its sums,
+    split_fee decimal(18,2),
+    share_positions text,  -- and the shares that go with this event
+    original_amount decimal(18,2),  -- for a reversal: its settlement,
+    original_fee decimal(18,2),
+    reversed_before decimal(18,2),  -- and what earlier ones took back
+    charged_back_before decimal(18,2),
     revision int,  -- the publication that gave the verdict
     sign int
 );
 
-with judged as (
+with charged as (
     select
         priced.*,
-        reversals.original_id,
-        reversals.sale_date as original_sale_date,
-        reversals.reference_date as original_reference_date,
-        reversals.contract_version_id as original_version_id,
-        before_cents,
-        fee_before_cents,
-        fee_before_cents - fee_after_cents as fee_change_cents,
+        outcomes.* exclude (record_id, partner, problem),
+        outcomes.problem as group_problem,
+        case
+            when group_id is not null
+                then case when group_id = priced.record_id then group_fee_cents else 0 end
+            when type = 'settlement'
+                then fee_on(to_cents(amount), fee_rate_ppm, fee_fixed_cents, to_cents(reported_fee))
+            when is_accepted_fee then to_cents(amount)
+            else 0
+        end as fee_cents
+    from work.priced
+    left join work.outcomes on outcomes.record_id = priced.record_id
+),
+
+judged as (
+    select
+        *,
         case
             when standing = 'conflict' then 'conflict:another record has the same key and other values'
-            else coalesce(priced.problem, contract_problem, reversals.problem)
+            when standing <> 'current' then problem
+            when contract_problem is not null then contract_problem
+            when group_id is not null then group_problem
+            when type = 'settlement' then too_small(to_cents(amount), fixed_cents, splits_net, fee_cents)
         end as objection
-    from work.priced
-    left join work.reversals on reversals.record_id = priced.record_id
+    from charged
 ),
 
 counted as (
@@ -64,10 +85,10 @@ counted as (
 )
 
 select
-    record_id, batch_id, family, provider, payment_id, installment, type, version, event_ref,
-    kind, partner, contract_id, order_id, method, installments, settlement_batch, currency,
-    description, event_date, stated_sale_date, stated_contracting_date, due_date, amount,
-    reported_fee,
+    record_id, batch_id, family, provider, payment_id, installment, type, version, fingerprint,
+    observed_at, event_ref, kind, recipient, contract_id, order_id, method, installments,
+    settlement_batch, currency, description, event_date, stated_sale_date,
+    stated_contracting_date, due_date, amount, reported_fee,
     case
         when objection is not null then 'rejected'
         when standing = 'duplicate' then 'duplicate'
@@ -77,13 +98,27 @@ select
     reason_of(objection) as reason,
     detail_of(objection) as detail,
     coalesce(related_record_id, original_id) as related_record_id,
-    case when original_version_id is null then sale_date else original_sale_date end as sale_date,
+    partner,
+    case when before_cents is null then sale_date else original_sale_date end as sale_date,
     coalesce(reference_date, original_reference_date) as reference_date,
-    coalesce(contract_version_id, original_version_id) as contract_version_id,
-    case when is_counted then to_money(coalesce(fee_change_cents, fee_cents)) end as fee,
-    case when is_counted then fee_basis end as fee_basis,
+    coalesce(contract_version_id, version_id) as contract_version_id,
+    case when is_counted then to_money(fee_cents) end as fee,
+    case
+        when not is_counted then null
+        when is_accepted_fee then 'accepted'
+        when type <> 'settlement' then null
+        when fee_rate_ppm is not null or fee_fixed_cents is not null then 'contract'
+        when reported_fee is not null then 'reported'
+        else 'not_stated'
+    end as fee_basis,
+    case when is_regrouped then group_id end as split_id,
+    case when is_regrouped then to_money(group_cents) end as split_amount,
+    case when is_regrouped then to_money(group_fee_cents) end as split_fee,
+    share_positions,
+    to_money(original_cents) as original_amount,
+    to_money(original_fee_cents) as original_fee,
     to_money(before_cents) as reversed_before,
-    to_money(fee_before_cents) as fee_returned_before,
+    to_money(charged_back_before_cents) as charged_back_before,
     (select publication_id from work.this_run) as revision,
     1 as sign
 from counted;

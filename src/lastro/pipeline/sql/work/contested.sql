@@ -1,49 +1,80 @@
 -- One row is an event that another displaces (steps 2 to 4), and the record that does.
 create table work.contested as
-with valid as not materialized (
-    select
-        *,
-        case when type in ('tax_withholding', 'fee', 'adjustment') then kind end as key_kind
-    from work.records
-    where problem is null
-),
-
 -- Most events have no rival, and counting is far cheaper than the windows below.
-crowded as (
-    select family, installment, type
-    from valid
-    group by family, installment, type
+with crowded as (
+    select family, installment, type, recipient
+    from work.records
+    group by family, installment, type, recipient
     having count(*) > 1
-),
-
-compared as (
-    select
-        valid.*,
-        min(record_id) over (
-            partition by
-                provider, payment_id, valid.installment, valid.type, event_ref, partner, version,
-                kind, contract_id, order_id, method, installments, settlement_batch, currency,
-                description, event_date, stated_sale_date, stated_contracting_date, due_date,
-                amount, reported_fee
-        ) as first_alike,
-        first_value(record_id) over newest_first as first_of_top_version,
-        first_value(version) over newest_first as top_version
-    from valid
-    join crowded
-        on crowded.family = valid.family
-        and crowded.installment = valid.installment
-        and crowded.type = valid.type
-    window newest_first as (
-        partition by provider, payment_id, valid.installment, valid.type, event_ref, partner, key_kind
-        order by version desc, record_id
-    )
 ),
 
 rivals as (
     select
+        record_id, version, fingerprint, observed_at,
+        min(record_id) over (
+            partition by
+                provider, payment_id, records.installment, records.type, event_ref,
+                records.recipient, key_kind(records.type, kind)
+        ) as event_id,
+        min(record_id) over (
+            partition by
+                provider, payment_id, records.installment, records.type, event_ref,
+                records.recipient, kind, fingerprint, contract_id, order_id, method, installments,
+                settlement_batch, currency, description, event_date, stated_sale_date,
+                stated_contracting_date, due_date, amount, reported_fee
+        ) as content_id
+    from work.records
+    join crowded
+        on crowded.family = records.family
+        and crowded.installment = records.installment
+        and crowded.type = records.type
+        and crowded.recipient is not distinct from records.recipient
+    where problem is null
+),
+
+-- A record with no version gets a new one each time that its values change. If its fingerprint
+-- changes, all keep the first, and so conflict.
+observed as (
+    select
         *,
-        max(first_alike) over (partition by first_of_top_version, version) as last_variant
-    from compared
+        min(fingerprint) over whole = max(fingerprint) over whole as may_change,
+        case when count(observed_at) over whole = count(*) over whole then observed_at end as seen_at
+    from rivals
+    where version is null
+    window whole as (partition by event_id)
+),
+
+changed as (
+    select
+        *,
+        content_id <> lag(content_id) over (partition by event_id order by seen_at, record_id)
+            as is_change
+    from observed
+),
+
+versioned as (
+    select record_id, event_id, content_id, version from rivals where version is not null
+    union all
+    select
+        record_id, event_id, content_id,
+        1 + count(case when is_change and may_change then 1 end) over (
+            partition by event_id order by seen_at, record_id
+        )
+    from changed
+),
+
+compared as (
+    select
+        *,
+        min(record_id) over (partition by content_id, version) as first_alike,
+        first_value(record_id) over newest_first as first_of_top_version,
+        first_value(version) over newest_first as top_version
+    from versioned
+    window newest_first as (partition by event_id order by version desc, record_id)
+),
+
+variants as (
+    select *, max(first_alike) over (partition by event_id, version) as last_variant from compared
 ),
 
 judged as (
@@ -59,7 +90,7 @@ judged as (
             when record_id <> first_of_top_version then first_of_top_version
             else last_variant
         end as related_record_id
-    from rivals
+    from variants
 )
 
 select * from judged where standing is not null;

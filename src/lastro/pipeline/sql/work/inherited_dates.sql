@@ -4,8 +4,8 @@ with captures as (
     select * from work.standing where type = 'capture' and standing = 'current'
 ),
 
-withholdings as (
-    select family from work.records where type = 'tax_withholding'
+deductions as (
+    select family from work.records where type in ('tax_withholding', 'fee')
 ),
 
 instalment_captures as (
@@ -33,14 +33,14 @@ settlements as (
         agreed(stated_contracting_date) as contracting_date
     from work.standing
     where type = 'settlement' and standing = 'current'
-        and family in (select family from withholdings)
+        and family in (select family from deductions)
     group by provider, payment_id, installment
 ),
 
 heirs as (
     select *
     from work.records
-    where family in (select family from captures union all select family from withholdings)
+    where family in (select family from captures union all select family from deductions)
         and (stated_sale_date is null or stated_contracting_date is null)
 )
 
@@ -51,7 +51,7 @@ select
         as contracting_date
 from heirs
 left join settlements
-    on heirs.type = 'tax_withholding'
+    on heirs.type in ('tax_withholding', 'fee')
     and settlements.provider = heirs.provider
     and settlements.payment_id = heirs.payment_id
     and settlements.installment = heirs.installment

@@ -1,5 +1,5 @@
--- One row is an event with its contract version, its fee, and what step 5 has against it.
--- Reversals get theirs from their settlement, in work.reversals.
+-- One row is an event with its contract's terms, and what step 5 has against it alone.
+-- Reversals get theirs from their settlement, in work.reversal_steps.
 create view work.priced as
 with reference_dates as (
     select contract_id, min(reference_date) as reference_kind
@@ -8,33 +8,32 @@ with reference_dates as (
     group by contract_id
 ),
 
-dated as (
+contracted as (
     select
-        standing.*,
-        coalesce(stated_sale_date, inherited_dates.sale_date) as sale_date,
-        coalesce(stated_contracting_date, inherited_dates.contracting_date) as contracting_date,
-        standing = 'current' and not is_reversal(type) and type not in ('fee', 'adjustment')
-            as needs_contract,
-        reference_kind
-    from work.standing
-    left join work.inherited_dates on inherited_dates.record_id = standing.record_id
-    left join reference_dates on reference_dates.contract_id = standing.contract_id
+        dated.*,
+        coalesce(dated.contract_id, found.contract_id) as contract,
+        claimants,
+        standing = 'current' and not is_reversal(type) and not is_charge(type) as needs_contract
+    from work.dated
+    left join work.found_contracts as found on found.record_id = dated.record_id
 ),
 
 referenced as (
     select
-        *,
+        contracted.*,
+        reference_kind,
         case
-            when not needs_contract then null
-            when reference_kind = 'sale' then sale_date
-            when reference_kind = 'contracting' then contracting_date
-            when reference_kind = 'event' then event_date
+            when reference_kind is not null and (needs_contract or type = 'fee')
+            then reference_day(reference_kind, type, sale_date, contracting_date, event_date)
         end as reference_date
-    from dated
+    from contracted
+    left join reference_dates on reference_dates.contract_id = contracted.contract
 ),
 
 terms as (
-    select periods.*, currency, fee_rate_ppm, fee_fixed, refund_returns_fee
+    select
+        periods.*, currency, fee_rate_ppm, fee_fixed_cents, refund_returns_fee, accepted_fees,
+        is_as_reported, fixed_cents, split_base = 'net' as splits_net
     from registry.periods
     left join registry.contract_versions as versions
         on versions.contract_version_id = periods.contract_version_id
@@ -42,43 +41,46 @@ terms as (
 
 select
     referenced.*,
-    terms.contract_version_id,
-    terms.refund_returns_fee,
-    case
-        when type <> 'settlement' then null
-        when fee_rate_ppm is not null or fee_fixed is not null then 'contract'
-        when reported_fee is not null then 'reported'
-        else 'not_stated'
-    end as fee_basis,
-    case
-        when type <> 'settlement' then 0
-        when fee_rate_ppm is null and fee_fixed is null then coalesce(to_cents(reported_fee), 0)
-        else at_rate(to_cents(amount), coalesce(fee_rate_ppm, 0)) + coalesce(to_cents(fee_fixed), 0)
-    end as fee_cents,
+    terms.contract_version_id, refund_returns_fee, is_as_reported, terms.fixed_cents, splits_net,
+    case when fees.contract_version_id is null then fee_rate_ppm else fees.rate_ppm end
+        as fee_rate_ppm,
+    case when fees.contract_version_id is null then fee_fixed_cents else fees.fixed_cents end
+        as fee_fixed_cents,
+    case when type = 'fee' and terms.currency = referenced.currency then
+        (is_as_reported and partner is not null)
+        or contains(',' || accepted_fees || ',', ',*,')
+        or contains(',' || accepted_fees || ',', ',' || kind || ',')
+    end as is_accepted_fee,
     case
         when standing <> 'current' then null
+        when needs_contract and contract is null and claimants is not null
+            then 'ambiguous_contract:the rules of ' || claimants || ' fit it equally well'
+        when needs_contract and contract is null
+            then 'no_contract:it names no contract, and no approved rule finds one'
         when needs_contract and reference_kind is null
-            then 'no_contract:no version of the contract ' || referenced.contract_id || ' is approved'
+            then 'no_contract:no version of the contract ' || contract || ' is approved'
         when needs_contract and referenced.reference_date is null
-            then 'no_reference_date:the contract ' || referenced.contract_id || ' goes by '
-                || reference_kind || '_date, which neither the event nor its capture gives'
+            then 'no_reference_date:the contract ' || contract || ' goes by ' || reference_kind
+                || '_date, which neither the event nor its capture gives'
         when needs_contract and terms.contract_id is null
-            then 'no_contract:no approved version of ' || referenced.contract_id
-                || ' is in force on ' || cast(referenced.reference_date as text)
+            then 'no_contract:no approved version of ' || contract || ' is in force on '
+                || cast(referenced.reference_date as text)
         when needs_contract and terms.contract_version_id is null
-            then 'overlapping_contract:several versions of ' || referenced.contract_id
-                || ' are in force on ' || cast(referenced.reference_date as text)
-        when terms.currency <> referenced.currency
+            then 'overlapping_contract:several versions of ' || contract || ' are in force on '
+                || cast(referenced.reference_date as text)
+        when needs_contract and terms.currency <> referenced.currency
             then 'currency_mismatch:the event is in ' || referenced.currency || ' and '
                 || terms.contract_version_id || ' is in ' || terms.currency
-        when referenced.partner is null then null
-        when partners.partner is null
-            then 'unknown_partner:' || referenced.partner || ' is not an approved partner'
-        when type in ('settlement', 'tax_withholding') or is_reversal(type)
-            then 'split_by_provider:the event is for one partner, and only whole instalments are split'
+        when recipient is not null and partner is null
+            then 'unknown_partner:' || recipient || ' is not an approved partner or recipient'
+        when is_as_reported and recipient is null and type in ('settlement', 'tax_withholding')
+            then 'unknown_partner:' || contract || ' takes the split as reported, and the event names no partner'
     end as contract_problem
 from referenced
 left join terms
-    on terms.contract_id = referenced.contract_id
+    on terms.contract_id = referenced.contract
     and referenced.reference_date between terms.first_day and terms.last_day
-left join registry.partners on partners.partner = referenced.partner;
+left join work.fitting_fees as fees
+    on fees.contract_version_id = terms.contract_version_id
+    and fees.method is not distinct from referenced.method
+    and fees.installments is not distinct from referenced.installments;

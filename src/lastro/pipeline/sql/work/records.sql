@@ -3,10 +3,10 @@ create view work.records as
 select * from work.typed_events
 union all
 select
-    record_id, batch_id, family, provider, payment_id, installment, type, version, event_ref,
-    kind, partner, contract_id, order_id, method, installments, settlement_batch, currency,
-    description, event_date, stated_sale_date, stated_contracting_date, due_date, amount,
-    reported_fee,
+    record_id, batch_id, family, provider, payment_id, installment, type, version, fingerprint,
+    observed_at, event_ref, kind, recipient, contract_id, order_id, method, installments,
+    settlement_batch, currency, description, event_date, stated_sale_date,
+    stated_contracting_date, due_date, amount, reported_fee,
     case
         when reason in (
             'unreadable_record', 'missing_field', 'invalid_amount', 'invalid_date',

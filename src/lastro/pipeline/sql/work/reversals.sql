@@ -51,29 +51,30 @@ settled as (
     select
         running.*,
         coalesce(walk.is_taken, true) as is_taken,
-        cast(coalesce(walk.reversed_cents, running.reversed_cents) as bigint) as after_cents
+        cast(coalesce(walk.reversed_cents, running.reversed_cents) as bigint) as after_cents,
+        cast(coalesce(walk.charged_back_cents, running.charged_back_cents) as bigint)
+            as charged_back_after_cents
     from running
     left join walk on walk.original_id = running.original_id and walk.turn = running.turn
 )
 
 select
-    record_id, original_id, contract_version_id, reference_date, sale_date,
+    group_id, original_id, contract_version_id, reference_date, sale_date, original_cents,
+    original_fee_cents,
     after_cents - step_cents as before_cents,
-    after_cents,
+    charged_back_after_cents - chargeback_cents as charged_back_before_cents,
     case
-        when original_cents = 0 then 0
-        else in_proportion(returnable_fee_cents, after_cents - step_cents, original_cents)
-    end as fee_before_cents,
-    case
-        when original_cents = 0 then 0
-        else in_proportion(returnable_fee_cents, after_cents, original_cents)
-    end as fee_after_cents,
+        when is_as_reported then coalesce(group_reported_cents, 0)
+        when not refund_returns_fee then 0
+        else part_of(original_fee_cents, after_cents - step_cents, original_cents)
+            - part_of(original_fee_cents, after_cents, original_cents)
+    end as fee_cents,
     cast(null as text) as problem
 from settled
 where is_taken
 union all
 select
-    record_id, original_id, null, null, null, null, null, null, null,
+    group_id, original_id, null, null, null, null, null, null, null, null,
     case
         when step_cents < 0 then 'over_reversal:it gives back more than was charged back'
         else 'over_reversal:only ' || cast(to_money(original_cents - after_cents) as text)
@@ -82,6 +83,6 @@ select
 from settled
 where not is_taken
 union all
-select record_id, null, null, null, null, null, null, null, null, problem
+select group_id, null, null, null, null, null, null, null, null, null, problem
 from work.reversal_steps
 where problem is not null;

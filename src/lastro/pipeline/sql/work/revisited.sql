@@ -6,6 +6,10 @@ with changed_periods as (
     (select * from previous.periods except select * from registry.periods)
 ),
 
+changed_recipients as (
+    select * from registry.recipients except select * from previous.recipients
+),
+
 under_other_terms as (
     select events.family
     from previous.current_events as events
@@ -16,15 +20,22 @@ under_other_terms as (
         and (
             periods.contract_version_id is distinct from events.contract_version_id
             or events.reason in ('no_contract', 'overlapping_contract')
+            or events.type = 'fee'
         )
 ),
 
-of_new_partners as (
+-- Any new version may bring a rule that claims them.
+naming_no_contract as (
     select family
     from previous.current_events
-    where partner in (
-        select partner from registry.partners except select partner from previous.partners
-    )
+    cross join (select 1 from changed_periods limit 1)
+    where contract_id is null
+),
+
+of_other_partners as (
+    select family
+    from previous.current_events
+    where recipient in (select recipient from changed_recipients)
 )
 
 select *
@@ -34,5 +45,7 @@ where family in (
     union all
     select family from under_other_terms
     union all
-    select family from of_new_partners
+    select family from naming_no_contract
+    union all
+    select family from of_other_partners
 );

@@ -4,6 +4,9 @@ select
     records.*,
     case when problem is not null then 'invalid' else coalesce(standing, 'current') end as standing,
     related_record_id,
-    family in (select family from work.records where is_reversal(type)) as has_reversals
+    -- Filtering on this, and not on a join further on, spares the steps in between.
+    family in (
+        select family from work.records where is_reversal(type) or recipient is not null
+    ) as has_linked_events
 from work.records
 left join work.contested on contested.record_id = records.record_id;

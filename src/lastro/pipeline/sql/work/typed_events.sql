@@ -9,7 +9,8 @@ with arrivals as (
 
 typed as (
     select
-        *,
+        arrivals.*, needs_contract_id, is_held,
+        as_instant(observed_at) as typed_observed_at,
         lower(type) as typed_type,
         as_money(amount) as typed_amount,
         as_money(fee) as typed_fee,
@@ -22,6 +23,7 @@ typed as (
         as_whole(coalesce(version, '1')) as typed_version,
         as_currency(currency) as typed_currency
     from arrivals
+    join work.loads on loads.batch_id = arrivals.batch_id
 ),
 
 -- A problem is its reason, a colon and its detail.
@@ -32,16 +34,16 @@ checked as (
             when read_reason = 'unreadable_record' then 'unreadable_record:' || read_error
             when provider is null then missing('provider')
             when type is null then missing('type')
-            when payment_id is null and typed_type not in ('fee', 'adjustment')
+            when payment_id is null and not is_charge(typed_type)
                 then missing('payment_id')
-            when contract_id is null and typed_type not in ('fee', 'adjustment')
+            when contract_id is null and needs_contract_id and not is_charge(typed_type)
                 then missing('contract_id')
             when event_date is null then missing('event_date')
             when currency is null then missing('currency')
             when amount is null then missing('amount')
             when typed_amount is null then bad_amount('amount', amount)
-            when typed_amount < 0 and typed_type not in ('fee', 'adjustment')
-                then invalid('amount', 'amount', amount, 'is negative, as only a fee or an adjustment may be')
+            when typed_amount < 0 and not is_charge(typed_type)
+                then invalid('amount', 'amount', amount, 'is negative, and its type gives the sign')
             when fee is not null and typed_fee is null then bad_amount('fee', fee)
             when typed_fee < 0 and typed_type = 'settlement'
                 then invalid('amount', 'fee', fee, 'is negative, and a fee that is charged is positive')
@@ -51,10 +53,12 @@ checked as (
             when contracting_date is not null and typed_contracting_date is null
                 then bad_date('contracting_date', contracting_date)
             when due_date is not null and typed_due_date is null then bad_date('due_date', due_date)
+            when observed_at is not null and typed_observed_at is null
+                then invalid('date', 'observed_at', observed_at, 'is not a time with an offset')
             when read_reason is not null then read_reason || ':' || read_error
             when typed_type not in (
                 'settlement', 'capture', 'cancellation', 'refund', 'chargeback',
-                'chargeback_reversal', 'tax_withholding', 'fee', 'adjustment'
+                'chargeback_reversal', 'tax_withholding', 'fee', 'adjustment', 'movement'
             ) then invalid('field', 'type', type, 'is not a type of event, such as settlement')
             when typed_currency is null then bad_currency(currency)
             when typed_installment is null
@@ -69,16 +73,18 @@ checked as (
 
 select
     record_id,
-    checked.batch_id,
+    batch_id,
     stable_hash(coalesce(provider, '') || '|' || coalesce(payment_id, event_ref, '')) as family,
     provider,
     payment_id,
     typed_installment as installment,
     typed_type as type,
-    typed_version as version,
+    case when checked.version is not null or checked.fingerprint is null then typed_version end as version,
+    case when checked.version is null then checked.fingerprint end as fingerprint,
+    typed_observed_at as observed_at,
     event_ref,
-    lower(checked.kind) as kind,
-    partner,
+    lower(kind) as kind,
+    partner as recipient,
     contract_id,
     order_id,
     method,
@@ -93,5 +99,4 @@ select
     typed_amount as amount,
     typed_fee as reported_fee,
     case when problem is not null then problem when is_held then schema_pending() end as problem
-from checked
-join work.loads on loads.batch_id = checked.batch_id;
+from checked;

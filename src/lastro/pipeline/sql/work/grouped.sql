@@ -1,0 +1,70 @@
+-- One row is an event that moves money, of a payment that has reversals or was split by its
+-- provider, with the sums of its group: the partners' parts of one movement, or else itself.
+create table work.grouped as
+with moving as (
+    select
+        *,
+        bool_or(type = 'settlement' and is_as_reported) over instalment as trusts_provider,
+        bool_or(type = 'settlement' and recipient is null) over instalment
+            and bool_or(type = 'settlement' and recipient is not null) over instalment as is_mixed
+    from work.priced
+    where has_linked_events
+        and standing in ('current', 'conflict')
+        and (type in ('settlement', 'tax_withholding') or is_reversal(type))
+    window instalment as (partition by family, provider, payment_id, installment)
+),
+
+-- Where the provider's split stands, each partner's events are an instalment of their own.
+owned as (
+    select
+        *,
+        case when coalesce(is_as_reported, trusts_provider) then recipient end as owner
+    from moving
+),
+
+summed as (
+    select
+        *,
+        first_value(record_id) over members as group_id,
+        cast(sum(to_cents(amount)) over members as bigint) as group_cents,
+        cast(sum(to_cents(reported_fee)) over members as bigint) as group_reported_cents,
+        first_value(fee_rate_ppm) over members as group_rate_ppm,
+        first_value(fee_fixed_cents) over members as group_fixed_cents,
+        min(event_date) over members as group_date,
+        bool_or(standing = 'conflict' or contract_problem is not null) over members as is_incomplete,
+        min(coalesce(contract_version_id, currency)) over members
+            <> max(coalesce(contract_version_id, currency)) over members as is_divided
+    from owned
+    window members as (
+        partition by
+            family, provider, payment_id, installment, type, event_ref, key_kind(type, kind),
+            recipient is null, owner
+        order by recipient, record_id
+        rows between unbounded preceding and unbounded following
+    )
+),
+
+charged as (
+    select
+        *,
+        case when type = 'settlement'
+            then fee_on(group_cents, group_rate_ppm, group_fixed_cents, group_reported_cents)
+        end as group_fee_cents
+    from summed
+    where standing = 'current' and contract_problem is null
+)
+
+select
+    record_id, group_id, provider, payment_id, installment, type, event_ref, owner, recipient,
+    partner, currency, contract_version_id, reference_date, sale_date, refund_returns_fee,
+    is_as_reported, group_date, group_cents, group_fee_cents, group_reported_cents,
+    case
+        when type = 'settlement' and is_mixed
+            then 'conflict:this instalment was settled both whole and by partner'
+        when is_incomplete
+            then 'incomplete_split:the event of another partner in this split is in quarantine'
+        when is_divided
+            then 'conflict:the events of this split differ in contract version or currency'
+        when type = 'settlement' then too_small(group_cents, fixed_cents, splits_net, group_fee_cents)
+    end as problem
+from charged;

@@ -1,0 +1,28 @@
+-- One row is a changed event that is allocated, in cents as it was counted, with its terms.
+-- A plain one is a single amount and a single fee to split by percentages.
+create view work.moves as
+with in_cents as (
+    select
+        record_id, revision, sign, type, partner, contract_version_id, split_id, share_positions,
+        to_cents(coalesce(split_amount, amount)) * sign as cents,
+        to_cents(coalesce(split_fee, fee)) * sign as fee_cents,
+        to_cents(original_amount) * sign as original_cents,
+        to_cents(original_fee) * sign as original_fee_cents,
+        to_cents(reversed_before) * sign as before_cents,
+        to_cents(charged_back_before) * sign as charged_back_before_cents
+    from changes.events
+    where is_counted
+        and (type in ('settlement', 'tax_withholding') or is_reversal(type) or fee_basis = 'accepted')
+)
+
+select
+    in_cents.*, fixed_cents, split_base, has_chargeback_bearers, refund_returns_fee, is_as_reported,
+    type = 'tax_withholding' or (type = 'settlement' and fixed_cents = 0 and split_base = 'gross')
+        as is_plain,
+    cents // gross_denominator as gross_units,
+    cents % gross_denominator as gross_residue,
+    fee_cents // fee_denominator as fee_units,
+    fee_cents % fee_denominator as fee_residue
+from in_cents
+join registry.contract_versions as versions
+    on versions.contract_version_id = in_cents.contract_version_id;

@@ -1,0 +1,38 @@
+-- One row is what its group and its settlement decide for an event of work.grouped.
+create table work.outcomes as
+with members as (
+    select
+        grouped.record_id, grouped.group_id, partner, group_cents, original_id, original_cents,
+        original_fee_cents, before_cents, charged_back_before_cents,
+        recipient is not null and owner is null as is_regrouped,
+        row_number() over (partition by grouped.group_id, partner order by recipient) as turn,
+        reversals.reference_date as original_reference_date,
+        reversals.sale_date as original_sale_date,
+        coalesce(grouped.contract_version_id, reversals.contract_version_id) as version_id,
+        coalesce(group_fee_cents, reversals.fee_cents, 0) as group_fee_cents,
+        coalesce(grouped.problem, reversals.problem) as problem
+    from work.grouped
+    left join work.reversals on reversals.group_id = grouped.group_id
+),
+
+-- A share goes with its partner's own event or, if the provider left them out, with the first.
+takers as (
+    select coalesce(own.record_id, leader.record_id) as record_id, position
+    from members as leader
+    join registry.shares on shares.contract_version_id = leader.version_id
+    left join members as own
+        on own.group_id = leader.group_id and own.partner = shares.partner and own.turn = 1
+    where leader.is_regrouped and leader.record_id = leader.group_id
+),
+
+taken as (
+    select record_id, array_to_string(list_sort(list(position)), ',') as positions
+    from takers
+    group by record_id
+)
+
+select
+    members.*,
+    case when is_regrouped then ',' || coalesce(positions, '') || ',' end as share_positions
+from members
+left join taken on taken.record_id = members.record_id;

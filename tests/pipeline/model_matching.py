@@ -1,0 +1,65 @@
+"""Matching, debts and statuses again, in plain Python, sharing no code with the product."""
+
+import re
+from collections import Counter
+from datetime import date, timedelta
+
+DAY = timedelta(days=1)
+HOLIDAYS = {date(2026, 6, 4), date(2026, 9, 7)}
+
+
+def reconcile(allocations, statements):
+    """A statement is its partner, the days it covers, and its lines."""
+    rows = {}
+    for each in allocations:
+        row = rows.setdefault(each["row"], {"dates": [], "expected": 0, "lines": []})
+        row["dates"].append(each["date"])
+        row["expected"] += each["expected"]
+
+    lines, open_credits = Counter(), []
+    for partner, _, own in statements:
+        lines |= Counter((partner, *line) for line in own)
+    for partner, day, cents, description, reference in lines.elements():
+        words = re.findall(r"\w+", description.lower()) if cents > 0 else []
+        fitting = [
+            row
+            for (_, batch, owner), row in rows.items()
+            if owner == partner
+            and min(row["dates"]) - 5 * DAY <= day <= max(row["dates"]) + 30 * DAY
+            and batch.lower() in (reference.lower(), *words)
+        ]
+        if len(fitting) == 1:
+            fitting[0]["lines"].append(cents)
+        elif cents > 0:
+            open_credits.append((partner, day))
+
+    debts, result = Counter(), {}
+    for key, row in sorted(rows.items(), key=lambda item: (max(item[1]["dates"]), item[0][1])):
+        provider, _, partner = key
+        carried_in, expected = debts[provider, partner], row["expected"]
+        debited = sum(cents for cents in row["lines"] if cents < 0)
+        if debited and debited == expected:
+            payable = expected
+        elif debited and (expected < 0 or sum(row["lines"]) < 0):
+            payable, debts[provider, partner] = expected + carried_in, 0
+        else:
+            payable = max(expected + carried_in, 0)
+            debts[provider, partner] = min(expected + carried_in, 0)
+        outcome = _outcome(row, payable, partner, statements, open_credits)
+        result[key] = (expected, carried_in, payable, *outcome)
+    return result
+
+
+def _outcome(row, payable, partner, statements, open_credits):
+    if row["lines"]:
+        return sum(row["lines"]), "reconciled" if sum(row["lines"]) == payable else "difference"
+    if payable == 0:
+        return None, "carried_forward"
+    due = max(row["dates"])
+    after = next(d for n in range(1, 9) if (d := due + n * DAY).weekday() < 5 and d not in HOLIDAYS)
+    spans = [days for owner, days, _ in statements if owner == partner]
+    if not all(any(first <= day <= last for first, last in spans) for day in (due, after)):
+        return None, "awaiting_statement"
+    if any(owner == partner and due <= day <= after for owner, day in open_credits):
+        return None, "unmatched"
+    return 0, "missing_credit"

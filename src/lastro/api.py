@@ -1,5 +1,6 @@
 """Lastro from Python. These names are public, and every other module is internal."""
 
+from lastro.collect.loop import collect
 from lastro.core.errors import InputError, InvariantError, LastroError, RefusedError, StorageError
 from lastro.core.splitting import split
 from lastro.evidence.explanation import explain
@@ -26,6 +27,7 @@ __all__ = [
     "Workspace",
     "approve_drafts",
     "approve_schemas",
+    "collect",
     "explain",
     "import_contracts",
     "ingest",

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from lastro import __version__
-from lastro.cli import contracts, demo, files, ledger, reports, runs, schemas
+from lastro.cli import collect, contracts, demo, files, ledger, reports, runs, schemas
 from lastro.cli.options import AsJson, command_group
 from lastro.cli.output import print_json, say, warn
 from lastro.core.errors import LastroError
@@ -59,6 +59,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: AsJson
 
 app.command()(demo.demo)
 app.command()(files.ingest)
+app.command()(collect.collect)
 app.command()(runs.run)
 app.command()(reports.report)
 app.command()(reports.explain)

@@ -29,6 +29,12 @@ format = {FORMAT_VERSION}
 # names another folder or an S3 prefix.
 # ledger_root = "s3://bucket"
 
+# An API for `lastro collect` to read. Its secret is never written here.
+# [collectors.pagarme]
+# api = "pagarme"
+# secret = "env:PAGARME_SECRET_KEY"
+# since = 2026-01-01
+
 # Who answers for quarantined records, by reason.
 # [owners]
 # no_contract = "legal"
@@ -54,6 +60,7 @@ class Settings:
     four_eyes: bool = True
     database: str | None = None
     ledger_root: str | None = None
+    collectors: Section | None = None
     owners: Mapping[str, str] = field(default_factory=dict)
     sources: Mapping[str, SourceSettings] = field(default_factory=dict)
 
@@ -70,6 +77,7 @@ def parse_settings(data: bytes, name: str) -> Settings:
         four_eyes=file.flag("four_eyes", default=True),
         database=file.get("database", str),
         ledger_root=file.get("ledger_root", str),
+        collectors=file.section("collectors"),
         owners={reason: owners.need(reason, str) for reason in owners.values},
         sources={source: _source(sources.section(source)) for source in sources.values},
     )

@@ -19,7 +19,7 @@ _CONTESTED = (
     *("CHARGEBACK_REQUESTED", "CHARGEBACK_DISPUTE", "AWAITING_CHARGEBACK_REVERSAL"),
 )
 _SPLITS_SENT = ("DONE", "PROCESSING_REFUND", "REFUNDED")
-_SPLITS_TO_SEND = ("PENDING", "AWAITING_CREDIT", "PROCESSING")
+SPLITS_TO_SEND = ("PENDING", "AWAITING_CREDIT", "PROCESSING")
 _SPLITS_KEPT = ("CANCELLED", "REFUSED", "BLOCKED_BY_VALUE_DIVERGENCE")
 
 
@@ -78,7 +78,7 @@ def _forecasts(item: Item, payment: Event, fee: int | None, options: ReadOptions
         "event_date": payment["sale_date"] or item.day("dueDate", options.timezone),
         "fingerprint": item.text("id"),
     }
-    value, wallets = item.decimal("value"), _wallets(item, (*_SPLITS_SENT, *_SPLITS_TO_SEND))
+    value, wallets = item.decimal("value"), _wallets(item, (*_SPLITS_SENT, *SPLITS_TO_SEND))
     captures = _parts(item, capture, value, fee, wallets)
     if item.raw("deleted") is True:
         cause = "deleted"
@@ -95,7 +95,7 @@ def _wallets(item: Item, statuses: Iterable[str]) -> Counter[str]:
     """Cents by wallet. A percentage is never worked out here: the cents sent are the evidence."""
     cents: Counter[str] = Counter()
     for split in item.children("split"):
-        if split.choice("status", (*_SPLITS_SENT, *_SPLITS_TO_SEND, *_SPLITS_KEPT)) in statuses:
+        if split.choice("status", (*_SPLITS_SENT, *SPLITS_TO_SEND, *_SPLITS_KEPT)) in statuses:
             name = split.first_present("totalValue", "fixedValue")
             cents[split.text("walletId")] += split.decimal(name)
     return cents

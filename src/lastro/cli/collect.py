@@ -1,0 +1,62 @@
+"""`lastro collect`: reading providers' APIs."""
+
+from datetime import date
+from typing import Annotated
+
+import typer
+
+from lastro.cli.options import AsJson, open_workspace, parser_of
+from lastro.cli.output import print_json, print_table, progress, say, warn
+
+
+def _parse_day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is not a date such as 2026-01-31") from None
+
+
+def collect(
+    context: typer.Context,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: all in lastro.toml.")
+    ] = None,
+    reread_from: Annotated[
+        date | None,
+        typer.Option(
+            "--from", metavar="DATE", parser=parser_of(_parse_day), help="Read again from this day."
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fetch what is new from providers' APIs, and land it."""
+    from lastro.collect import loop
+
+    workspace = open_workspace(context)
+    with progress() as show:
+        results = loop.collect(workspace, names, reread_from=reread_from, on_progress=show)
+    rows = [
+        {
+            "collector": result.collector,
+            "status": "failed" if result.error else "done",
+            "pages": len(result.loads),
+            "unchanged": sum(load.status == "resent" for load in result.loads),
+            "received": sum(load.records for load in result.loads),
+            "warnings": result.warnings,
+            "error": result.error,
+        }
+        for result in results
+    ]
+    if as_json:
+        print_json(rows)
+    else:
+        print_table(rows, ["collector", "status", "pages", "unchanged", "received"])
+    for result in results:
+        for warning in result.warnings:
+            warn(f"Warning: {result.collector}: {warning}")
+        if result.error:
+            warn(f"Error: {result.collector}: {result.error}")
+    if any(row["received"] for row in rows) and not as_json:
+        say("Next: lastro run")
+    if any(result.error for result in results):
+        raise typer.Exit(1)

@@ -1,0 +1,255 @@
+"""The loop that every collector shares: ask for a page, land it, and only then move on."""
+
+import ssl
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+from lastro.collect.client import Client, CollectError, Reply
+from lastro.collect.cursors import Cursor, save_cursor, stored_cursor
+from lastro.collect.paging import URL, ByPageNumber, ListMovedError, Position, sign_of_more
+from lastro.collect.plans import Collector, Listing
+from lastro.collect.settings import read_collectors
+from lastro.core.errors import InputError, RefusedError
+from lastro.formats.providers import NEXT_PAGE_WARNING
+from lastro.formats.providers.mapped import records_at
+from lastro.formats.providers.replies import to_json
+from lastro.formats.providers.values import Item, RecordError
+from lastro.pipeline.ingestion import ingest
+from lastro.pipeline.loads import Load, LoadOptions
+from lastro.store.files import empty_folder, safe_name
+from lastro.store.workspace import SETTINGS_FILE, Workspace
+
+MAX_PASSES = 4
+MAX_PAGES = 100_000
+
+_STALE_POSITION = (400, 404, 410, 422)
+
+
+@dataclass
+class Collected:
+    """What one collector landed. After an `error`, the next run goes on from there."""
+
+    collector: str
+    loads: list[Load] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    error: str | None = None
+
+
+def collect(
+    workspace: Workspace,
+    names: Collection[str] | None = None,
+    *,
+    reread_from: date | None = None,
+    now: datetime | None = None,
+    sleep: Callable[[int], None] = time.sleep,
+    on_progress: Callable[[str], None] = lambda _: None,
+) -> list[Collected]:
+    """Run these collectors, or all. One that fails does not stop the others."""
+    collectors = read_collectors(workspace)
+    if not collectors:
+        raise RefusedError(f"{SETTINGS_FILE} has no collector: add a [collectors.NAME] table")
+    if unknown := [name for name in names or () if name not in collectors]:
+        raise RefusedError(f"{unknown[0]!r} is not a collector: use {', '.join(collectors)}")
+
+    def wait(seconds: int, cause: str) -> None:
+        on_progress(f"Waiting {seconds} s: {cause}")
+        sleep(seconds)
+
+    results = [Collected(name) for name in dict.fromkeys(names or collectors)]
+    for result in results:
+        collector = collectors[result.collector]
+        try:
+            with (
+                workspace.database.lock(f"collect-{collector.name}"),
+                empty_folder(workspace.scratch / "collect" / collector.name) as folder,
+                _client(collector, workspace.root, wait) as client,
+            ):
+                visit = _Visit(workspace, collector, client, folder, result, on_progress)
+                until = (now or datetime.now(UTC)).replace(microsecond=0)
+                for listing in collector.api.listings:
+                    visit.catch_up(listing, until, reread_from)
+        except (CollectError, InputError, RefusedError) as error:
+            result.error = str(error)
+    return results
+
+
+def _client(collector: Collector, root: Path, wait: Callable[[int, str], None]) -> Client:
+    tls = None
+    if collector.certificate or collector.authority:
+        try:
+            tls = ssl.create_default_context(cafile=collector.authority)
+            if collector.certificate:
+                # With no password given, OpenSSL would stop to ask for one on the terminal.
+                tls.load_cert_chain(collector.certificate, collector.certificate_key, password="")
+        except OSError as error:
+            cause = "certificate, certificate_key and authority must be PEM files with no password"
+            raise RefusedError(f"{cause}: {error.strerror}") from None
+    secret, timeout = collector.secret.read(root), collector.timeout_seconds
+    return Client(collector.api.access, secret, timeout_seconds=timeout, tls=tls, wait=wait)
+
+
+@dataclass
+class _Visit:
+    workspace: Workspace
+    collector: Collector
+    client: Client
+    folder: Path
+    result: Collected
+    on_progress: Callable[[str], None]
+    paths_read: set[str] = field(default_factory=set)
+
+    def catch_up(self, listing: Listing, now: datetime, reread_from: date | None) -> None:
+        since = self._midnight(self.collector.since)
+        if last := stored_cursor(self.workspace.database, self.collector, listing):
+            if last.position is not None:
+                last = self._read_window(listing, last)
+            # A record may appear, or change, after its time has been read.
+            overlap = max(self.collector.overlap, listing.least_overlap)
+            reach = min(last.until, now) - overlap
+            since = max(since, min(reach, last.open_since or reach))
+        if reread_from:
+            since = min(since, self._midnight(reread_from))
+        if since > now:
+            raise RefusedError(f"since, {self.collector.since}, is in the future")
+        self._read_window(listing, Cursor(since, now, {}))
+
+    def _midnight(self, day: date) -> datetime:
+        return datetime(day.year, day.month, day.day, tzinfo=self.workspace.settings.timezone)
+
+    def _read_window(self, listing: Listing, start: Cursor) -> Cursor:
+        cursor = start
+        for cursor in self._passes(listing, start):
+            save_cursor(self.workspace.database, self.collector, listing, cursor)
+        return cursor
+
+    def _passes(self, listing: Listing, cursor: Cursor) -> Iterator[Cursor]:
+        """Each cursor that is safe to save. A list that moves under the reader is read again."""
+        for _ in range(MAX_PASSES):
+            try:
+                yield from self._pages(listing, cursor)
+            except ListMovedError as error:
+                cause, cursor = str(error), Cursor(cursor.since, cursor.until, {})
+                yield cursor
+            else:
+                return
+        raise CollectError(f"{listing.name} was started {MAX_PASSES} times, and each time {cause}")
+
+    def _pages(self, listing: Listing, cursor: Cursor) -> Iterator[Cursor]:
+        seen: set[object] = set()
+        for number in range(1, MAX_PAGES + 1):
+            self.on_progress(f"{self.collector.name}: {listing.name}, page {number:,}")
+            position = cursor.position or {}
+            reply = self._ask(listing, cursor, position, is_resumed=number == 1 and bool(position))
+            records = _records(listing, reply)
+            ids = tuple(_identity(record, listing.id) for record in records)
+            marks = {to_json(dict(position)), *([ids] if ids else [])}
+            if marks & seen:
+                raise ListMovedError("it gave the same page twice")
+            seen |= marks
+
+            items = [Item(record) for record in records if isinstance(record, dict)]
+            name = f"{listing.name}_{cursor.until.astimezone(UTC):%Y%m%dT%H%M%SZ}_{number}"
+            if listing.content:
+                self._land_contents(listing.content, items, cursor)
+            elif records:
+                self._land(name, listing.wrap(reply.body), listing.constants)
+                self.paths_read.update(f"{listing.path}/{record_id}" for record_id in ids)
+                self._land_details(f"{name}_details", listing, items)
+
+            opened = [cursor.open_since, *(_open_since(listing, item) for item in items)]
+            cursor = replace(
+                cursor,
+                position=listing.paging.after(position, reply, ids),
+                open_since=min(filter(None, opened), default=None),
+            )
+            if not position and cursor.position is None and (sign := sign_of_more(reply)):
+                doubt = f"{listing.name} ended at its first page, but {sign} suggests more"
+                self.result.warnings.append(doubt)
+            yield cursor
+            if cursor.position is None:
+                return
+        raise CollectError(f"{listing.name} has over {MAX_PAGES:,} pages: collect again to go on")
+
+    def _ask(self, listing: Listing, cursor: Cursor, at: Position, *, is_resumed: bool) -> Reply:
+        zone = self.workspace.settings.timezone
+        window = listing.window(cursor.since.astimezone(zone), cursor.until.astimezone(zone))
+        try:
+            if URL in at:
+                # An address that is only a query belongs to the list, not to the base URL.
+                prefix = listing.path if at[URL].startswith("?") else ""
+                return self.client.get(prefix + at[URL], {})
+            query = {**listing.query, **window, **listing.paging.query(at)}
+            return self.client.get(listing.path, query)
+        except CollectError as error:
+            if is_resumed and error.status in _STALE_POSITION:
+                raise ListMovedError("its saved place had expired") from None
+            raise
+
+    def _land_contents(
+        self, content: Callable[[Item], Listing | None], items: Sequence[Item], cursor: Cursor
+    ) -> None:
+        for item in items:
+            try:
+                listing = content(item)
+            except RecordError as error:
+                raise CollectError(f"{item.raw('id')} cannot be read: {error.detail}") from None
+            if listing:
+                list(self._passes(listing, Cursor(cursor.since, cursor.until, {})))
+
+    def _land_details(self, name: str, listing: Listing, items: Sequence[Item]) -> None:
+        bodies = []
+        for item in items:
+            path = None
+            with suppress(RecordError):  # It has landed, and the run will quarantine it.
+                path = listing.detail(item)
+            if path is None or path in self.paths_read:
+                continue
+            self.paths_read.add(path)
+            try:
+                bodies.append(self.client.get(path, {}).body)
+            except CollectError as error:
+                if error.status != 404:
+                    raise
+                # A split received from another account names that account's payment.
+                self.result.warnings.append(f"{listing.name} names {path}, which was not found")
+        if bodies:
+            self._land(name, b"\n".join(bodies), {})
+
+    def _land(self, name: str, data: bytes, constants: Mapping[str, str]) -> None:
+        file = self.folder / safe_name(f"{name}.json")
+        file.write_bytes(data)
+        provider = {"provider": self.collector.provider} if self.collector.provider else {}
+        options = LoadOptions(constants={**constants, **provider} or None)
+        [load] = ingest(self.workspace, [file], source=self.collector.name, options=options)
+        file.unlink()
+        self.result.loads.append(load)
+        if load.error:
+            raise CollectError(f"the page {load.source_file} cannot be read: {load.error}")
+        warnings = (warning for warning in load.warnings if warning != NEXT_PAGE_WARNING)
+        self.result.warnings += [f"{load.batch_id}: {warning}" for warning in warnings]
+
+
+def _records(listing: Listing, reply: Reply) -> list[object]:
+    records = records_at(reply.value, listing.records)
+    # Some banks leave the list out when they count no records.
+    total = listing.paging.total if isinstance(listing.paging, ByPageNumber) else None
+    if records is None and not (total and reply.at(total) == "0"):
+        place = f"at {listing.records}" if listing.records else "as its whole body"
+        raise CollectError(f"the reply for {listing.name} has no list of records {place}")
+    return records or []
+
+
+def _identity(record: object, path: str) -> str:
+    found = Item(record).raw(path) if isinstance(record, dict) else None
+    return found if isinstance(found, str) else to_json(record)
+
+
+def _open_since(listing: Listing, item: Item) -> datetime | None:
+    try:
+        return listing.open_since(item)
+    except RecordError:
+        return None

@@ -167,8 +167,8 @@ class _Visit:
                 open_since=min(filter(None, opened), default=None),
             )
             if not position and cursor.position is None and (sign := sign_of_more(reply)):
-                doubt = f"{listing.name} ended at its first page, but {sign} suggests more"
-                self.result.warnings.append(doubt)
+                doubt = f"{listing.name} ended at its first page, but the reply has {sign}"
+                self.result.warnings.append(f"{doubt}: check paging")
             yield cursor
             if cursor.position is None:
                 return

@@ -35,7 +35,8 @@ _HEAD_BYTES = 1 << 16
 # A cheap first look, so that a large file of Lastro's own events is not parsed here.
 _REPLY_KEYS = re.compile(
     r'"(object|data|pix|parametros|endToEndId|recipient_id|accrual_at|bank_account|billingType'
-    rf'|balance|walletId|transferFee|{mapped.MARK})"\s*:'
+    r"|balance|walletId|transferFee|anticipationDays|anticipation_fee|liquidation_type"
+    rf'|funding_date|funding_estimated_date|movement_object|{mapped.MARK})"\s*:'
 )
 _REPORT_COLUMNS = re.compile(r"(?i)net[_ ]credit[_ ]amount|settlement[_ ]net[_ ]amount")
 _OWN_FIELDS = {"provider", "event_date"}
@@ -53,18 +54,20 @@ def read_provider_file(path: Path, name: str, options: ReadOptions) -> Reading |
         data = file.read(_HEAD_BYTES)
     head = data.decode(declared_encoding(data) or "utf-8", errors="replace").lstrip()
     if head.startswith(("{", "[")):
-        return _read_replies(path, name, options) if _REPLY_KEYS.search(head) else None
+        return _read_replies(path, name, head, options) if _REPLY_KEYS.search(head) else None
     if _REPORT_COLUMNS.search(head):
         return mercadopago.read_report(mercadopago.open_report(path, name), options)
     return None
 
 
-def _read_replies(path: Path, name: str, options: ReadOptions) -> Reading | None:
+def _read_replies(path: Path, name: str, head: str, options: ReadOptions) -> Reading | None:
     try:
         values = json_values(decode_text(path.read_bytes(), name), name)
         first = next(values)
     except InputError:
-        return None  # It may be Lastro's own JSON Lines, where one bad line spoils no other.
+        if '"event_date"' in head:
+            return None  # These are Lastro's own events, where one bad line spoils no other.
+        raise
     if isinstance(first, dict) and mapped.MARK in first and next(values, None) is None:
         return mapped.read_mapped(first, name, options)
     opening = [record for page in pages_in(first) for record in records_in(page)]

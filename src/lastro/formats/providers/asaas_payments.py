@@ -92,8 +92,11 @@ def _forecasts(item: Item, payment: Event, fee: int | None, options: ReadOptions
 
 
 def _wallets(item: Item, statuses: Iterable[str]) -> Counter[str]:
-    """Cents by wallet. A percentage is never worked out here: the cents sent are the evidence."""
-    cents: Counter[str] = Counter()
+    """Cents by wallet. A percentage is never worked out here: the cents sent are the evidence.
+
+    A wallet that was sent nothing is listed too, so that a newer reply replaces every part.
+    """
+    cents = Counter({split.text("walletId"): 0 for split in item.children("split")})
     for split in item.children("split"):
         if split.choice("status", (*_SPLITS_SENT, *SPLITS_TO_SEND, *_SPLITS_KEPT)) in statuses:
             name = split.first_present("totalValue", "fixedValue")
@@ -153,8 +156,8 @@ def _refunded_wallets(item: Item, refund: Item) -> Counter[str]:
     for part in named:
         if part.text("id") not in wallets:
             raise part.invalid("field", "id", "is none of the payment's splits")
-        if part.raw("done") is not False:
-            cents[wallets[part.text("id")]] += part.decimal("value")
+        is_done = part.raw("done") is not False
+        cents[wallets[part.text("id")]] += part.decimal("value") if is_done else 0
     return cents
 
 

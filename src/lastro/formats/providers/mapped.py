@@ -9,7 +9,15 @@ from functools import partial
 from typing import Any
 
 from lastro.core.errors import InputError
-from lastro.formats.providers.feeds import Entry, Event, Outcome, attempt, fingerprint, reading_of
+from lastro.formats.providers.feeds import (
+    Entry,
+    Event,
+    Outcome,
+    attempt,
+    fee_events,
+    fingerprint,
+    reading_of,
+)
 from lastro.formats.providers.replies import to_json
 from lastro.formats.providers.values import Item, RecordError
 from lastro.formats.records import EVENT_AMOUNTS, EVENT_DATES, Reading, ReadOptions
@@ -17,6 +25,7 @@ from lastro.formats.records import EVENT_AMOUNTS, EVENT_DATES, Reading, ReadOpti
 MARK = "lastro_mapping"
 
 _DEBITS = ("refund", "chargeback", "cancellation", "tax_withholding")
+_REVERSALS = ("refund", "chargeback", "chargeback_reversal")
 _SIGNED = ("fee", "adjustment", "movement")
 _ONE_PER_INSTALMENT = ("settlement", "capture")
 EVENT_TYPES = (*_ONE_PER_INSTALMENT, *_DEBITS, "chargeback_reversal", *_SIGNED)
@@ -78,6 +87,9 @@ def _read(record: object, mapping: FieldMapping, options: ReadOptions) -> Entry:
         event_type = "movement"
     if event_type in _SIGNED and event_type != sent_type:
         event.setdefault("kind", sent_type)
+    if event_type in _REVERSALS and "partner" in event and "event_ref" not in event:
+        cause = "event_ref is missing: it must say which partners' records are one reversal"
+        raise RecordError("missing_field", cause)
     if event_type not in _ONE_PER_INSTALMENT:
         event.setdefault("event_ref", record_id)
     if "version" not in event:
@@ -88,4 +100,10 @@ def _read(record: object, mapping: FieldMapping, options: ReadOptions) -> Entry:
     event |= {"type": event_type, "amount": amount, "fee": fee}
     currency = str(event.pop("currency", options.currency)).upper()
     gross = -amount if is_debit else amount
-    return Entry([event], gross, fee, None if fee is None else gross - fee, (), currency)
+    events = [event]
+    if event_type in _SIGNED:
+        events = [
+            event | {"fee": None},
+            *fee_events(event, f"{record_id}:fee", {sent_type: fee or 0}),
+        ]
+    return Entry(events, gross, fee, None if fee is None else gross - fee, (), currency)

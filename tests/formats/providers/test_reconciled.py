@@ -1,0 +1,94 @@
+"""Saved replies through the whole pipeline."""
+
+from lastro import api
+from tests.books import PARTNERS, contract, line, plain
+from tests.provider_records import (
+    as_json,
+    asaas_payment,
+    asaas_refund,
+    asaas_row,
+    asaas_split,
+    payable,
+)
+
+
+def terms(provider, **changes):
+    return contract(valid_from="2025-01-01", applies_to=[{"provider": provider}], **changes)
+
+
+def save(books, *records):
+    return books.ingest(as_json({"data": records}), "reply.json")
+
+
+def test_payables_go_from_forecast_to_the_bank_and_a_later_refund_is_carried(books):
+    books.approve(terms("pagarme", accepted_fees=["anticipation"]))
+    parts = [
+        payable(id="1", amount=6000, fee=120),
+        payable(id="2", amount=4000, fee=80, recipient_id="re_b"),
+    ]
+    save(books, *(part | {"status": "waiting_funds"} for part in parts))
+    save(books, *parts)
+    paid = [part | {"settlement_id": "sett_1"} for part in parts]
+    save(books, paid[0], paid[1] | {"anticipation_fee": 100}, paid[0])
+    later = {"type": "refund", "fee": 0, "payment_date": "2025-07-08T03:00:00Z"}
+    later |= {"settlement_id": "sett_2", "created_at": "2025-07-07T12:00:00Z"}
+    save(books, *(p | later | {"id": f"r{p['id']}", "amount": -p["amount"] // 10} for p in parts))
+    books.bank(*(line(p, a, "sett_1", date="2025-07-01") for p, a in [("A", 58.8), ("B", 38.2)]))
+    books.run()
+    assert books.report("quarantine") == []
+    assert books.rows("expected", "status") == {
+        "sett_1/A": ("58.80", "reconciled"),
+        "sett_1/B": ("38.20", "reconciled"),
+        "sett_2/A": ("-6.00", "carried_forward"),
+        "sett_2/B": ("-4.00", "carried_forward"),
+    }
+
+
+def test_a_payable_that_returns_with_another_id_or_amount_is_a_conflict(books):
+    books.approve(terms("pagarme"))
+    save(books, payable(), payable(id="pb_2", charge_id="ch_2"))
+    save(books, payable(id="renumbered"), payable(id="pb_2", charge_id="ch_2", amount=9000))
+    books.run()
+    assert books.verdicts() == ["conflict"] * 4
+
+
+def test_asaas_payments_and_statement_count_each_cent_once(books):
+    partners = PARTNERS.replace('"re_a"', '"issuer"')
+    books.approve(terms("asaas", split_base="net"), partners=partners)
+    split = [asaas_split()]
+    save(books, asaas_payment(status="CONFIRMED", paymentDate=None, split=split))
+    save(books, asaas_payment(split=[asaas_split(status="AWAITING_CREDIT")]))
+    save(books, asaas_payment(split=split, refunds=[asaas_refund("10")]))
+    rows = [
+        ("PAYMENT_RECEIVED", "100"),
+        ("PAYMENT_FEE", "-2"),
+        ("INTERNAL_TRANSFER_DEBIT", "-39.2"),
+        ("RECEIVABLE_ANTICIPATION_GROSS_CREDIT", "100"),
+        ("PAYMENT_REVERSAL", "-10"),
+    ]
+    save(books, *(asaas_row(*row, id=f"ftn_{n}") for n, row in enumerate(rows)))
+    save(books, asaas_row("CHARGEBACK", "-20", id="ftn_9", date="2025-07-20"))
+    books.run()
+    assert books.report("quarantine") == []
+    summary = books.report("summary")
+    assert (summary["gross"], summary["fees"]) == ("70.00", "2.00")
+    assert books.rows("expected")["2025-07-01/B"] == ("39.20",)
+
+
+def test_an_older_asaas_reply_that_comes_last_does_not_add_to_the_payment(books):
+    books.approve(terms("asaas"), partners=PARTNERS.replace('"re_a"', '"issuer"'))
+    save(books, asaas_payment(split=[asaas_split()]))
+    save(books, asaas_payment(split=[asaas_split(status="AWAITING_CREDIT")]))
+    books.run()
+    assert books.report("summary")["gross"] == "100.00"
+
+
+def test_inspect_gives_the_files_own_figures_and_names_the_bad_record(books):
+    odd = asaas_payment(id="pay_2", status="CONFIRMED", description="cut \ud83d")
+    file = books.write(as_json([asaas_payment(), odd, asaas_payment(value="x")]), "reply.json")
+    found = plain(api.inspect_file(file))
+    figures = [found[name] for name in ("format", "records", "rejected", "gross", "fees", "net")]
+    assert figures == ["asaas-payments", 2, 1, "200.00", "4.00", "196.00"]
+    [problem] = found["problems"]
+    assert problem["source_record_id"] == "3"
+    assert problem["detail"] == "value 'x' is not an amount such as 1234.56"

@@ -11,7 +11,8 @@ from lastro.pipeline.catalog import model, published_tables, standing_rows
 
 ACCOUNTS = {"A": "341/1/100", "B": "341/1/200", "C": "341/1/300", "D": "341/1/400"}
 PARTNERS = "".join(
-    f'[[partners]]\nid = "{partner}"\naccounts = ["{account}"]\nrecipients = ["re_{partner.lower()}"]\n'
+    f'[[partners]]\nid = "{partner}"\naccounts = ["{account}"]\n'
+    f'recipients = ["re_{partner.lower()}"]\n'
     for partner, account in ACCOUNTS.items()
 )
 STATEMENT_HEADER = "account,date,amount,currency,description,reference"

@@ -41,7 +41,7 @@ def test_from_source_files_to_the_difference(any_workspace, lastro, summary, tmp
     monkeypatch.setenv("LASTRO_WORKSPACE", str(any_workspace.root))
     (tmp_path / "statements").mkdir()
     for name, text in input_files().items():
-        (tmp_path / name).write_text(text)
+        (tmp_path / name.removeprefix("inputs/")).write_text(text)
     lastro("contracts", "import", "contracts.toml", "--as", "author")
     lastro("contracts", "approve", "--all", "--as", "approver")
     lastro("ingest", "events.jsonl")

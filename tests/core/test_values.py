@@ -38,7 +38,14 @@ def test_a_cnpj_may_hold_letters():
 
 @pytest.mark.parametrize(
     "text",
-    ["341/0001/10001-1", "0341/1/00100011", "341 0001 10001-1", "341.1.10001.1", "3410001100011"],
+    [
+        "341/0001/10001-1",
+        "0341/1/00100011",
+        "341 0001 10001-1",
+        "341.1.10001.1",
+        "3410001100011",
+        "0341-0001-10001-1",
+    ],
 )
 def test_punctuation_and_leading_zeros_do_not_change_an_account(text):
     assert normalise_account(text) == "341/1/100011"

@@ -79,3 +79,31 @@ def test_a_row_that_is_not_there_or_not_alone_is_refused(books):
     with pytest.raises(RefusedError, match="--provider other"):
         books.explain()
     assert books.explain(provider="other")["provider"] == "other"
+
+
+def test_a_debt_opens_onto_the_refund_that_made_it(books):
+    books.approve(contract())
+    later = {"settlement_batch": "B3", "event_date": "2026-07-03"}
+    books.send(
+        event(), event("refund", "40.00", settlement_batch="B2"), event(payment_id="P2", **later)
+    )
+    books.run()
+    row = books.explain(batch="B3")
+    carried = [
+        (e["source_record_id"], e["amount"])
+        for e in row["evidence"]
+        if e["kind"] == "carried_event"
+    ]
+    assert (row["carried_in"], carried) == ("-24.00", [("2", "-24.00")])
+
+
+@pytest.mark.parametrize(("taken", "cause"), [("-58.80", "adjustment"), ("-1.00", OPEN)])
+def test_a_charge_explains_a_missing_credit_only_if_it_took_it_all(books, taken, cause):
+    books.approve(contract())
+    books.send(event(), charge(taken, "adjustment"))
+    books.bank(covers=(date(2026, 7, 1), date(2026, 7, 2)), account=ACCOUNTS["A"])
+    books.run()
+    assert (books.explain()["cause"], books.explain()["explained"]) == (
+        cause,
+        "0.00" if cause == OPEN else taken,
+    )

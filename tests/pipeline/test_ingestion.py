@@ -166,3 +166,35 @@ def test_a_table_that_lost_a_column_is_held_and_a_held_statement_covers_nothing(
     books.run()
     assert books.rows("status")["2026-07-01/A"] == ("missing_credit",)
     assert books.verdicts() == ["counted", "schema_pending"]
+
+
+def test_a_column_that_came_later_is_missed_too_and_only_once(books):
+    def send(n, extra=""):
+        text = f"{COLUMNS}{extra and ',fee'}\n{CSV_ROW.replace('P7', f'P{n}')}{extra}\n"
+        return books.ingest(text, "events.csv")
+
+    send(1), send(2, ",0.20"), send(3)
+    assert [row["status"] for row in books.report("loads")] == [
+        "landed",
+        "landed",
+        "schema_pending",
+    ]
+    api.approve_schemas(books.workspace, api.Actor("approver"))
+    send(4, ",0.20"), send(5)
+    assert {row["status"] for row in books.report("loads")} == {"landed"}
+
+
+def test_a_first_load_says_which_fields_play_no_part_whatever_their_names(any_books):
+    assert "only keeps, fees" in any_books.send(event(fees="2.00")).warnings[0]
+    any_books.send(event(**{"a\x00b": 1}))
+    assert any_books.report("loads")[1]["detail"] == "new field(s): a\\0b"
+
+
+def test_an_original_is_never_overwritten(books, lastro):
+    root = books.workspace.root
+    left = root / f"landing/events-jsonl/ingest_date={books.workspace.today()}/L000001_events.jsonl"
+    left.parent.mkdir(parents=True)
+    left.write_text("from before a restore")
+    assert books.send(event()).source_file.endswith("_events.jsonl")
+    assert left.read_text() == "from before a restore"
+    lastro("-w", root, "report", "loads", "--output", left.with_suffix(".csv"), status=2)

@@ -102,11 +102,18 @@ def test_every_account_must_be_covered_and_a_new_one_leaves_the_past_matched(boo
     books.bank(line("A", "100.00"), covers=JULY)
     books.approve(partners='[[partners]]\nid = "A"\naccounts = ["1/2/3"]\n')
     books.run()
-    assert books.rows("status") == {"B1/A": ("reconciled",), "B2/A": ("awaiting_statement",)}
-    dated = '{ account = "1/2/3", valid_from = 2026-08-01 }'
+    assert books.rows("status") == {"B1/A": ("reconciled",), "B2/A": ("missing_credit",)}
+    dated = '{ account = "1/2/3", valid_from = 2026-07-02 }'
     books.approve(partners=f'[[partners]]\nid = "A"\naccounts = [{dated}]\n')
     books.run()
-    assert books.rows("status") == {"B1/A": ("reconciled",), "B2/A": ("missing_credit",)}
+    assert books.rows("status") == {"B1/A": ("reconciled",), "B2/A": ("awaiting_statement",)}
+
+
+def test_a_statement_of_one_account_covers_no_other(books):
+    batches(books, "B1")
+    books.bank(line("B", "1.00"), covers=JULY, account=ACCOUNTS["A"])
+    books.run()
+    assert books.rows("status") == {"B1/A": ("awaiting_statement",)}
 
 
 @pytest.mark.parametrize(

@@ -162,7 +162,7 @@ def test_a_moved_workspace_works_in_a_folder_with_any_name(books, tmp_path):
     started(books).send(event(payment_id="P3"))
     books.workspace.close()
     shutil.rmtree(books.workspace.scratch)
-    moved = books.workspace.root.rename(tmp_path / "d'Ávila [2026] #1 50% sign=2")
+    moved = books.workspace.root.rename(tmp_path / "d'Ávila [2026] #1 50% a%20b sign=2")
     with api.Workspace.open(moved) as workspace:
         there = Books(workspace, tmp_path / "other")
         there.run()
@@ -212,3 +212,19 @@ def test_verify_checks_the_tables_against_each_other(books, monkeypatch, table, 
     monkeypatch.setattr(build.Build, "_keep", keep_and_lose)
     [problem] = api.verify(started(books).workspace).problems
     assert check in problem
+
+
+def test_a_lake_that_is_gone_is_built_again(books):
+    shutil.rmtree(started(books).workspace.root / "lake")
+    books.run()
+    assert books.report("summary")["gross"] == "200.00"
+
+
+@pytest.mark.parametrize("command", [["run"], ["verify"], ["report", "summary"], ["ingest", "."]])
+def test_a_workspace_refuses_a_database_that_is_not_its_own(books, lastro, tmp_path, command):
+    books.send(event())
+    books.workspace.close()
+    lastro("init", tmp_path / "other")
+    (books.workspace.root / "lastro.db").replace(tmp_path / "other/lastro.db")
+    assert "database is empty" in lastro("-w", books.workspace.root, *command, status=1).err
+    assert "another workspace" in lastro("-w", tmp_path / "other", *command, status=1).err

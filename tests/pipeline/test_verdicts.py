@@ -195,4 +195,12 @@ def test_versions_that_overlap_after_an_outside_edit_quarantine_their_days(books
         connection.execute(contract_versions.update().values(ends_on=None))
     books.run()
     assert books.verdicts() == ["overlapping_contract", "counted"]
-    assert "K1 overlap" in lastro("-w", books.workspace.root, "verify", status=1).err
+    assert "days of K1-v1 were edited" in lastro("-w", books.workspace.root, "verify", status=1).err
+
+
+def test_a_correction_of_the_reference_date_releases_records(books):
+    books.send(event(sale_date=None))
+    books.run()
+    books.approve(contract(corrects=True, reference_date="event"))
+    books.run()
+    assert books.verdicts() == ["counted"]

@@ -121,3 +121,24 @@ def test_postgresql_itself_refuses_overlapping_versions(postgres_url, tmp_path, 
             workspace.database.write() as connection,
         ):
             connection.execute(first.values(ends_on=date(2026, 7, 1)))
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"ends_on": date(2026, 2, 1)}, "days of K1-v1 were edited"),
+        ({"status": "corrected"}, "K1-v1 is marked corrected"),
+        ({"status": "discarded"}, "K1-v1 was approved"),
+    ],
+)
+def test_verify_names_an_edit_from_outside(books, change, words):
+    books.approve(contract())
+    with books.workspace.database.write() as connection:
+        connection.execute(contract_versions.update().values(change))
+    [problem] = api.verify(books.workspace).problems
+    assert words in problem
+
+
+def test_one_recipient_id_cannot_name_two_partners(books):
+    with pytest.raises(api.InputError, match="re_a names both A and E"):
+        books.draft(PARTNERS, '[[partners]]\nid = "E"\nrecipients = ["re_a"]\n')

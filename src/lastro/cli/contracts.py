@@ -11,7 +11,7 @@ from lastro.cli.output import print_json, print_table, say, warn
 
 app = command_group("Register partners and contracts, and approve them.")
 
-Drafts = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Such as K1-v2.")]
+Drafts = Annotated[list[str] | None, typer.Argument(metavar="ID...", help="Such as K1-v2.")]
 
 
 @app.command("import")

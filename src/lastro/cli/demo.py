@@ -19,7 +19,7 @@ _DEFAULT_FOLDER = Path("lastro-demo")
 def demo(
     context: typer.Context,
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help=f"Default: {_DEFAULT_FOLDER}.")
+        Path | None, typer.Argument(metavar="DIR", help=f"Default: {_DEFAULT_FOLDER}.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -42,7 +42,7 @@ def demo(
         return
     say(f"THE LEDGER: three daily files of a fund, from {folder / 'ledger' / 'sample'}\n")
     show_fund(workspace, FUND)
-    say(f"\nTHE RECONCILIATION: a contract, events and four statements, from {folder / 'inputs'}\n")
+    say(f"\nTHE RECONCILIATION: events and four statements, from {folder / 'inputs'}\n")
     show_summary(summary)
     say()
     show_rows("partners", report(workspace, "partners").rows)
@@ -52,7 +52,7 @@ def demo(
     say("\nTry next")
     say(f"  {lastro} report reconciliation")
     say(f"  {lastro} explain --batch {row['settlement_batch']} --partner {row['partner']} --json")
-    say(f"  {lastro} ingest {shlex.quote(str(folder / 'inputs' / 'events.jsonl'))}")
+    say(f"  {lastro} ingest {shlex.quote(str(folder / 'inputs'))}")
     say(f"  {lastro} verify")
     say(f"  {lastro} ledger --help")
 

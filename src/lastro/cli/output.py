@@ -88,7 +88,11 @@ def print_fields(record: Record) -> None:
 def write_rows(path: Path, title: str, columns: Sequence[str], rows: Sequence[Record]) -> None:
     from lastro.formats.exports import to_csv, to_xlsx
     from lastro.store.files import write_file
+    from lastro.store.workspace import DATA_FOLDERS, SETTINGS_FILE
 
+    for folder in path.resolve().parents:
+        if folder.name in DATA_FOLDERS and folder.with_name(SETTINGS_FILE).exists():
+            raise typer.BadParameter(f"{folder} is Lastro's own", param_hint="--output")
     cells = ([row[column] for column in columns] for row in rows)
     match path.suffix.lower():
         case ".csv":

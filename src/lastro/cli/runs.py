@@ -39,7 +39,10 @@ def run(
         say(f"Nothing is new: publication {result.publication} stands.")
     else:
         say(f"Publication {result.publication}: read {len(result.loads):,} file(s).\n")
-        show_summary(report(workspace, "summary").rows[0])
+        summary = report(workspace, "summary")
+        show_summary(summary.rows[0])
+        for warning in summary.warnings:
+            warn(f"Warning: {warning}")
 
 
 def verify(context: typer.Context, as_json: AsJson = False) -> None:
@@ -54,9 +57,9 @@ def verify(context: typer.Context, as_json: AsJson = False) -> None:
         print_json({"status": "failed" if found.problems else "ok"} | asdict(found))
     else:
         say(
-            f"{len(found.problems) or 'No'} problem(s) in {found.originals:,} original(s), "
-            f"{found.data_files:,} data file(s), {found.audit_rows:,} audit row(s) "
-            f"and {found.checks} check(s)."
+            f"Checked {found.originals:,} originals, {found.data_files:,} data files, "
+            f"{found.audit_rows:,} audit rows and {found.checks} invariants: "
+            + (f"{len(found.problems):,} wrong." if found.problems else "all is in order.")
         )
     if found.problems:
         raise typer.Exit(1)

@@ -32,7 +32,7 @@ def list_(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def approve(
     context: typer.Context,
-    sources: Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...")] = None,
+    sources: Annotated[list[str] | None, typer.Argument(metavar="SOURCE...")] = None,
     every: All = False,
     user: ActingAs = None,
     as_json: AsJson = False,
@@ -48,7 +48,7 @@ def approve(
         return
     for schema in approved:
         say(f"Approved version {schema.version} of {schema.source}: {schema.change}")
-    say("Next: lastro run" if approved else "No such schema awaits approval.")
+    say("Next: lastro run" if approved else "No schema awaits approval.")
 
 
 def _row(schema: "Schema", status: str) -> dict[str, object]:

@@ -22,7 +22,7 @@ def normalise_account(text: str) -> str:
 
 
 def _parts_without_slashes(groups: list[str]) -> list[str]:
-    if len(groups) >= 3 and groups[0].isdigit() and len(groups[0]) <= _BANK_DIGITS:
+    if len(groups) >= 3 and groups[0].isdigit() and len(groups[0].lstrip("0")) <= _BANK_DIGITS:
         branch_has_check_digit = len(groups) > 3 and len(groups[2]) == 1
         cut = 3 if branch_has_check_digit else 2
         return [groups[0], "".join(groups[1:cut]), "".join(groups[cut:])]

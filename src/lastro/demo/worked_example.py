@@ -46,8 +46,8 @@ def input_files() -> dict[str, str]:
         f'accounts = ["{account}"]\n\n'
         for partner, account in _ACCOUNTS.items()
     )
-    statements = {f"statements/{partner}.csv": _statement(partner) for partner in _ACCOUNTS}
-    return {"contracts.toml": partners + _CONTRACT, "events.jsonl": _events()} | statements
+    statements = {f"inputs/statements/{partner}.csv": _statement(partner) for partner in _ACCOUNTS}
+    return {"contracts.toml": partners + _CONTRACT, "inputs/events.jsonl": _events()} | statements
 
 
 def open_demo_workspace(folder: Path) -> Workspace:
@@ -56,7 +56,7 @@ def open_demo_workspace(folder: Path) -> Workspace:
     workspace = Workspace.open(folder) if is_workspace else Workspace.create(folder)
     with workspace.database.read() as connection:
         is_used = bool(stored_loads(connection) or audit.entries(connection))
-    written = {folder / "inputs" / name: text.encode() for name, text in input_files().items()}
+    written = {folder / name: text.encode() for name, text in input_files().items()}
     same = [path.read_bytes() == data for path, data in written.items() if path.exists()]
     if not all(same) or (is_used and not same):
         workspace.close()
@@ -65,12 +65,12 @@ def open_demo_workspace(folder: Path) -> Workspace:
 
 
 def run_worked_example(workspace: Workspace, on_progress: Callable[[str], None]) -> None:
-    inputs = workspace.root / "inputs"
+    root = workspace.root
     for name, text in input_files().items():
-        write_file(inputs / name, text.encode())
-    drafted = import_contracts(workspace, inputs / "contracts.toml", Actor("demo-author"))
+        write_file(root / name, text.encode())
+    drafted = import_contracts(workspace, root / "contracts.toml", Actor("demo-author"))
     approve_drafts(workspace, Actor("demo-approver"), drafted.partners + drafted.contracts)
-    ingest(workspace, [inputs / "events.jsonl", inputs / "statements"], on_progress=on_progress)
+    ingest(workspace, [root / "inputs"], on_progress=on_progress)
     run(workspace, on_progress=on_progress)
 
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from lastro.core.money import to_decimal
 from lastro.core.splitting import split
 from lastro.evidence.published import Published
 from lastro.lake.engine import Row
@@ -62,9 +63,9 @@ _SPLIT_GAPS = f"""
     group by partner
 """
 _DIFFERENCES = f"""
-    select partner, to_cents(difference) as cents
+    select partner, status, to_cents(difference) as cents
     from gold.fact_reconciliation
-    where {_IN_BATCH} and status = 'difference'
+    where {_IN_BATCH} and difference <> 0
 """
 
 
@@ -80,7 +81,9 @@ def find_causes(published: Published, row: Row) -> Causes:
     batch = {"provider": row["provider"], "currency": row["currency"]}
     batch["batch"] = row["settlement_batch"]
     charges = published.engine.rows(_CHARGES, **batch)
-    left = {r["partner"]: r["cents"] for r in published.engine.rows(_DIFFERENCES, **batch)}
+    differences = published.engine.rows(_DIFFERENCES, **batch)
+    left = {each["partner"]: each["cents"] for each in differences}
+    unpaid = {each["partner"] for each in differences if each["status"] == "missing_credit"}
 
     effects: dict[str | None, Counter[str]] = defaultdict(Counter)
     for charge in charges:
@@ -98,12 +101,19 @@ def find_causes(published: Published, row: Row) -> Causes:
     # A charge that names no partner counts once: for the one who could have borne it, or for all.
     shared = effects[None].total()
     bearers = {partner: cents for partner, cents in left.items() if cents * shared > 0}
+    bearers = {
+        partner: cents for partner, cents in bearers.items() if partner not in unpaid
+    } or bearers
     if len(bearers) == 1 or abs(sum(bearers.values())) <= abs(shared):
         for partner, cents in bearers.items():
             explained[partner].update(_apply(effects[None], cents))
 
     own = [charge for charge in charges if charge["partner"] in (None, row["partner"])]
-    return Causes(dict(explained.get(row["partner"], {})), own)
+    found = explained.get(row["partner"], Counter())
+    # A charge accounts for a credit that never came only if it took all of it.
+    if row["partner"] in unpaid and to_decimal(found.total()) != row["difference"]:
+        found = Counter()
+    return Causes(dict(found), own)
 
 
 def _apply(effects: Counter[str], difference: int) -> Counter[str]:

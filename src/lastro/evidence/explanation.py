@@ -19,6 +19,23 @@ _TRANSFERS = f"""
     where {_OF_ROW}
     order by record_id
 """
+# The debt comes from the rows since the last one that took none over.
+_DEBTS = f"""
+    with earlier as (
+        select *, row_number() over (order by due_date, settlement_batch) as turn
+        from gold.fact_reconciliation
+        where provider = $provider and partner = $partner and currency = $currency
+            and (due_date, settlement_batch) < ($due_date, $settlement_batch)
+    )
+    select record_id, type, payment_id, settlement_batch, event_date, expected
+    from ({standing_rows("gold.fact_transfers")})
+    where provider = $provider and partner = $partner and currency = $currency
+        and settlement_batch in (
+            select settlement_batch from earlier
+            where turn >= (select max(turn) from earlier where carried_in = 0)
+        )
+    order by expected >= 0, record_id
+"""
 _MATCHED_LINES = f"""
     select record_id, date, matches.amount, account, description, method
     from (select * from gold.matches where {_OF_ROW}) as matches
@@ -92,6 +109,7 @@ def explain(
         evidence = [
             *_bank_evidence(published, row),
             *map(_contract_evidence, terms),
+            *_debt_evidence(published, row),
             *_provider_evidence(published, row, causes.charges, transfers),
         ]
 
@@ -169,6 +187,16 @@ def _contract_evidence(terms: Row) -> Row:
     )
     origin = {"source_file": terms["source_file"], "source_record_id": terms["contract_version_id"]}
     return _item("contract", origin, detail, terms["valid_from"])
+
+
+def _debt_evidence(published: Published, row: Row) -> Iterator[Row]:
+    key = {name: row[name] for name in (*_KEY, "due_date")}
+    for event in published.engine.rows(_DEBTS, **key) if row["carried_in"] else ():
+        detail = (
+            f"{event['type']} of {event['payment_id']}, in the batch {event['settlement_batch']}"
+        )
+        origin = published.origin(event["record_id"])
+        yield _item("carried_event", origin, detail, event["event_date"], event["expected"])
 
 
 def _provider_evidence(

@@ -109,14 +109,19 @@ def quarantine_rows(published: Published) -> Iterator[Row]:
         yield row | {"owner": owner} | published.origin(row["record_id"])
 
 
-def loads_left_out(published: Published) -> Iterator[str]:
-    """Files that the reader may believe to be in the figures, and that are not."""
+def caveats(published: Published) -> Iterator[str]:
+    """What the reader may believe to be in the figures, and is not."""
     loads = list(published.loads.values())
     if waiting := sum(load.status == "landed" and load.id > published.last_load for load in loads):
         yield f"{waiting:,} file(s) arrived after these figures: use `lastro run`"
     last_attempt = {load.received_as: load.status for load in loads}
     if failed := sum(status == "failed" for status in last_attempt.values()):
         yield f"{failed:,} file(s) could not be read: see `lastro report loads`"
+    [free] = published.engine.rows(
+        "select sum(records) as n from silver.event_totals where fee_basis = 'not_stated'"
+    )
+    if free["n"]:
+        yield f"{free['n']:,} settlement(s) bear no fee: neither they nor their contract state one"
 
 
 def _usual_owner(reason: str) -> str:

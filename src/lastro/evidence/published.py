@@ -46,6 +46,7 @@ class Published:
 
 @contextmanager
 def open_published(workspace: Workspace) -> Iterator[Published]:
+    workspace.claim_database()
     with workspace.database.read() as connection:
         publication = latest_publication(connection)
         loads = {load.id: load for load in stored_loads(connection)}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lastro.core.errors import RefusedError
-from lastro.evidence.load_control import load_rows, loads_left_out, quarantine_rows
+from lastro.evidence.load_control import caveats, load_rows, quarantine_rows
 from lastro.evidence.published import Published, open_published
 from lastro.evidence.totals import AMOUNTS, partner_totals, summary
 from lastro.lake.engine import Row
@@ -53,7 +53,7 @@ def report(workspace: Workspace, name: str, *, currency: str | None = None) -> R
     with open_published(workspace) as published:
         rows = _rows(published, name, currency or workspace.settings.currency)
         chosen = [row for row in rows if currency is None or row["currency"] in (currency, None)]
-        warnings = list(loads_left_out(published))
+        warnings = list(caveats(published))
     return Report(name, columns, [{key: row[key] for key in columns} for row in chosen], warnings)
 
 

@@ -101,7 +101,8 @@ def _items(text: str, name: str) -> Iterator[Record]:
             _, end = _DECODER.raw_decode(text, at)
         except json.JSONDecodeError as error:
             at = error.pos
-            raise broken("the file ends too soon" if at >= len(text) else error.msg) from error
+            cause = error.msg.removesuffix(" at").removesuffix(" starting")
+            raise broken("the file ends too soon" if at >= len(text) else cause) from error
         except RecursionError:
             raise broken("it is nested too deeply") from None
         number += 1

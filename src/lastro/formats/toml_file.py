@@ -62,6 +62,8 @@ class Section:
         value = self.values.get(key)
         if isinstance(value, str):
             value = value.strip() or None
+            if value and "\x00" in value:
+                raise self.error(key, f"{key} holds a null character")
         if kind is date and isinstance(value, str):
             value = self.parsed(key, _parse_iso_date)
         if value is None:

@@ -35,6 +35,7 @@ def ingest(
     """Land files, folders and zips. A file that cannot be read gives a `failed` load."""
     if source is not None and not _SOURCE_NAME.fullmatch(source):
         raise RefusedError(f"{source!r} cannot name a source: use letters, digits, - and _")
+    workspace.claim_database()
     options = options or LoadOptions()
     options = replace(
         options,
@@ -121,6 +122,9 @@ class _Lander:
         schema = schema_for(schemas, load.source, shape)
         if schema.version != guess.version:
             load, _ = self._stage(load, reading, schema)
+        if schema not in schemas and shape.unknown_fields and not schema.is_pending:
+            unused = f"Lastro does not know, and only keeps, {', '.join(shape.unknown_fields)}"
+            load = replace(load, warnings=(*load.warnings, unused))
         return load, schema
 
     def _stage(self, load: Load, reading: Reading, schema: Schema) -> tuple[Load, Shape]:
@@ -141,5 +145,8 @@ class _Lander:
 
     def _placed(self, load: Load, name: str) -> Load:
         day = load.ingested_at.astimezone(self.workspace.settings.timezone).date()
-        place = f"landing/{load.source}/ingest_date={day}/{load.batch_id}_{safe_name(name)}"
+        folder, name = f"landing/{load.source}/ingest_date={day}", safe_name(name)
+        place = f"{folder}/{load.batch_id}_{name}"
+        if (self.workspace.root / place).exists():  # The database is older than the folder.
+            place = f"{folder}/{load.batch_id}_{str(load.sha256)[:12]}_{name}"
         return replace(load, source_file=place)

@@ -107,6 +107,7 @@ def next_load_id(connection: sa.Connection) -> int:
 def log_load(connection: sa.Connection, load: Load) -> None:
     values = asdict(load) | {"options": load.options.to_json()}
     values |= {name: json.dumps(values[name], default=str) for name in ("periods", "warnings")}
+    values["error"] = load.error and load.error.replace("\x00", "\\0")  # PostgreSQL refuses it.
     connection.execute(loads.insert().values(values))
 
 

@@ -50,6 +50,7 @@ class Plan:
 
 
 def make_plan(workspace: Workspace, *, full: bool = False) -> Plan:
+    workspace.claim_database()
     with workspace.database.read() as connection:
         latest = latest_publication(connection)
         loads = stored_loads(connection, tables.loads.c.status == "landed")
@@ -64,6 +65,9 @@ def make_plan(workspace: Workspace, *, full: bool = False) -> Plan:
     # The first rule releases events that were rejected, as they were read, for lacking a contract.
     built_alike = latest and (latest.code_version, latest.inputs.has_rules)
     can_build_on = not full and built_alike == (code_version(), inputs.has_rules)
+    if latest and can_build_on:
+        files = (path for table in latest.tables for path in latest.paths(workspace.root, table))
+        can_build_on = all(path.exists() for path in files)
     return Plan(latest, latest if can_build_on else None, loads, registry, inputs)
 
 
@@ -97,6 +101,8 @@ def period_rows(loads: list[Load]) -> Iterator[Row]:
         periods = [asdict(period) for period in load.periods]
         if covers := load.options.covers:
             days = {"first_day": covers[0], "last_day": covers[1], "is_whole": True}
-            accounts = {None, load.options.account, *(period.account for period in load.periods)}
+            accounts = {None, *(period.account for period in load.periods)}
+            if not load.records:
+                accounts.add(load.options.account)
             periods = [days | {"account": account} for account in accounts]
         yield from (period | {"batch_id": load.batch_id} for period in periods)

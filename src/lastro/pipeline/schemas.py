@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
+from lastro.core.errors import RefusedError
 from lastro.pipeline.tables import source_schemas
 from lastro.registry import audit
 from lastro.registry.audit import Actor
@@ -51,24 +52,28 @@ def schema_for(stored: list[Schema], source: str, shape: Shape) -> Schema:
     history = [schema for schema in stored if schema.source == source]
     approved = [s for s in history if s.shape.kind == shape.kind and not s.is_pending]
     tables = [schema for schema in approved if schema.shape.columns is not None]
-    if shape.columns is None:
-        fitting = approved
-    else:
-        fitting = [s for s in tables if set(s.shape.columns or ()) <= set(shape.columns)]
+    columns = set(shape.columns or ())
+    known = {name for schema in approved for name in schema.shape.unknown_fields}
 
     changes = []
-    known = {name for schema in approved for name in schema.shape.unknown_fields}
     if approved and (new := [name for name in shape.unknown_fields if name not in known]):
         changes.append(f"new field(s): {', '.join(new)}")
-    if tables and not fitting:
-        lost = [
-            name for name in tables[-1].shape.columns or () if name not in (shape.columns or ())
-        ]
+    # A table may have the columns of the source's last one, or of one that a person approved.
+    allowed = [schema for schema in tables if schema.approved_at or schema is tables[-1]]
+    if (
+        shape.columns
+        and allowed
+        and not any(columns.issuperset(s.shape.columns or ()) for s in allowed)
+    ):
+        lost = [name for name in tables[-1].shape.columns or () if name not in columns]
         changes.append(f"lost column(s): {', '.join(lost)}")
-    if fitting and not changes:
-        return fitting[-1]
-    same = [schema for schema in history if schema.shape == shape]
-    return same[0] if same else Schema(source, len(history) + 1, shape, "; ".join(changes) or None)
+
+    if changes:
+        same = [schema for schema in history if schema.is_pending and schema.shape == shape]
+    else:
+        same = [s for s in approved if shape.columns is None or s.shape.columns == shape.columns]
+    change = "; ".join(changes).replace("\x00", "\\0") or None
+    return same[-1] if same else Schema(source, len(history) + 1, shape, change)
 
 
 def keep_schema(connection: sa.Connection, schema: Schema) -> None:
@@ -83,6 +88,8 @@ def approve_schemas(
     with workspace.database.write("schemas") as connection:
         pending = [schema for schema in stored_schemas(connection) if schema.is_pending]
         chosen = [schema for schema in pending if sources is None or schema.source in sources]
+        if unknown := set(sources or ()) - {schema.source for schema in chosen}:
+            raise RefusedError(f"no schema of {min(unknown)} is pending: see `lastro schemas list`")
         for schema in chosen:
             connection.execute(
                 source_schemas.update()

@@ -10,9 +10,10 @@ from lastro.pipeline.catalog import SQL, code_version, model, pipeline_engine, p
 from lastro.pipeline.checks import failure_of
 from lastro.pipeline.loads import Load, stored_loads
 from lastro.pipeline.originals import damage_to
-from lastro.pipeline.plan import Plan, control_rows, make_plan
+from lastro.pipeline.plan import control_rows, make_plan
 from lastro.pipeline.views import show_published
 from lastro.registry import audit
+from lastro.registry.verification import registry_problems
 from lastro.registry.versions import stored_contracts, stored_partners
 from lastro.store.workspace import Workspace
 
@@ -37,10 +38,8 @@ def verify(
         hashes = {load.source_file: load.sha256 for load in kept if load.source_file}
         hashes |= {v.source_file: v.source_hash for v in stored_partners(connection)}
         hashes |= {v.source_file: v.source_hash for v in stored_contracts(connection)}
-        audit_rows, broken = len(audit.entries(connection)), audit.broken_links(connection)
+        audit_rows, problems = len(audit.entries(connection)), list(registry_problems(connection))
 
-    problems = [f"row {n} of the audit trail was edited, or follows a removed row" for n in broken]
-    problems += _overlaps(plan)
     for name, sha256 in hashes.items():
         on_progress(f"Hashing {name}")
         if damage := damage_to(workspace.root / name, sha256):
@@ -61,14 +60,6 @@ def verify(
             loads = [load for load in plan.loads if load.id <= publication.inputs.last_load]
             problems += _failed_checks(workspace, publication, loads, checks, on_progress)
     return Verification(len(hashes), data_files, audit_rows, len(checks), problems)
-
-
-def _overlaps(plan: Plan) -> list[str]:
-    return [
-        f"versions of the contract {period['contract_id']} overlap from {period['first_day']}"
-        for period in plan.registry["periods"]
-        if period["contract_version_id"] is None
-    ]
 
 
 def _damaged_tables(

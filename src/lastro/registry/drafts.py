@@ -36,6 +36,7 @@ def import_contracts(workspace: Workspace, path: Path, author: Actor) -> Importe
     file = parse_contracts(data, str(path))
     digest = hashlib.sha256(data).hexdigest()
     kept = f"registry/{digest[:12]}_{safe_name(path.name)}"
+    workspace.claim_database()
     with workspace.database.write("registry") as connection:
         drafter = _Drafter(connection, author, kept, digest)
         partners = drafter.draft_partners(file.partners)

@@ -52,9 +52,12 @@ def _partner_row(version: Version[Partner]) -> Row:
 def _account_rows(history: list[Version[Partner]]) -> Iterator[Row]:
     """Every account that the partner has had, so that a new one leaves the past matched."""
     accounts: list[BankAccount] = []
+    added_on: dict[str, date | None] = {}
     for version in history:
         listed = version.terms.accounts
         known = {account.number for account in accounts}
+        for account in listed:
+            added_on.setdefault(account.number, version.approved_on if known else None)
         starts = [a.valid_from - DAY for a in listed if a.valid_from and a.number not in known]
         last_day = min(starts, default=version.approved_on)
         accounts = [
@@ -68,6 +71,7 @@ def _account_rows(history: list[Version[Partner]]) -> Iterator[Row]:
             "account": account.number,
             "valid_from": account.valid_from,
             "valid_to": account.valid_to,
+            "needed_from": account.valid_from or added_on[account.number],
         }
 
 

@@ -1,18 +1,24 @@
 """A workspace: a folder with `lastro.toml`, and everything that Lastro keeps under it."""
 
 import os
+import uuid
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Self
+
+import sqlalchemy as sa
 
 from lastro.core.errors import RefusedError
 from lastro.formats.text import read_bytes
 from lastro.store.database import Database
 from lastro.store.files import write_file
 from lastro.store.settings import TEMPLATE, Settings, parse_settings
+from lastro.store.tables import workspace_identity
 
 SETTINGS_FILE = "lastro.toml"
+ID_FILE = "lastro.id"
+DATA_FOLDERS = ("landing", "lake", "registry")
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,41 @@ class Workspace:
     def scratch(self) -> Path:
         """Work in progress. Nothing here is needed to rebuild a figure."""
         return self.root / ".lastro"
+
+    def claim_database(self) -> None:
+        """Tie the folder's originals and tables to the database that lists them, or refuse it.
+
+        Against an empty or a foreign database, a run would publish zeros in their place.
+        """
+        with self.database.read() as connection:
+            if self._is_claimed(connection):
+                return
+        with self.database.write("identity") as connection:
+            if not self._is_claimed(connection):
+                new_id = uuid.uuid4().hex
+                connection.execute(workspace_identity.insert().values(id=new_id))
+                write_file(self.root / ID_FILE, f"{new_id}\n".encode())
+
+    def _is_claimed(self, connection: sa.Connection) -> bool:
+        claimed_by, file = (
+            connection.scalar(sa.select(workspace_identity.c.id)),
+            self.root / ID_FILE,
+        )
+        if (
+            claimed_by is None
+            and any((self.root / name).exists() for name in DATA_FOLDERS)
+            and file.exists()
+        ):
+            raise RefusedError(
+                f"{self.root} holds data, and its database is empty. Set LASTRO_DATABASE_URL "
+                "if it uses PostgreSQL, or restore lastro.db from a backup"
+            )
+        if claimed_by and not (file.exists() and file.read_text().strip() == claimed_by):
+            raise RefusedError(
+                f"the database belongs to another workspace: the one whose {ID_FILE} holds "
+                f"{claimed_by}. Give {self.root} a database of its own"
+            )
+        return claimed_by is not None
 
     def today(self) -> date:
         return datetime.now(UTC).astimezone(self.settings.timezone).date()

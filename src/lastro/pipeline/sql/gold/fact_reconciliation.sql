@@ -37,7 +37,7 @@ account_days as (
     from days
     left join registry.accounts
         on accounts.partner = days.partner
-        and day between coalesce(valid_from, day) and coalesce(valid_to, day)
+        and day between coalesce(needed_from, day) and coalesce(valid_to, day)
 ),
 
 uncovered as (

@@ -3,5 +3,6 @@ create table registry.accounts (
     partner text,
     account text,
     valid_from date,
-    valid_to date
+    valid_to date,
+    needed_from date  -- earlier days are judged without its statement
 );

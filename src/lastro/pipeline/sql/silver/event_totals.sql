@@ -7,6 +7,7 @@ create table silver.event_totals (
     type text,
     verdict text,
     is_counted boolean,
+    fee_basis text,
     has_amount boolean,  -- keeps unreadable amounts apart, so that their sum stays unknown
     records bigint,
     amount decimal(18,2),
@@ -17,14 +18,14 @@ with parts as (
     select * from previous.event_totals
     union all
     select
-        batch_id, provider, event_date, currency, type, verdict, is_counted, amount is not null,
-        sign, amount, fee
+        batch_id, provider, event_date, currency, type, verdict, is_counted, fee_basis,
+        amount is not null, sign, amount, fee
     from changes.events
 )
 
 select
-    batch_id, provider, event_date, currency, type, verdict, is_counted, has_amount,
+    batch_id, provider, event_date, currency, type, verdict, is_counted, fee_basis, has_amount,
     sum(records) as records, sum(amount) as amount, sum(fee) as fee
 from parts
-group by batch_id, provider, event_date, currency, type, verdict, is_counted, has_amount
+group by batch_id, provider, event_date, currency, type, verdict, is_counted, fee_basis, has_amount
 having sum(records) <> 0;

@@ -19,7 +19,7 @@ under_other_terms as (
     where events.contract_id in (select contract_id from changed_periods)
         and (
             periods.contract_version_id is distinct from events.contract_version_id
-            or events.reason in ('no_contract', 'overlapping_contract')
+            or events.verdict = 'rejected'
             or events.type = 'fee'
         )
 ),

@@ -28,9 +28,12 @@ def _freeze_once_approved(table: str, columns: str) -> None:
     frozen = f"UPDATE OF id, terms, author, approver, approved_at, {columns}"
     refuse(table, "frozen", frozen, "an approved version is never edited", when=approved)
     refuse(table, "kept", "DELETE", "an approved version is never deleted", when=approved)
+    if op.get_bind().dialect.name == "postgresql":
+        refuse(table, "no_truncate", "TRUNCATE", "an approved version is never deleted")
 
 
 def upgrade() -> None:
+    op.create_table("workspace_identity", sa.Column("id", sa.Text, primary_key=True))
     op.create_table(
         "audit_trail",
         sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),

@@ -6,7 +6,6 @@ python -m benchmarks.ledger [--database sqlite|postgres] [--rounds N]
 import argparse
 import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,6 +14,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from statistics import median
 
+from benchmarks.reconciliation import LASTRO, measure
 from lastro.ledger import Ledger, Upload, import_file, lots, set_up
 from lastro.registry.audit import Actor
 from lastro.store.workspace import Workspace
@@ -111,22 +111,7 @@ class Bench:
     def floor(self, file):
         database = self.server and self.server.create_database()
         database = database or Path(tempfile.mkdtemp(dir=self.folder)) / "floor.db"
-        return measure("-c", FLOOR, file, database)
-
-
-def measure(*arguments):
-    """The seconds and peak megabytes of a whole Python process, which must succeed."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status:
-        raise SystemExit(f"a measured process failed: {arguments[-2:]}")
-    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-
-
-def command(root, file):
-    return measure("-m", "lastro", "-w", root, "ledger", "import", file, "--as", "bench")
+        return measure(sys.executable, "-c", FLOOR, file, database)
 
 
 def large_file(bench, rounds):
@@ -135,17 +120,17 @@ def large_file(bench, rounds):
     for _ in range(rounds):
         root = bench.new_fund()
         floors.append(bench.floor(file))
-        imports.append(command(root, file))
+        imports.append(measure(LASTRO, "-w", root, "ledger", "import", file, "--as", "bench"))
     with Workspace.open(root) as workspace:
         booked = sum(lot.entries for lot in lots(Ledger.of(workspace), "003AA"))
     report = root / "ledger" / "imported" / "reports" / f"{file.name}.REPORT.csv"
     if booked != LARGE_LINES or report.read_bytes().count(b"\n") != LARGE_LINES + 1:
         raise SystemExit("the large file was not imported whole")
-    floor, seconds = (median(each for each, _ in runs) for runs in (floors, imports))
+    floor, seconds = (median(each.seconds for each in runs) for runs in (floors, imports))
     print(f"  {LARGE_LINES:,} lines: {seconds:.2f} s, floor {floor:.2f} s")
     return [
         verdict("times the floor", seconds / floor, MOST_TIMES_FLOOR),
-        verdict("MB at peak", max(each for _, each in imports), MOST_MEGABYTES),
+        verdict("MB at peak", max(each.peak_mb for each in imports), MOST_MEGABYTES),
     ]
 
 

@@ -61,11 +61,11 @@ class PostgresServer:
         self._run("pg_ctl", "-m", "immediate", "-w", "stop")
         shutil.rmtree(self.folder)
 
-    def create_database(self):
+    def create_database(self, template="template1"):
         name = f"test_{uuid.uuid4().hex}"
         server = f"postgresql://lastro@127.0.0.1:{self.port}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return f"{server}/{name}"
 
     def _run(self, program, *arguments):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lastro.cli.options import open_workspace
+from lastro.cli.options import open_workspace, parser_of
 
 if TYPE_CHECKING:
     from lastro.ledger import Ledger
@@ -22,10 +22,7 @@ def parse_day(text: str) -> date:
 def parse_month(text: str) -> str:
     from lastro.formats.ledger_setup import parse_period
 
-    try:
-        return parse_period(text)
-    except ValueError as error:
-        raise typer.BadParameter(str(error)) from None
+    return parser_of(parse_period)(text)
 
 
 Fund = Annotated[

@@ -9,6 +9,7 @@ import uuid
 from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from functools import cached_property
 
 import sqlalchemy as sa
 
@@ -52,7 +53,7 @@ class Upload:
     delivery: str | None = None
     sent: datetime | None = None
 
-    @property
+    @cached_property
     def sha256(self) -> str:
         return hashlib.sha256(self.data).hexdigest()
 

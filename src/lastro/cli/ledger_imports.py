@@ -29,7 +29,7 @@ _SECONDS_AFTER_A_FAILURE = 30.0
 @app.command("import")
 def import_files(
     context: typer.Context,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE")],
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would happen, and write nothing.")
     ] = False,
@@ -63,7 +63,7 @@ def import_files(
 def watch(
     context: typer.Context,
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="Default: ledger/inbox in the workspace.")
+        Path | None, typer.Argument(metavar="DIR", help="Default: ledger/inbox in the workspace.")
     ] = None,
     settle: Annotated[
         float, typer.Option(min=0, metavar="SECONDS", help="How long a file must stay unchanged.")

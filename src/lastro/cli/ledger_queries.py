@@ -164,7 +164,7 @@ def imports(
 @app.command()
 def report(
     context: typer.Context,
-    import_id: Annotated[str | None, typer.Argument(metavar="[IMPORT_ID]")] = None,
+    import_id: Annotated[str | None, typer.Argument(metavar="IMPORT_ID")] = None,
     kind: Annotated[ReportKind, typer.Option(help="Which of its reports.")] = ReportKind.REPORT,
     fund: Annotated[str | None, typer.Option(metavar="FUND")] = None,
     period: Annotated[str | None, typer.Option(parser=parse_month, metavar="YYYY-MM")] = None,

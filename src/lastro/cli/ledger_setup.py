@@ -19,7 +19,7 @@ app = typer.Typer()
 period = command_group("Open or close a company's months.")
 app.add_typer(period, name="period")
 
-Months = Annotated[list[str], typer.Argument(metavar="YYYY-MM...", parser=parse_month)]
+Months = Annotated[list[str], typer.Argument(metavar="YYYY-MM", parser=parse_month)]
 
 
 class LotKey(StrEnum):

@@ -4,6 +4,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -169,19 +170,23 @@ def _read(file: Path) -> "Upload | InputError":
 
 
 def _watch_until_stopped(inbox: "Inbox") -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        while True:
+    # Noted rather than raised: Python drops an exception that lands in a finalizer.
+    stop_signals: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, _: stop_signals.append(number))
+    not_before = 0.0
+    with suppress(KeyboardInterrupt):
+        while not stop_signals:
             try:
-                for outcome in inbox.poll():
+                for outcome in inbox.poll() if time.monotonic() >= not_before else ():
                     _report(outcome, as_json=False)
                     sys.stdout.flush()
+                    if stop_signals:
+                        break
             except StorageError as error:
                 warn(f"Error: {error}. Trying again in {_SECONDS_AFTER_A_FAILURE:.0f} seconds.")
-                time.sleep(_SECONDS_AFTER_A_FAILURE)
+                not_before = time.monotonic() + _SECONDS_AFTER_A_FAILURE
             time.sleep(_POLL_SECONDS)
-    except KeyboardInterrupt:
-        warn("Stopped.")
+    warn("Stopped.")
 
 
 def _report(outcome: "ImportResult | InputError", as_json: bool) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 from lastro.core.errors import InputError, InvariantError, LastroError, RefusedError, StorageError
 from lastro.core.splitting import split
+from lastro.drafting.proposal import draft_contracts
 from lastro.evidence.explanation import explain
 from lastro.evidence.reports import report
 from lastro.pipeline.ingestion import ingest
@@ -26,6 +27,7 @@ __all__ = [
     "Workspace",
     "approve_drafts",
     "approve_schemas",
+    "draft_contracts",
     "explain",
     "import_contracts",
     "ingest",

@@ -162,7 +162,7 @@ def test_a_moved_workspace_works_in_a_folder_with_any_name(books, tmp_path):
     started(books).send(event(payment_id="P3"))
     books.workspace.close()
     shutil.rmtree(books.workspace.scratch)
-    moved = books.workspace.root.rename(tmp_path / "d'Ávila [2026] #1 50% a%20b sign=2")
+    moved = books.workspace.root.rename(tmp_path / "d'Ávila [2026] #1 50% sign=2")
     with api.Workspace.open(moved) as workspace:
         there = Books(workspace, tmp_path / "other")
         there.run()
@@ -228,3 +228,8 @@ def test_a_workspace_refuses_a_database_that_is_not_its_own(books, lastro, tmp_p
     (books.workspace.root / "lastro.db").replace(tmp_path / "other/lastro.db")
     assert "database is empty" in lastro("-w", books.workspace.root, *command, status=1).err
     assert "another workspace" in lastro("-w", tmp_path / "other", *command, status=1).err
+
+
+def test_a_path_that_delta_would_decode_is_refused_by_name(lastro, tmp_path):
+    lastro("init", tmp_path / "May%202026")
+    assert "take %20 out" in lastro("-w", tmp_path / "May%202026", "run", status=1).err

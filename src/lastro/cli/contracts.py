@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from lastro.cli.options import ActingAs, All, AsJson, chosen, command_group, open_workspace
-from lastro.cli.output import print_json, print_table, say, warn
+from lastro.cli.output import print_json, print_table, progress, say, warn
 
 app = command_group("Register partners and contracts, and approve them.")
 
-Drafts = Annotated[list[str] | None, typer.Argument(metavar="ID...", help="Such as K1-v2.")]
+Drafts = Annotated[list[str] | None, typer.Argument(metavar="ID", help="Such as K1-v2.")]
 
 
 @app.command("import")
@@ -35,6 +35,23 @@ def import_(
         say("Next, someone else approves them: lastro contracts approve --all --as NAME")
     else:
         say("Nothing changed: all that the file holds is already registered.")
+
+
+@app.command()
+def draft(context: typer.Context, as_json: AsJson = False) -> None:
+    """Draft the partners and contracts that the events received call for."""
+    from lastro.drafting.proposal import draft_contracts
+
+    with progress() as show:
+        proposal = draft_contracts(open_workspace(context), on_progress=show)
+    if as_json:
+        print_json(asdict(proposal))
+    elif proposal.file:
+        say(proposal.file.read_text(encoding="utf-8"))
+        say(f"Drafted the above from {proposal.file}. To change it, edit and import that file.")
+        say("If it is right: lastro contracts approve --all")
+    else:
+        say("There is nothing more to draft.")
 
 
 @app.command()

@@ -34,7 +34,7 @@ DateOrder = Annotated[
 
 def ingest(
     context: typer.Context,
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH")],
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="Default: such as events-jsonl.")
     ] = None,

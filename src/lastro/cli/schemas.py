@@ -32,7 +32,7 @@ def list_(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def approve(
     context: typer.Context,
-    sources: Annotated[list[str] | None, typer.Argument(metavar="SOURCE...")] = None,
+    sources: Annotated[list[str] | None, typer.Argument(metavar="SOURCE")] = None,
     every: All = False,
     user: ActingAs = None,
     as_json: AsJson = False,

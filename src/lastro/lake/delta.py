@@ -1,6 +1,7 @@
 """Committing Parquet files, which the engine wrote, to Delta tables."""
 
 import json
+import re
 import time
 import uuid
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from deltalake import DeltaTable, Schema
 from deltalake.exceptions import DeltaError
 from deltalake.transaction import AddAction, create_table_with_add_actions
 
-from lastro.core.errors import StorageError
+from lastro.core.errors import RefusedError, StorageError
 from lastro.lake.engine import Columns
 from lastro.lake.publications import DataFile, TableVersion
 
@@ -24,17 +25,20 @@ def create(folder: Path, columns: Columns, files: Sequence[DataFile]) -> TableVe
 
     def attempt() -> None:
         create_table_with_add_actions(
-            folder.as_uri(), _schema(columns), _adds(files), "overwrite", configuration=_PROPERTIES
+            _uri(folder), _schema(columns), _adds(files), "overwrite", configuration=_PROPERTIES
         )
 
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        attempt()
-    except DeltaError:
-        if not (folder / _LOG).exists():
-            raise
-        (folder / _LOG).rename(folder / f"_damaged_log_{uuid.uuid4().hex}")
-        attempt()
+        try:
+            attempt()
+        except DeltaError:
+            if not (folder / _LOG).exists():
+                raise
+            (folder / _LOG).rename(folder / f"_damaged_log_{uuid.uuid4().hex}")
+            attempt()
+    except DeltaError as error:
+        raise StorageError(f"the table {folder} cannot be written: {error}") from error
     return TableVersion(max(int(log.stem) for log in _commits(folder)), tuple(files))
 
 
@@ -43,7 +47,7 @@ def commit(
 ) -> TableVersion:
     """Add the files to the published version, or put them in the place of its own."""
     try:
-        table = DeltaTable(folder.as_uri())
+        table = DeltaTable(_uri(folder))
         if set(_names(table.file_uris())) != {file.name for file in published.files}:
             # A run died before it published. Building on its commit would count its money twice.
             table.restore(published.version)
@@ -65,12 +69,19 @@ def is_ahead(folder: Path, published: TableVersion) -> bool:
 def disagreement(folder: Path, published: TableVersion) -> str | None:
     """How what a Delta reader sees at the published version differs from the publication."""
     try:
-        listed = _names(DeltaTable(folder.as_uri(), version=published.version).file_uris())
+        listed = _names(DeltaTable(_uri(folder), version=published.version).file_uris())
     except (DeltaError, OSError) as error:
         return f"its Delta log cannot be read ({str(error).splitlines()[0]})"
     if sorted(listed) != sorted(file.name for file in published.files):
         return "its Delta log lists other files than the publication does"
     return None
+
+
+def _uri(folder: Path) -> str:
+    if escape := re.search("%[0-9A-Fa-f]{2}", str(folder)):
+        # deltalake would decode it, and look for the table somewhere else.
+        raise RefusedError(f"no table can be kept in {folder}: take {escape[0]} out of that path")
+    return folder.as_uri()
 
 
 def _commits(folder: Path) -> list[Path]:

@@ -16,7 +16,9 @@ from lastro.store.workspace import Workspace
 
 MAX_ZIP_DEPTH = 3
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
-_WORKSPACE_OWN = re.compile(r"lastro\.(toml|id)|lastro\.db(-\w+)?|landing|lake|ledger|registry")
+_WORKSPACE_OWN = re.compile(
+    r"lastro\.(toml|id)|lastro\.db(-\w+)?|drafts|landing|lake|ledger|registry"
+)
 
 
 @dataclass(frozen=True)

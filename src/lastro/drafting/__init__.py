@@ -1,0 +1,1 @@
+"""Partners and contracts drafted from what has been seen, for a person to approve."""

@@ -1,0 +1,76 @@
+"""What the quarantine shows to be missing from the registry."""
+
+from lastro.evidence.published import Published
+from lastro.lake.engine import Row, literal
+
+# A feed that names no recipient is one account's own, and its partner takes the provider's name.
+_UNCLAIMED = """
+    create or replace view unclaimed as
+    select
+        *,
+        coalesce(contract_id, provider || if(currency = {currency}, '', '-' || currency))
+            as contract
+    from silver.current_events
+    where reason = 'no_contract'
+        and (contract_id is null or recipient is not null)
+        and contract not in (select contract_id from registry.contract_versions)
+"""
+_FEEDS = """
+    select
+        contract, min(provider) as provider, min(currency) as currency,
+        bool_or(contract_id is null) as needs_rule,
+        count(recipient) > 0 as is_split,
+        date_trunc('year', min(event_date))::date as valid_from,
+        count(*) as events
+    from unclaimed
+    group by contract
+    order by contract
+"""
+_NEW_PARTNERS = """
+    select recipient as partner from silver.current_events
+    where recipient is not null and partner is null and verdict = 'rejected'
+    union
+    select min(provider) from unclaimed group by contract having count(recipient) = 0
+    except
+    select recipient from registry.recipients
+    order by partner
+"""
+# Equal amounts are never a match. Here they only suggest an account, which a person approves.
+_LIKELY_ACCOUNTS = """
+    with payouts as (
+        select
+            coalesce(recipient, provider) as payee, currency, min(event_date) as day,
+            sum(if(type = 'fee', -amount, signed_gross(type, amount) - coalesce(reported_fee, 0)))
+                as amount
+        from silver.current_events
+        where verdict <> 'duplicate'
+            and (type in ('settlement', 'fee') or is_reversal(type))
+            and (is_counted or reason in (
+                'no_contract', 'unknown_partner', 'original_missing', 'incomplete_split'
+            ))
+        group by grouping sets (
+            (payee, currency, event_date), (payee, currency, settlement_batch)
+        )
+    ),
+    pairs as (
+        select payee, account, count(distinct record_id) as credits
+        from payouts
+        join gold.unmatched_credits as credits
+            on credits.amount = payouts.amount
+            and credits.currency = payouts.currency
+            and credits.date between day and day + 3
+        where reason = 'account_has_no_partner'
+        group by payee, account
+    )
+    select * from pairs
+    qualify count(*) over (partition by payee) = 1 and count(*) over (partition by account) = 1
+"""
+
+
+def missing_terms(published: Published) -> tuple[list[Row], list[Row]]:
+    """Partners, each with the account that looks like theirs if one does, and contracts."""
+    engine = published.engine
+    engine.execute(_UNCLAIMED.format(currency=literal(published.settings.currency)))
+    accounts = {row["payee"]: row for row in engine.rows(_LIKELY_ACCOUNTS)}
+    partners = [row | accounts.get(row["partner"], {}) for row in engine.rows(_NEW_PARTNERS)]
+    return partners, engine.rows(_FEEDS)

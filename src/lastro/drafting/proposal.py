@@ -81,7 +81,7 @@ def _contract(feed: Row, owners: dict[str, str]) -> str:
     if feed["is_split"]:
         lines.append('shares = "as_reported"  # trusts the provider\'s split and fees')
     else:
-        partner = _quoted(owners.get(feed["provider"], feed["provider"]))
+        partner = _quoted(owners.get(feed["provider"]) or feed["provider"])
         lines.append(f'shares = [{{ partner = {partner}, share = "100%" }}]')
         lines.append('accepted_fees = ["*"]  # trusts the provider\'s fees')
     return "\n".join(lines) + "\n"

@@ -66,8 +66,9 @@ class Build:
                 self._keep(table, Output(list(self._new_records(table)), replaces=False))
             case "snapshot":
                 rows = self.plan.registry[table.short_name]
-                self.engine.load("work.snapshot", table.columns, rows)
-                self._keep(table, Output(self._write(table, "from work.snapshot"), replaces=True))
+                loaded = f"work.approved_{table.short_name}"
+                self.engine.load(loaded, table.columns, rows)
+                self._keep(table, Output(self._write(table, f"from {loaded}"), replaces=True))
             case "revise":
                 self._keep(table, Output(self._revise(table), replaces=False))
             case "append" | "replace":

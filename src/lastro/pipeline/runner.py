@@ -5,16 +5,17 @@ import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from lastro.core.errors import LastroError, StorageError
 from lastro.pipeline.build import Build
 from lastro.pipeline.catalog import code_version, pipeline_engine
-from lastro.pipeline.graph import task_graph
+from lastro.pipeline.graph import Task, task_graph
 from lastro.pipeline.ingestion import staging_folder
 from lastro.pipeline.plan import Plan, make_plan
 from lastro.pipeline.publishing import commit_and_publish, is_left_ahead
+from lastro.pipeline.scheduler import run_in_order
 from lastro.pipeline.tables import runs
 from lastro.store.files import empty_folder
 from lastro.store.workspace import Workspace
@@ -81,18 +82,23 @@ def _execute(
     workspace: Workspace, plan: Plan, log: _RunLog, on_progress: Callable[[str], None]
 ) -> None:
     changed = plan.changed
-    tasks = [t for t in task_graph() if t.action == "publish" or changed.intersection(t.when)]
+
+    def perform(task: Task) -> None:
+        if task.action != "publish" and changed.isdisjoint(task.when):
+            return
+        on_progress(f"Running {task.name}")
+        started = log.elapsed_ms()
+        with engine.for_thread() as own:
+            if task.action == "publish":
+                commit_and_publish(build)
+            else:
+                replace(build, engine=own).perform(task)
+        log.task_ms[task.name] = log.elapsed_ms() - started
+
     with (
         empty_folder(workspace.scratch / "run") as scratch,
         pipeline_engine(scratch / "spill") as engine,
     ):
         build = Build(workspace, plan, engine, scratch)
         build.prepare()
-        for number, task in enumerate(tasks, start=1):
-            on_progress(f"[{number}/{len(tasks)}] {task.name}")
-            started = log.elapsed_ms()
-            if task.action == "publish":
-                commit_and_publish(build)
-            else:
-                build.perform(task)
-            log.task_ms[task.name] = log.elapsed_ms() - started
+        run_in_order(task_graph(), perform)

@@ -23,7 +23,7 @@ from lastro.store.files import sync, write_file
 
 BRONZE = {EVENTS: "bronze.provider_events", STATEMENT: "bronze.bank_statements"}
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 30 << 20
 _BLOCK_RECORDS = 50_000
 _SAMPLE_BYTES, _SAMPLE_RECORDS = 16_000, 60
 _MAX_THREADS = 8

@@ -4,6 +4,7 @@ from lastro.core.errors import InputError, InvariantError, LastroError, RefusedE
 from lastro.core.splitting import split
 from lastro.evidence.explanation import explain
 from lastro.evidence.reports import report
+from lastro.pipeline.contract_files import import_contracts
 from lastro.pipeline.ingestion import ingest
 from lastro.pipeline.inspection import inspect_file
 from lastro.pipeline.loads import LoadOptions
@@ -12,7 +13,6 @@ from lastro.pipeline.schemas import approve_schemas
 from lastro.pipeline.verification import verify
 from lastro.registry.approval import approve_drafts
 from lastro.registry.audit import Actor
-from lastro.registry.drafts import import_contracts
 from lastro.store.workspace import Workspace
 
 __all__ = [

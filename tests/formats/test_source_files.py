@@ -113,7 +113,6 @@ def test_what_can_be_read_two_ways_is_refused_until_an_option_settles_it(
     ("content", "words"),
     [
         (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "not text"),
-        ("date,amount\n2026-07-01,1.00\n", "--account"),
         ("account,date,value\n1/1/1,2026-07-01,1.00\n", "line 1: the header lacks amount"),
         (CLEAN + '1/1/1,2026-07-14,"1.00\n', "line 4: a quote is not closed"),
         ('{"data": []}', "its records lack fields"),

@@ -21,9 +21,9 @@ def import_(
     user: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Register the partners and contract versions of a TOML file as drafts."""
+    """Register the partners and contract versions of a TOML, CSV or XLSX file as drafts."""
+    from lastro.pipeline.contract_files import import_contracts
     from lastro.registry.audit import Actor
-    from lastro.registry.drafts import import_contracts
 
     imported = import_contracts(open_workspace(context), file, Actor.declared(user))
     for warning in imported.warnings:

@@ -47,7 +47,7 @@ def ingest(
     dates: DateOrder = None,
     as_json: AsJson = False,
 ) -> None:
-    """Land files, folders or zips of events and statements."""
+    """Land files, folders or zips of events, statements, orders and links."""
     from lastro.evidence.load_control import received_file
     from lastro.pipeline import ingestion
     from lastro.pipeline.schemas import stored_schemas
@@ -80,7 +80,11 @@ def ingest(
 
 
 def inspect(
+    context: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="FILE")],
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Read it by this source's settings.")
+    ] = None,
     account: Account = None,
     currency: Currency = None,
     decimal: DecimalMark = None,
@@ -89,13 +93,17 @@ def inspect(
 ) -> None:
     """Say what a file is and adds up to. Stores nothing."""
     from lastro.pipeline.inspection import inspect_file
+    from lastro.store.workspace import SETTINGS_FILE, read_settings
 
-    found = inspect_file(file, _options(None, account, currency, decimal, dates))
+    is_at_hand = source is not None or (context.obj / SETTINGS_FILE).is_file()
+    settings = read_settings(context.obj) if is_at_hand else None
+    options = _options(None, account, currency, decimal, dates)
+    found = inspect_file(file, options, source=source, settings=settings)
     if as_json:
         print_json(found)
         return
     problems, by_currency = found.pop("problems"), found.pop("by_currency")
-    warnings = found.pop("warnings")
+    warnings, proposal = found.pop("warnings"), found.pop("proposal", None)
     print_fields({name: value for name, value in found.items() if value != []})
     for warning in warnings:
         warn(f"Warning: {warning}")
@@ -104,6 +112,8 @@ def inspect(
     if problems:
         shown = "" if len(problems) == found["rejected"] else f" (the first {len(problems)})"
         print_table(problems, list(problems[0]), title=f"\nRejected{shown}")
+    if proposal:
+        say(f"\nTo read more of its columns, check this and add it to lastro.toml:\n\n{proposal}")
 
 
 def _options(

@@ -30,6 +30,10 @@ _VERDICT_TOTALS = """
         select batch_id, verdict, currency, records, amount, event_date as date
         from silver.event_totals
         union all
+        select batch_id, verdict, currency, 1, amount, order_date from silver.orders
+        union all
+        select batch_id, verdict, currency, 1, amount, null from silver.links
+        union all
         select batch_id, verdict, currency, 1, amount, date from silver.statement_lines
     )
     select
@@ -43,6 +47,18 @@ _QUARANTINE = """
         record_id, batch_id, 'events' as kind, reason, detail, related_record_id, provider,
         payment_id, installment, type, settlement_batch, event_date as date, currency, amount
     from silver.current_events
+    where verdict = 'rejected'
+    union all by name
+    select
+        record_id, batch_id, 'orders' as kind, reason, detail, order_id, order_date as date,
+        currency, amount
+    from silver.orders
+    where verdict = 'rejected'
+    union all by name
+    select
+        record_id, batch_id, 'links' as kind, reason, detail, order_id, provider, payment_id,
+        installment, currency, amount
+    from silver.links
     where verdict = 'rejected'
     union all by name
     select record_id, batch_id, 'statement' as kind, reason, detail, account, date, currency, amount

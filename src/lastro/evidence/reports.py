@@ -21,7 +21,7 @@ COLUMNS = {
     "movements": """provider event_date type kind partner settlement_batch currency amount
         description source_file source_record_id""",
     "quarantine": """reason owner detail source_file source_record_id batch_id kind provider
-        payment_id installment type settlement_batch account date currency amount""",
+        payment_id installment type settlement_batch order_id account date currency amount""",
     "loads": """batch_id source_file status received accepted duplicate rejected detail source kind
         format received_as currency amount_received amount_accepted amount_duplicate
         amount_rejected last_date source_time ingested_at duration_ms schema_version code_version

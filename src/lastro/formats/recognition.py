@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lastro.core.errors import InputError
 from lastro.formats.json_events import read_json_events
+from lastro.formats.json_tables import read_json_table
 from lastro.formats.record_tables import read_record_table
 from lastro.formats.records import Reading, ReadOptions
 from lastro.formats.text import declared_encoding
@@ -30,7 +31,7 @@ def recognise(path: Path, name: str, options: ReadOptions) -> Reading:
     for pattern, cause in _NOT_SOURCES:
         if re.search(pattern, head):
             raise InputError(name, None, cause)
-    if reading := read_json_events(path, name):
+    if reading := read_json_table(path, name, options) or read_json_events(path, name):
         return reading
     if b"\x00" in head and not declared_encoding(head):
         raise InputError(name, None, "this is not text, a workbook or a zip")

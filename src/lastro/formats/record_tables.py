@@ -1,109 +1,137 @@
-"""Provider events and bank statements as CSV or XLSX."""
+"""Events, statements, orders and links as CSV or XLSX."""
 
 import json
-import re
-from collections.abc import Iterator
-from functools import cache, partial
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from decimal import Decimal
+from functools import lru_cache, partial
 from pathlib import Path
 
-from lastro.core.bank_accounts import normalise_account
 from lastro.core.errors import InputError
-from lastro.formats.records import (
-    EVENT_AMOUNTS,
-    EVENT_DATES,
-    EVENTS,
-    STATEMENT,
-    Reading,
-    ReadOptions,
-    Record,
+from lastro.formats.clean_csv import is_clean_csv
+from lastro.formats.records import EVENTS, STATEMENT, Reading, ReadOptions, Record
+from lastro.formats.spellings import Spelling, is_amount, is_date, settle_spelling
+from lastro.formats.statement_tables import MAX_WARNINGS, read_statement
+from lastro.formats.summary_rows import is_count, note_in, number_in, total_label, wrong_total
+from lastro.formats.table_layouts import (
+    AMOUNTS,
+    CARD,
+    CARD_HEADERS,
+    DATES,
+    HEADLESS,
+    kind_of,
+    layouts_for,
 )
-from lastro.formats.spellings import Spelling, settle_spelling
-from lastro.formats.tables import Layout, Row, Table, open_table
-
-
-def _aliases(**names: str) -> dict[str, str]:
-    shared = {"amount": "valor", "currency": "moeda", "description": "descricao historico"}
-    return {alias: name for name, words in (shared | names).items() for alias in words.split()}
-
-
-EVENT_LAYOUT = Layout(
-    "provider events",
-    required=("payment_id", "type"),
-    aliases=_aliases(
-        provider="provedor",
-        payment_id="pagamento id_pagamento id_do_pagamento",
-        installment="parcela",
-        installments="parcelas",
-        type="tipo",
-        version="versao",
-        partner="parceiro",
-        contract_id="contrato",
-        order_id="pedido",
-        settlement_batch="lote",
-        event_date="data_evento data_do_evento",
-        sale_date="data_venda data_da_venda",
-        contracting_date="data_contratacao data_da_contratacao",
-        due_date="vencimento",
-        fee="tarifa taxa",
-    ),
-)
-STATEMENT_LAYOUT = Layout(
-    "statement lines",
-    required=("date", "amount"),
-    aliases=_aliases(account="conta", date="data", reference="referencia"),
-)
-
-_TOTAL = re.compile(r"(sub)?tota(l|is)\b", re.IGNORECASE)
-_DATE_LIKE = re.compile(r"[0-9]+[-/.][0-9]+[-/.][0-9]+")
+from lastro.formats.tables import Row, Table, UnknownHeaderError, first_rows, open_table
+from lastro.formats.text import fold_name
 
 
 def read_record_table(path: Path, name: str, options: ReadOptions) -> Reading:
-    table = open_table(path, EVENT_LAYOUT, STATEMENT_LAYOUT, name=name)
-    if table.layout is EVENT_LAYOUT:
-        spelling = settle_spelling(table, EVENT_AMOUNTS, EVENT_DATES, options.spelling)
-        records = partial(_records, table, spelling, EVENT_AMOUNTS, EVENT_DATES)
-        return Reading(EVENTS, table.format, records, tuple(filter(None, table.columns)))
+    table = open_record_table(path, name, options)
+    if kind_of(table.layout) == EVENTS and is_clean_csv(path, table, options):
+        records = partial(_records, table, Spelling(".", "dmy"), options)
+        return Reading(EVENTS, table.format, records, tuple(table.columns), clean_csv=path)
+    return read_rows(table, options)
 
-    if "account" not in table.columns and options.account is None:
-        cause = "the statement has no account column: name its account with --account"
-        raise InputError(name, table.header_line, cause)
-    spelling = settle_spelling(table, ["amount"], ["date"], options.spelling)
-    lines = partial(_statement_lines, table, spelling, options)
-    return Reading(STATEMENT, table.format, lines, tuple(filter(None, table.columns)))
+
+def open_record_table(path: Path, name: str, options: ReadOptions) -> Table:
+    if not (layouts := layouts_for(options)):
+        raise InputError(name, None, f"this is a table, and its source sends {options.kind}")
+    may_be_a_banks = options.kind in (None, STATEMENT) and not options.columns
+    try:
+        table = open_table(path, *layouts, name=name)
+    except UnknownHeaderError:
+        if may_be_a_banks and _is_headless_statement(path, name):
+            return open_table(path, HEADLESS, name=name)
+        raise
+    if may_be_a_banks and set(filter(None, map(fold_name, table.header))) in CARD_HEADERS:
+        return open_table(path, CARD, name=name)
+    return table
+
+
+def _is_headless_statement(path: Path, name: str) -> bool:
+    """Three columns, which from the very first row are a day, some words and an amount."""
+    rows = [cells for _, cells in first_rows(path, name)]
+    if len(rows[0]) < 3 or any(any(cells[3:]) for cells in rows):
+        return False
+    day, words, amount = rows[0][:3]
+    return is_date(day) and is_amount(amount) and not is_amount(words) and not is_date(words)
+
+
+def read_rows(table: Table, options: ReadOptions) -> Reading:
+    kind = kind_of(table.layout)
+    if kind == STATEMENT:
+        return read_statement(table, options)
+    totals: list[Row] = []
+    notes: list[Row] = []
+
+    def record_rows() -> Iterator[Row]:
+        for row in table.rows():
+            if total_label(row, DATES[kind]):
+                totals.append(row)
+            elif note_in(row):
+                notes.append(row)
+            else:
+                yield row
+
+    spelling = settle_spelling(table, AMOUNTS[kind], DATES[kind], options.spelling, record_rows())
+    passed_over = frozenset(row.line for row in totals + notes)
+    records = partial(_records, table, spelling, options, passed_over)
+    faults = [f for n in AMOUNTS[kind] for f in _total_faults(records, totals, n, spelling)]
+    reading = Reading(kind, table.format, records, tuple(filter(None, table.columns)))
+    stated = {"passed_over": len(passed_over)} if passed_over else {}
+    return replace(reading, warnings=tuple(faults[:MAX_WARNINGS]), stated=stated)
 
 
 def _records(
-    table: Table, spelling: Spelling, amounts: tuple[str, ...], dates: tuple[str, ...]
+    table: Table, spelling: Spelling, options: ReadOptions, skip: frozenset[int] = frozenset()
 ) -> Iterator[Record]:
-    date = cache(spelling.date)
+    kind = kind_of(table.layout)
+    day = lru_cache(4096)(partial(spelling.day, zone=options.timezone))
+    readers: dict[str, Callable[[str], str]] = dict.fromkeys(DATES[kind], day)
+    readers |= dict.fromkeys(AMOUNTS[kind], spelling.amount)
+    if "updated_at" in readers:
+        readers["updated_at"] = partial(spelling.moment, zone=options.timezone)
+    # An event must name its currency. An ERP has one, and seldom says which.
+    is_implied = kind != EVENTS and "currency" not in table.columns
+    defaults = {"currency": options.implied_currency} if is_implied else {}
     for row in table.rows():
-        if _is_total(row):
+        if row.line in skip:
             continue
         payload = json.dumps(row.values, ensure_ascii=False)
         if row.problem:
             yield Record(row.line, payload, {}, ("unreadable_record", row.problem))
             continue
-        fields = {name: cell for name, cell in row.values.items() if cell}
-        fields |= {name: spelling.amount(fields[name]) for name in amounts if name in fields}
-        fields |= {name: date(fields[name]) for name in dates if name in fields}
+        fields = defaults | {name: cell for name, cell in row.values.items() if cell}
+        fields |= {name: read(fields[name]) for name, read in readers.items() if name in fields}
         yield Record(row.line, payload, fields)
 
 
-def _is_total(row: Row) -> bool:
-    cells = [cell for cell in row.values.values() if cell]
-    return bool(_TOTAL.match(cells[0])) and not any(map(_DATE_LIKE.match, cells))
-
-
-def _statement_lines(table: Table, spelling: Spelling, options: ReadOptions) -> Iterator[Record]:
-    defaults = {"account": options.account} if options.account else {}
-    if "currency" not in table.columns:
-        defaults["currency"] = options.currency
-    for record in _records(table, spelling, ("amount",), ("date",)):
-        fields, problem = defaults | dict(record.fields or {}), record.problem
-        try:
-            if "account" in fields:
-                fields["account"] = normalise_account(fields["account"])
-        except ValueError as error:
-            del fields["account"]
-            problem = ("invalid_field", f"account: {error}")
-        yield Record(record.number, record.payload, fields, problem)
+def _total_faults(
+    records: Callable[[], Iterator[Record]], totals: list[Row], column: str, spelling: Spelling
+) -> Iterator[str]:
+    """A total is of the rows since the last one or of all so far, or, at the top, of all."""
+    stated = {
+        row.line: total
+        for row in totals
+        if (total := number_in(spelling.amount(row.values.get(column, "")))) is not None
+        and not is_count(total_label(row, ()) or "")
+    }
+    if not stated:
+        return
+    lines, so_far, sums = iter(stated), Decimal(0), {}
+    line = next(lines, None)
+    for record in records():
+        while line is not None and line < record.number:
+            sums[line], line = so_far, next(lines, None)
+        text = (record.fields or {}).get(column)
+        amount = number_in(text)
+        if record.problem or (text and amount is None):
+            return  # The rejected row is the fault to report.
+        so_far += amount or 0
+    before = Decimal(0)
+    for line, total in stated.items():
+        found = sums.get(line, so_far)
+        if total not in (found - before, found, so_far):
+            yield wrong_total(line, total, found - before or so_far)
+        before = found

@@ -7,9 +7,12 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from lastro.formats.spellings import Spelling
+from lastro.formats.tables import ColumnMap
 
 EVENTS = "events"
 STATEMENT = "statement"
+ORDERS = "orders"
+LINKS = "links"
 
 DEFAULT_TIMEZONE = "America/Sao_Paulo"
 PARTS_PER_RECORD = 100
@@ -18,6 +21,14 @@ OWN_FORMATS = ("jsonl", "json", "csv", "xlsx")
 EVENT_AMOUNTS = ("amount", "fee")
 EVENT_DATES = ("event_date", "sale_date", "contracting_date", "due_date")
 FIELDS = {
+    ORDERS: (
+        *("order_id", "order_date", "amount", "currency", "status", "customer"),
+        *("customer_tax_id", "contract_id", "description", "updated_at"),
+    ),
+    LINKS: (
+        *("order_id", "invoice_key", "provider", "payment_id", "installment"),
+        *("amount", "currency"),
+    ),
     EVENTS: (
         *("provider", "payment_id", "installment", "type", "version", "event_ref", "kind"),
         *("partner", "contract_id", "order_id", "method", "installments", "settlement_batch"),
@@ -29,13 +40,23 @@ FIELDS = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user says that a file does not. `constants` fill the fields that a record lacks."""
+    """What the user says that a file does not. `constants` fill the fields that a record lacks.
+
+    A preview keeps nothing, so it can do without a statement's account.
+    """
 
     account: str | None = None
     currency: str = "BRL"
     spelling: Spelling = field(default_factory=Spelling)
     timezone: ZoneInfo = field(default_factory=lambda: ZoneInfo(DEFAULT_TIMEZONE))
     constants: Mapping[str, str] = field(default_factory=dict)
+    kind: str | None = None
+    columns: ColumnMap = field(default_factory=dict)
+    is_preview: bool = False
+
+    @property
+    def implied_currency(self) -> str:
+        return self.constants.get("currency", self.currency)
 
 
 @dataclass(frozen=True)
@@ -66,7 +87,7 @@ class Period:
 
 @dataclass(frozen=True)
 class Reading:
-    """A recognised file. A table has `columns`; `json_lines` may be read in bulk.
+    """A recognised file. A table has `columns`; `json_lines` or `clean_csv` may be read in bulk.
 
     `warnings` are faults that lose no record, such as a control total that does not add up.
     `stated` holds figures for `inspect` that the records, as Lastro sees them, would not give.
@@ -80,6 +101,7 @@ class Reading:
     periods: tuple[Period, ...] = ()
     warnings: tuple[str, ...] = ()
     stated: Mapping[str, object] = field(default_factory=dict)
+    clean_csv: Path | None = None
 
 
 def record_unit(file_format: str) -> str:

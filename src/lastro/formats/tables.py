@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 from lastro.core.errors import InputError
@@ -16,22 +16,79 @@ SEPARATORS = ",;\t|"
 MAX_TITLE_ROWS = 30
 
 Cells = tuple[int, Sequence[str]]
+# For each field, the columns that hold it: by header, or by position from 1.
+ColumnMap = Mapping[str, Sequence[str | int]]
+
+_DIGIT = re.compile(r"[0-9]")
+_FIGURE = re.compile(r"\W*(R\$)?\W*[0-9]")
+_CUT_AMOUNT = re.compile(r"-?[0-9.]+,[0-9]{2}")
+
+
+class UnknownHeaderError(InputError):
+    """No row names the columns that a table needs. A mapping of its columns may settle it."""
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A kind of table: the columns that identify it, and other names that columns go by."""
+    """A kind of table: the columns that identify it, and other names that columns go by.
+
+    `aliases` are Portuguese, and so a sign that the day comes first; `synonyms` are not.
+    Several columns may hold a `joined` field. Of several for a `ranked` one, the name listed first
+    is read. A header with a name in `unless` is another kind's. `figures` are dates and amounts.
+    """
 
     name: str
     required: tuple[str, ...]
     aliases: Mapping[str, str] = field(default_factory=dict)
+    synonyms: Mapping[str, str] = field(default_factory=dict)
+    joined: tuple[str, ...] = ()
+    ranked: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()
+    figures: tuple[str, ...] = ()
+    declared: ColumnMap = field(default_factory=dict)
+
+    @property
+    def is_positional(self) -> bool:
+        """Whether its columns can be found with no header."""
+        places = [place for places in self.declared.values() for place in places]
+        is_complete = all(self.declared.get(name) for name in self.required)
+        return bool(places) and is_complete and all(isinstance(p, int) for p in places)
 
     def columns(self, header: Sequence[str]) -> list[str]:
-        return [self.aliases.get(name, name) for name in map(fold_name, header)]
+        names = [fold_name(cell) for cell in header]
+        columns = [self.aliases.get(name) or self.synonyms.get(name, name) for name in names]
+        for wanted in self.ranked:
+            ranks = [wanted, *self.aliases, *self.synonyms]
+            rivals = [n for n, column in enumerate(columns) if column == wanted]
+            for n in sorted(rivals, key=lambda n: ranks.index(names[n]))[1:]:
+                columns[n] = names[n]
+        for n, column in enumerate(columns):
+            if column in self.declared:
+                columns[n] = f"column_{n + 1}" if names[n] in self.declared else names[n]
+        for wanted, places in self.declared.items():
+            for n in (n for place in places for n in _positions(place, header)):
+                columns[n] = wanted
+        return columns
 
     def missing(self, header: Sequence[str]) -> list[str]:
         columns = self.columns(header)
-        return [column for column in self.required if column not in columns]
+        lost = [
+            f"{place!r} (for {name})" if isinstance(place, str) else f"column {place} (for {name})"
+            for name, places in self.declared.items()
+            for place in places
+            if not _positions(place, header)
+        ]
+        return lost + [c for c in self.required if c not in columns and not self.declared.get(c)]
+
+    def fits(self, header: Sequence[str]) -> bool:
+        return not self.missing(header) and set(self.unless).isdisjoint(map(fold_name, header))
+
+
+def _positions(place: str | int, header: Sequence[str]) -> list[int]:
+    if isinstance(place, int):
+        return [place - 1] if place <= len(header) else []
+    exact = [n for n, cell in enumerate(header) if cell == place]
+    return exact or [n for n, cell in enumerate(header) if fold_name(cell) == fold_name(place)]
 
 
 @dataclass(frozen=True)
@@ -45,6 +102,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
+    """`header` is as written, and blank if there is none. `titles` are the rows above it."""
+
     name: str
     format: str
     layout: Layout
@@ -53,38 +112,52 @@ class Table:
     separator: str | None
     uses_aliases: bool
     _cells: Callable[[], Iterator[Cells]]
+    header: Sequence[str] = ()
+    titles: Sequence[Cells] = ()
 
     def rows(self) -> Iterator[Row]:
         """The rows under the header, less blank ones and repeats of the header."""
         width = len(self.columns)
+        joined = [name for name in self.layout.joined if self.columns.count(name) > 1]
         for line, cells in self._cells():
-            if line <= self.header_line or not any(cells):
-                continue
-            if self._is_header(cells):
+            if line <= self.header_line or not any(cells) or self._is_header(line, cells):
                 continue
             values = dict(zip(self.columns, cells, strict=False))
-            values.pop("", None)
-            loose = {
-                f"column_{n + 1}": cell
-                for n, cell in enumerate(cells)
-                if cell and (n >= width or not self.columns[n])
-            }
-            problem = None
-            if any(cells[width:]):
-                problem = f"the row has {len(cells)} cells and the header has {width}"
-                if self.separator:
-                    problem += f": put a value that holds {self.separator!r} in quotes"
-            yield Row(line, values | loose, problem)
+            for name in joined:
+                parts = (c for n, c in zip(self.columns, cells, strict=False) if c and n == name)
+                values[name] = " - ".join(dict.fromkeys(parts))
+            if values.pop("", None) is not None or len(cells) > width:
+                values |= {
+                    f"column_{n + 1}": cell
+                    for n, cell in enumerate(cells)
+                    if cell and (n >= width or not self.columns[n])
+                }
+            yield Row(line, values, self._overflow(cells) if len(cells) > width else None)
 
-    def _is_header(self, cells: Sequence[str]) -> bool:
-        position = self.columns.index(self.layout.required[0])
-        cell = cells[position] if position < len(cells) else ""
-        return _could_name(cell, self.layout) and not self.layout.missing(cells)
+    def _overflow(self, cells: Sequence[str]) -> str | None:
+        width = len(self.columns)
+        # An unquoted 1,50 pushes every cell along, and the last of them may well be blank.
+        is_cut = self.separator == "," and len(cells) > len(self.header)
+        is_cut = is_cut and any(
+            column in self.layout.figures and _CUT_AMOUNT.fullmatch(",".join(pair))
+            for column, pair in zip(self.columns, pairwise(cells), strict=False)
+        )
+        if not is_cut and not any(cells[width:]):
+            return None
+        advice = f": put a value that holds {self.separator!r} in quotes" if self.separator else ""
+        return f"the row has {len(cells)} cells and the header has {width}{advice}"
 
-
-def _could_name(cell: str, layout: Layout) -> bool:
-    # A cheap test first: folding every cell of every row would triple the reading time.
-    return cell[-1:].isalpha() and layout.columns([cell]) == [layout.required[0]]
+    def _is_header(self, line: int, cells: Sequence[str]) -> bool:
+        if cells == self.header:
+            return True
+        # A cheap test first: folding every cell of every row would triple the reading time.
+        if _DIGIT.search("".join(cells)) or self.layout.is_positional or self.layout.missing(cells):
+            return False
+        for new, old in zip(self.layout.columns(cells), self.columns, strict=False):
+            if new and new != old:
+                cause = "a second table, with other columns, starts here: save each as a file"
+                raise InputError(self.name, line, cause)
+        return True
 
 
 @dataclass(frozen=True)
@@ -100,18 +173,45 @@ class _Grid:
 def open_table(path: Path, *layouts: Layout, name: str | None = None) -> Table:
     """Open the file as the first of `layouts` whose columns it has. `name` is for messages."""
     name = name or str(path)
-    try:
-        grids = _grids(path, name)
-    except OSError as error:
-        raise InputError(name, None, f"cannot be read: {error.strerror}") from error
-    heads = [(grid, _head(grid)) for grid in grids]
+    heads = _heads(path, name)
     found = [(grid, t) for grid, head in heads if (t := _find_header(name, grid, head, layouts))]
     if not found:
-        raise _no_header(name, [row for _, head in heads for row in head], layouts)
+        raise no_header(name, [row for _, head in heads for row in head], layouts)
     if len(found) > 1 and found[0][0].format != "csv":
         sheets = ", ".join(repr(grid.label) for grid, _ in found)
         raise InputError(name, None, f"the sheets {sheets} all hold data: save each as a file")
-    return found[0][1]
+    table = found[0][1]
+    if table.layout.is_positional:
+        # Positions fit almost any separator, so the header cannot choose among them.
+        likeliest = _likeliest([(grid, head) for grid, head in heads if grid in dict(found)])[0]
+        table = dict(found)[likeliest]
+    return table
+
+
+def first_rows(path: Path, name: str) -> list[Cells]:
+    """The top of a table whose columns are not known."""
+    return _likeliest(_heads(path, name))[1]
+
+
+def is_figure(cell: str) -> bool:
+    """Whether it starts as a date or an amount does, and a heading does not."""
+    return bool(_FIGURE.match(cell))
+
+
+def _heads(path: Path, name: str) -> list[tuple[_Grid, list[Cells]]]:
+    try:
+        return [(grid, _head(grid)) for grid in _grids(path, name)]
+    except OSError as error:
+        raise InputError(name, None, f"cannot be read: {error.strerror}") from error
+
+
+def _likeliest(heads: list[tuple[_Grid, list[Cells]]]) -> tuple[_Grid, list[Cells]]:
+    """The cut with the most whole cells. A comma loses a tie, since amounts hold commas."""
+
+    def whole_cells(head: list[Cells]) -> int:
+        return sum(bool(c) and set(c).isdisjoint(";\t|") for _, cells in head for c in cells)
+
+    return max(heads, key=lambda each: (whole_cells(each[1]), each[0].separator != ","))
 
 
 def _grids(path: Path, name: str) -> list[_Grid]:
@@ -144,35 +244,75 @@ def _head(grid: _Grid) -> list[Cells]:
 def _find_header(
     name: str, grid: _Grid, head: list[Cells], layouts: Sequence[Layout]
 ) -> Table | None:
-    for line, cells in head:
+    for n, (line, cells) in enumerate(head):
         for layout in layouts:
-            if layout.missing(cells):
-                continue
-            columns = layout.columns(cells)
-            while not columns[-1]:
-                columns.pop()
-            if repeated := sorted({c for c in columns if c and columns.count(c) > 1}):
-                raise InputError(name, line, f"the header has {repeated[0]} twice: remove one")
-            aliased = any(fold_name(cell) in layout.aliases for cell in cells)
-            return Table(
-                name, grid.format, layout, columns, line, grid.separator, aliased, grid.cells
-            )
+            if not layout.is_positional and layout.fits(cells):
+                return _table(name, grid, layout, (line, cells), head[:n])
+            if layout.is_positional and _starts_data(layout, cells):
+                width = max(len(row) for _, row in head[n:])
+                if n and not layout.missing(head[n - 1][1]):
+                    return _table(name, grid, layout, head[n - 1], head[: n - 1])
+                if not layout.missing([""] * width):
+                    return _table(name, grid, layout, (line - 1, [""] * width), head[:n])
     return None
 
 
-def _no_header(name: str, rows: list[Cells], layouts: Sequence[Layout]) -> InputError:
+def _starts_data(layout: Layout, cells: Sequence[str]) -> bool:
+    """Even a damaged first record must not be taken for a title."""
+    values = dict(zip(layout.columns(cells), cells, strict=True))
+    figures = layout.figures[:1] if layout.missing(cells) else layout.figures
+    return any(is_figure(values.get(name, "")) for name in figures)
+
+
+def _table(name: str, grid: _Grid, layout: Layout, header: Cells, titles: list[Cells]) -> Table:
+    line, cells = header
+    columns = named_columns(name, layout, header)
+    while not columns[-1] and any(cells):
+        columns.pop()
+    aliased = any(fold_name(cell) in layout.aliases for cell in cells)
+    return Table(
+        name, grid.format, layout, columns, line, grid.separator, aliased, grid.cells, cells, titles
+    )
+
+
+def named_columns(name: str, layout: Layout, header: Cells) -> list[str]:
+    """Refuses a header in which two columns claim one field."""
+    line, cells = header
+    columns = layout.columns(cells)
+    for column in columns:
+        if column and columns.count(column) > 1 and column not in layout.joined:
+            both = " and ".join(repr(c) for c, n in zip(cells, columns, strict=True) if n == column)
+            cause = f"the header has {column} twice, as {both}: remove or rename one"
+            raise UnknownHeaderError(name, line, cause)
+    return columns
+
+
+def no_header(name: str, rows: list[Cells], layouts: Sequence[Layout]) -> InputError:
+    """The error for rows of which none is a header, worded for the one that comes closest."""
     if not rows:
         return InputError(name, None, "the file holds no rows")
+
+    def closeness(cells: Sequence[str], layout: Layout) -> tuple[int, int]:
+        known = {*layout.required, *layout.declared, *layout.aliases.values()}
+        found = len(known.intersection(layout.columns(cells)))
+        return len(layout.missing([])) - len(layout.missing(cells)), found
+
     line, cells, layout = max(
         ((line, cells, layout) for line, cells in rows for layout in layouts),
-        key=lambda guess: len(guess[2].required) - len(guess[2].missing(guess[1])),
+        key=lambda guess: closeness(*guess[1:]),
     )
-    missing = layout.missing(cells)
-    if len(missing) < len(layout.required):
-        cause = f"the header lacks {', '.join(missing)}, which a table of {layout.name} needs"
-        return InputError(name, line, cause)
-    expected = "; ".join(f"{each.name}: {', '.join(each.required)}" for each in layouts)
-    return InputError(name, rows[0][0], f"found no header with known columns ({expected})")
+    missing = ", ".join(layout.missing(cells))
+    if not missing and layout.is_positional:
+        cause = "no row has a date or an amount in the columns that the source declares"
+    elif not missing:
+        cause = f"the header may be of {layout.name} or of something else: declare its kind"
+    elif closeness(cells, layout)[0] or layout.declared:
+        cause = f"the header lacks {missing}, which a table of {layout.name} needs"
+    else:
+        kinds = {each.name: ", ".join(each.required) for each in reversed(layouts)}
+        expected = "; ".join(f"{kind}: {needs}" for kind, needs in reversed(kinds.items()))
+        line, cause = rows[0][0], f"found no header with known columns ({expected})"
+    return UnknownHeaderError(name, line, cause)
 
 
 _STRAY_MARKS = " \t\r\n\u00a0\ufeff\u200b\x1a"

@@ -1,18 +1,28 @@
 """The cells of a spreadsheet, as text."""
 
+import re
 import zipfile
-from datetime import date, datetime
+from collections.abc import Iterator
+from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
+from xml.etree import ElementTree
 
 from lastro.core.errors import InputError
 
 _OLD_EXCEL_MARK = b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_BUILT_IN_PERCENTAGES = {"9", "10"}
 
 
 class TypedCell(str):
     """A number or a date that the spreadsheet stored as one, so that no locale applies to it."""
+
+
+class TypedMoment(TypedCell):
+    """A day, as text, that the spreadsheet stored with a time."""
+
+    time: time
 
 
 def is_workbook(path: Path) -> bool:
@@ -33,24 +43,76 @@ def read_sheets(path: Path, name: str) -> dict[str, list[list[str]]]:
     try:
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
-            return {
+            sheets = {
                 label: [
                     [_as_text(cell) for cell in row]
                     for row in workbook.get_sheet_by_name(label).to_python(skip_empty_area=False)
                 ]
                 for label in workbook.sheet_names
             }
-    except CalamineError as error:
+        for label, row, column in _percentages(path):
+            cells = sheets[label][row]
+            if isinstance(cells[column], TypedCell):
+                cells[column] = f"{Decimal(cells[column]).scaleb(2):f}%"
+    except (CalamineError, ElementTree.ParseError, zipfile.BadZipFile, LookupError) as error:
         cause = f"the workbook is damaged or has a password ({error}): save it again"
         raise InputError(name, None, cause) from error
+    return sheets
+
+
+def _percentages(path: Path) -> Iterator[tuple[str, int, int]]:
+    """The cells of an XLSX that show 40% and hold 0.4. Calamine does not give a cell's format."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        if not {"xl/styles.xml", "xl/workbook.xml"} <= set(archive.namelist()):
+            return
+
+        def part(name: str) -> ElementTree.Element:
+            return ElementTree.fromstring(
+                archive.read(name[1:] if name[0] == "/" else f"xl/{name}")
+            )
+
+        if not (styles := _percentage_styles(part("styles.xml"))):
+            return
+        targets = {
+            link.get("Id"): link.attrib["Target"] for link in part("_rels/workbook.xml.rels")
+        }
+        for sheet in part("workbook.xml").iterfind("{*}sheets/{*}sheet"):
+            link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
+            for cell in part(targets[link]).iterfind(".//{*}c"):
+                place = re.fullmatch(r"([A-Z]+)([0-9]+)", cell.get("r", ""))
+                is_number = cell.get("t", "n") == "n" and cell.findtext("{*}v")
+                if place and is_number and cell.get("s", "0") in styles:
+                    letters = enumerate(reversed(place[1]))
+                    column = sum((ord(letter) - ord("A") + 1) * 26**n for n, letter in letters)
+                    yield sheet.attrib["name"], int(place[2]) - 1, column - 1
+
+
+def _percentage_styles(styles: ElementTree.Element) -> set[str]:
+    formats = _BUILT_IN_PERCENTAGES | {
+        each.get("numFmtId")
+        for each in styles.iterfind("{*}numFmts/{*}numFmt")
+        if "%" in re.sub(r'"[^"]*"|[\\_*].', "", each.get("formatCode", ""))
+    }
+    cells = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+    return {str(n) for n, style in cells if style.get("numFmtId") in formats}
+
+
+def typed_number(number: Decimal) -> TypedCell:
+    """With no trailing zeros, which would make 25.000 look like thousands."""
+    text = f"{number:f}"
+    return TypedCell(text.rstrip("0").rstrip(".") if "." in text else text)
 
 
 def _as_text(cell: object) -> str:
     if isinstance(cell, datetime):
-        return TypedCell(cell.date().isoformat())
+        moment = TypedMoment(cell.date().isoformat())
+        moment.time = cell.time()
+        return moment
     if isinstance(cell, date):
         return TypedCell(cell.isoformat())
     if isinstance(cell, float):
         # A spreadsheet holds 15 significant digits; the rest is the noise of its binary form.
-        return TypedCell(f"{Decimal(f'{cell:.15g}'):f}")
+        return typed_number(Decimal(f"{cell:.15g}"))
     return str(cell).strip()

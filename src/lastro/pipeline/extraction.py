@@ -1,9 +1,9 @@
-"""The DuckDB query that turns received text into Bronze rows. It is the same for every format."""
+"""The DuckDB queries that turn received text into Bronze rows."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from lastro.formats.records import FIELDS, PARTS_PER_RECORD
 from lastro.lake.engine import literal
@@ -29,6 +29,17 @@ _FROM_RECORDS = f"""
     select cast(r[1] as bigint) as place, r[2] as payload, coalesce(r[3], r[2]) as text,
         r[4] as read_reason, r[5] as read_error
     from (select from_json(line, '["varchar"]') as r from {_LINES})
+"""
+_ORIGIN = f"""
+    $first_record_id + place as record_id,
+    $source_system as source_system,
+    $source_file as source_file,
+    cast(place // {PARTS_PER_RECORD} as text) as source_record_id,
+    cast($ingested_at as timestamptz) as ingested_at,
+    $batch_id as batch_id,
+    md5(payload) as payload_hash,
+    cast($schema_version as int) as schema_version,
+    payload
 """
 
 _MEMBER = re.compile(r'([{,]\s*"(\w+)"\s*:\s*)(?:(")[^"\\]*"|-?[0-9.]+)')
@@ -97,15 +108,7 @@ def bronze_query(
         from parsed
     )
     select
-        $first_record_id + place as record_id,
-        $source_system as source_system,
-        $source_file as source_file,
-        cast(place // {PARTS_PER_RECORD} as text) as source_record_id,
-        cast($ingested_at as timestamptz) as ingested_at,
-        $batch_id as batch_id,
-        md5(payload) as payload_hash,
-        cast($schema_version as int) as schema_version,
-        payload,
+        {_ORIGIN},
         case when len(unknown_fields) > 0 then cast(to_json(map_from_entries(list_filter(
             map_entries(from_json(document, '"map(varchar, json)"')),
             lambda entry: list_contains(unknown_fields, entry.key)
@@ -117,6 +120,35 @@ def bronze_query(
         coalesce(read_error, damage, nested_field || ' is neither text nor a number') as read_error,
         {fields}
     from examined
+    """
+
+
+def clean_csv_query(kind: str, columns: Sequence[str], constants: Mapping[str, str]) -> str:
+    """`$block` holds one record a line, with nothing to tidy. Its rows are those Python gives."""
+    types = ", ".join(f"{literal(name)}: 'text'" for name in columns)
+    payload = ", ".join(
+        f"""'{", " if n else "{"}"{name}": ', cast(to_json(coalesce({name}, '')) as text)"""
+        for n, name in enumerate(columns)
+    )
+    fields = ", ".join(
+        f"cast(coalesce({name if name in columns else 'null'}, {literal(constants.get(name))}) "
+        f"as text) as {name}"
+        for name in FIELDS[kind]
+    )
+    return f"""
+    with received as (
+        select *, ($first_number + row_number() over () - 1) * {PARTS_PER_RECORD} as place,
+            concat({payload}, '}}') as payload
+        from read_csv(
+            $block, columns = {{{types}}}, delim = ',', quote = '"', escape = '"',
+            new_line = '\\n', header = false, auto_detect = false, parallel = false,
+            hive_partitioning = false, max_line_size = $block_bytes, buffer_size = $block_bytes
+        )
+    )
+    select
+        {_ORIGIN}, cast(null as text) as rescued_data, cast(null as text) as read_reason,
+        cast(null as text) as read_error, {fields}
+    from received
     """
 
 

@@ -40,8 +40,13 @@ _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("replace", _ANY, "gold.matches gold.dim_date"),
     ("work", _ANY, "work.open_credits work.payable_rows"),
     ("replace", _ANY, "gold.fact_reconciliation gold.unmatched_credits"),
+    ("read", ("orders",), "bronze.orders"),
+    ("read", ("links",), "bronze.links"),
+    ("replace", ("orders",), "silver.orders"),
+    ("replace", ("links",), "silver.links"),
+    ("check", (*_ANY, "orders", "links"), "checks.counts_add_up"),
     ("check", _EVENTS, "checks.allocations_conserve_cents"),
-    ("check", _ANY, "checks.counts_add_up checks.totals_agree checks.no_cent_is_matched_twice"),
+    ("check", _ANY, "checks.totals_agree checks.no_cent_is_matched_twice"),
 )
 
 

@@ -1,6 +1,5 @@
 """Landing files: each is kept byte for byte, read, and logged, whatever becomes of the others."""
 
-import re
 import shutil
 import time
 from collections.abc import Callable, Iterable
@@ -9,7 +8,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from lastro.core.errors import InputError, RefusedError
-from lastro.formats.recognition import recognise
 from lastro.formats.records import Reading
 from lastro.lake.engine import Engine
 from lastro.pipeline import tables
@@ -17,11 +15,11 @@ from lastro.pipeline.arrivals import Arrival, find_arrivals
 from lastro.pipeline.catalog import code_version, pipeline_engine
 from lastro.pipeline.loads import Load, LoadOptions, log_load, next_load_id, stored_loads
 from lastro.pipeline.schemas import Schema, Shape, keep_schema, schema_for, stored_schemas
+from lastro.pipeline.sources import read_source_file, source_named_by
 from lastro.pipeline.staging import stage
 from lastro.store.files import empty_folder, move_file, safe_name, sha256_of
+from lastro.store.sources import SOURCE_NAME
 from lastro.store.workspace import Workspace
-
-_SOURCE_NAME = re.compile(r"\w([\w .-]{0,62}\w)?")
 
 
 def ingest(
@@ -33,14 +31,9 @@ def ingest(
     on_progress: Callable[[str], None] = lambda _: None,
 ) -> list[Load]:
     """Land files, folders and zips. A file that cannot be read gives a `failed` load."""
-    if source is not None and not _SOURCE_NAME.fullmatch(source):
+    if source is not None and not SOURCE_NAME.fullmatch(source):
         raise RefusedError(f"{source!r} cannot name a source: use letters, digits, - and _")
     options = options or LoadOptions()
-    options = replace(
-        options,
-        currency=options.currency or workspace.settings.currency,
-        timezone=options.timezone or workspace.settings.timezone.key,
-    )
     with (
         workspace.database.lock("ingest", lambda: on_progress("Waiting for another ingest")),
         empty_folder(workspace.scratch / "ingest") as scratch,
@@ -101,13 +94,12 @@ class _Lander:
     def _read(
         self, load: Load, path: Path, name: str, schemas: list[Schema]
     ) -> tuple[Load, Schema | None]:
-        reading = recognise(path, load.received_as, self.options.for_reading())
+        settings = self.workspace.settings
+        source = self.source or source_named_by(load.received_as, settings.sources)
+        file = read_source_file(path, load.received_as, source, self.options, settings)
+        reading = file.reading
         load = replace(
-            load,
-            source=self.source or f"{reading.kind}-{reading.format}",
-            kind=reading.kind,
-            format=reading.format,
-            options=self.options.that_apply(reading.kind, reading.columns is not None),
+            load, source=file.source, kind=reading.kind, format=reading.format, options=file.options
         )
         if earlier := self._first_sending(load):
             return replace(load, status="resent", resent_of=earlier.id), None

@@ -4,25 +4,32 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
-from lastro.core.errors import InputError
-from lastro.formats.recognition import recognise
-from lastro.formats.records import EVENTS, PARTS_PER_RECORD, STATEMENT
+from lastro.core.errors import InputError, RefusedError
+from lastro.formats.proposals import proposal_for, with_proposal
+from lastro.formats.records import EVENTS, LINKS, ORDERS, PARTS_PER_RECORD, STATEMENT
+from lastro.formats.tables import UnknownHeaderError
 from lastro.lake.engine import Engine, Row
 from lastro.pipeline.catalog import code_version, model, pipeline_engine
 from lastro.pipeline.loads import Load, LoadOptions
 from lastro.pipeline.plan import control_rows
+from lastro.pipeline.sources import read_source_file, source_named_by
 from lastro.pipeline.staging import BRONZE, stage
 from lastro.pipeline.views import show_files
+from lastro.store.settings import Settings
 
 MAX_PROBLEMS = 20
 
 _RECORDS = {
+    ORDERS: f"select *, order_date as date from ({model('silver.orders').query})",
+    LINKS: f"select *, cast(null as date) as date from ({model('silver.links').query})",
     EVENTS: """
         select *, event_date as date, reason_of(problem) as reason, detail_of(problem) as detail
         from work.typed_events""",
     STATEMENT: model("silver.statement_lines").query,
 }
 _AMOUNTS = {
+    ORDERS: {"total": "sum(amount) filter (is_current)"},
+    LINKS: {"total": "sum(amount) filter (is_current)"},
     EVENTS: {
         "gross": "sum(signed_gross(type, amount))",
         "fees": """sum(case
@@ -36,11 +43,23 @@ _AMOUNTS = {
 }
 
 
-def inspect_file(path: Path, options: LoadOptions | None = None) -> Row:
+def inspect_file(
+    path: Path,
+    options: LoadOptions | None = None,
+    *,
+    source: str | None = None,
+    settings: Settings | None = None,
+) -> Row:
     """With several currencies the amounts are null, and `by_currency` has them."""
-    options, name = options or LoadOptions(), str(path)
+    options, settings, name = options or LoadOptions(), settings or Settings(), str(path)
+    if source is not None and source not in settings.sources:
+        raise RefusedError(f"the workspace's settings have no [sources.{source}]")
+    source = source or source_named_by(name, settings.sources)
     try:
-        reading = recognise(path, name, options.for_reading())
+        file = read_source_file(path, name, source, options, settings, is_preview=True)
+        options, reading = file.options, file.reading
+    except UnknownHeaderError as error:
+        raise with_proposal(error, path, source) from error
     except OSError as error:
         raise InputError(name, None, f"cannot be read: {error.strerror}") from error
     load = Load(
@@ -61,10 +80,16 @@ def inspect_file(path: Path, options: LoadOptions | None = None) -> Row:
             show_files(engine, "previous.provider_events", BRONZE[EVENTS], [])
             engine.execute(model("work.typed_events").query)
         else:
-            show_files(engine, BRONZE[STATEMENT], BRONZE[STATEMENT], staged.files)
+            show_files(engine, BRONZE[reading.kind], BRONZE[reading.kind], staged.files)
         engine.view("inspected", _RECORDS[reading.kind])
         found = {"format": reading.format, "kind": reading.kind} | _figures(engine, reading.kind)
     notes = {"unknown_fields": staged.shape.unknown_fields, "warnings": list(reading.warnings)}
+    if (
+        reading.columns
+        and not options.columns
+        and (staged.shape.unknown_fields or found["rejected"])
+    ):
+        found |= proposal_for(path, reading.kind, source)
     return found | dict(reading.stated) | notes
 
 

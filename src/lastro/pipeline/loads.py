@@ -10,6 +10,8 @@ import sqlalchemy as sa
 
 from lastro.formats.records import (
     DEFAULT_TIMEZONE,
+    LINKS,
+    ORDERS,
     PARTS_PER_RECORD,
     STATEMENT,
     Period,
@@ -32,17 +34,21 @@ class LoadOptions:
     date_order: str | None = None
     timezone: str | None = None
     constants: dict[str, str] | None = None
+    kind: str | None = None
+    columns: dict[str, list[str | int]] | None = None
 
     def for_reading(self) -> ReadOptions:
         spelling = Spelling(self.decimal, self.date_order)
         zone = ZoneInfo(self.timezone or DEFAULT_TIMEZONE)
-        return ReadOptions(
+        options = ReadOptions(
             self.account, self.currency or "BRL", spelling, zone, self.constants or {}
         )
+        return replace(options, kind=self.kind, columns=self.columns or {})
 
     def that_apply(self, kind: str, is_table: bool) -> Self:
         """Less those that change nothing in such a file, so that they do not make it a new one."""
-        options = self if is_table else replace(self, decimal=None, date_order=None)
+        is_spelt = is_table or self.columns or kind in (ORDERS, LINKS)
+        options = self if is_spelt else replace(self, decimal=None, date_order=None)
         return options if kind == STATEMENT else replace(options, covers=None, account=None)
 
     def to_json(self) -> str:

@@ -12,16 +12,31 @@ from itertools import islice
 from pathlib import Path
 
 from lastro.core.errors import InvariantError
+from lastro.formats.clean_csv import data_blocks
 from lastro.formats.json_events import line_blocks, line_records
-from lastro.formats.records import EVENTS, FIELDS, PARTS_PER_RECORD, STATEMENT, Reading, Record
+from lastro.formats.records import (
+    EVENTS,
+    FIELDS,
+    LINKS,
+    ORDERS,
+    PARTS_PER_RECORD,
+    STATEMENT,
+    Reading,
+    Record,
+)
 from lastro.lake.engine import Engine, exact_path, scan
 from lastro.pipeline.catalog import code_version, model
-from lastro.pipeline.extraction import UNUSED_BYTE, bronze_query
+from lastro.pipeline.extraction import UNUSED_BYTE, bronze_query, clean_csv_query
 from lastro.pipeline.loads import IDS_PER_LOAD, Load
 from lastro.pipeline.schemas import Shape
 from lastro.store.files import sync, write_file
 
-BRONZE = {EVENTS: "bronze.provider_events", STATEMENT: "bronze.bank_statements"}
+BRONZE = {
+    EVENTS: "bronze.provider_events",
+    STATEMENT: "bronze.bank_statements",
+    ORDERS: "bronze.orders",
+    LINKS: "bronze.links",
+}
 
 BLOCK_BYTES = 16 << 20
 _BLOCK_RECORDS = 50_000
@@ -32,11 +47,15 @@ _STAMP = "code_version"
 
 @dataclass(frozen=True)
 class _Block:
-    """Lines of JSON from `first_number` on or, without that, records that Python has read."""
+    """Lines of JSON from `first_number` on or, without that, records that Python has read.
+
+    With `columns`, the lines are those of a clean CSV.
+    """
 
     data: bytes
     samples: list[str]
     first_number: int | None = None
+    columns: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -81,6 +100,12 @@ def staged_files(folder: Path) -> list[Path] | None:
 
 
 def _blocks(reading: Reading) -> Iterator[_Block]:
+    if reading.clean_csv:
+        number = 2
+        for data in data_blocks(reading.clean_csv, BLOCK_BYTES):
+            yield _Block(data, [], number, reading.columns)
+            number += data.count(b"\n")
+        return
     if reading.json_lines is None:
         yield from _record_blocks(reading.records())
         return
@@ -129,11 +154,14 @@ def _write(engine: Engine, load: Load, kind: str, block: _Block, path: Path) -> 
     numbering = {} if block.first_number is None else {"first_number": block.first_number}
     text_file = path.with_suffix(".txt")
     text_file.write_bytes(block.data)
+    constants = load.options.constants or {}
+    if block.columns:
+        query = clean_csv_query(kind, block.columns, constants)
+    else:
+        query = bronze_query(kind, block.samples, constants, from_lines=bool(numbering))
     with engine.for_thread() as own:
         rows = own.write(
-            bronze_query(
-                kind, block.samples, load.options.constants or {}, from_lines=bool(numbering)
-            ),
+            query,
             path,
             compress=True,
             block=exact_path(text_file),

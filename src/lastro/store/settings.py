@@ -1,14 +1,13 @@
 """The settings of a workspace, from its `lastro.toml`."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from lastro.core.money import parse_currency
 from lastro.formats.records import DEFAULT_TIMEZONE
-from lastro.formats.toml_file import Section, parse_toml
+from lastro.formats.toml_file import parse_toml
+from lastro.store.sources import SourceSettings, parse_source
 
 FORMAT_VERSION = 1
 
@@ -36,15 +35,14 @@ format = {FORMAT_VERSION}
 # A source that sends nothing for longer than its cadence makes the summary partial.
 # [sources.events-jsonl]
 # cadence = "1d"
+
+# A source can say what its files do not. `lastro inspect FILE` proposes the columns.
+# [sources.itau]
+# files = "extrato-itau-*.csv"
+# kind = "statement"
+# account = "341/0001/10001-1"
+# columns = {{ date = "Dia", description = "Texto", amount = 3 }}
 """
-
-_CADENCE = re.compile(r"([1-9][0-9]{0,4}) ?([mhd])")
-_CADENCE_UNITS = {"m": "minutes", "h": "hours", "d": "days"}
-
-
-@dataclass(frozen=True)
-class SourceSettings:
-    cadence: timedelta | None = None
 
 
 @dataclass(frozen=True)
@@ -71,20 +69,8 @@ def parse_settings(data: bytes, name: str) -> Settings:
         database=file.get("database", str),
         ledger_root=file.get("ledger_root", str),
         owners={reason: owners.need(reason, str) for reason in owners.values},
-        sources={source: _source(sources.section(source)) for source in sources.values},
+        sources={source: parse_source(sources, source) for source in sources.values},
     )
-
-
-def _source(section: Section) -> SourceSettings:
-    section.allow_only(SourceSettings.__dataclass_fields__)
-    return SourceSettings(cadence=section.parsed("cadence", _parse_cadence))
-
-
-def _parse_cadence(text: str) -> timedelta:
-    match = _CADENCE.fullmatch(text)
-    if not match:
-        raise ValueError(f'{text!r} is not a length of time such as "15m", "6h" or "1d"')
-    return timedelta(**{_CADENCE_UNITS[match.group(2)]: int(match.group(1))})
 
 
 def _parse_timezone(text: str) -> ZoneInfo:

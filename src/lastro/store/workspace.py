@@ -15,6 +15,17 @@ from lastro.store.settings import TEMPLATE, Settings, parse_settings
 SETTINGS_FILE = "lastro.toml"
 
 
+def read_settings(root: Path | str) -> Settings:
+    """Those of the workspace in `root`, without opening its database."""
+    file = Path(root) / SETTINGS_FILE
+    if not file.is_file():
+        raise RefusedError(
+            f"{Path(root).resolve()} is not a workspace: it has no {SETTINGS_FILE}. "
+            "Name one with `lastro -w DIR`, or make one with `lastro init DIR`"
+        )
+    return parse_settings(read_bytes(file), str(file))
+
+
 @dataclass(frozen=True)
 class Workspace:
     root: Path
@@ -32,13 +43,7 @@ class Workspace:
 
     @classmethod
     def open(cls, root: Path | str) -> Self:
-        file = Path(root) / SETTINGS_FILE
-        if not file.is_file():
-            raise RefusedError(
-                f"{Path(root).resolve()} is not a workspace: it has no {SETTINGS_FILE}. "
-                "Name one with `lastro -w DIR`, or make one with `lastro init DIR`"
-            )
-        settings = parse_settings(read_bytes(file), str(file))
+        settings = read_settings(root)
         folder = Path(root).resolve()
         url = os.environ.get("LASTRO_DATABASE_URL") or settings.database
         return cls(folder, settings, Database.open(url or folder / "lastro.db"))

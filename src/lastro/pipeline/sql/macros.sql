@@ -49,6 +49,58 @@ create macro detail_of(problem) as substr(problem, instr(problem, ':') + 1);
 
 create macro is_reversal(type) as type in ('refund', 'chargeback', 'chargeback_reversal');
 
+-- Verdicts on things that a source sends again whenever they change, such as orders.
+-- `identity` names the thing. `fixed` may not change, `state` may, and `rescued_data` tells the
+-- rows of one file apart. The latest stands: by `stamp` if every copy has one, else by arrival.
+create macro latest_stands(records) as table
+    with sound as (
+        select
+            record_id, batch_id, identity, fixed, state, rescued_data,
+            case when count(stamp) over thing = count(*) over thing then stamp end as stamp,
+            min(fixed) over thing <> max(fixed) over thing as is_another_thing,
+            count(distinct (state, rescued_data)) over file > 1 as is_in_doubt
+        from query_table(records) as given
+        where problem is null
+        window thing as (partition by identity), file as (partition by identity, batch_id, stamp)
+    ),
+    ordered as (
+        select
+            *,
+            not is_in_doubt and lag(is_in_doubt) over history is false
+                and lag(state) over history is not distinct from state as is_repeat
+        from sound
+        window history as (partition by identity order by stamp, record_id)
+    ),
+    judged as (
+        select
+            record_id, is_repeat,
+            last_value(case when not is_repeat then record_id end ignore nulls) over history
+                as repeated_id,
+            bool_and(is_repeat) over (
+                partition by identity order by stamp, record_id
+                rows between 1 following and unbounded following
+            ) is not false as is_last,
+            case
+                when is_another_thing then 'conflict:it came with two dates or two currencies'
+                when is_in_doubt then 'conflict:its file lists it again with other values'
+            end as conflict
+        from ordered
+        window history as (partition by identity order by stamp, record_id)
+    )
+    select
+        given.*,
+        case
+            when coalesce(problem, conflict) is not null then 'rejected'
+            when is_repeat then 'duplicate'
+            else 'accepted'
+        end as verdict,
+        verdict = 'accepted' and is_last as is_current,
+        reason_of(coalesce(problem, conflict)) as reason,
+        detail_of(coalesce(problem, conflict)) as detail,
+        case when verdict = 'duplicate' then repeated_id end as related_record_id
+    from query_table(records) as given
+    left join judged using (record_id);
+
 create macro agreed(value) as case when min(value) = max(value) then min(value) end;
 
 create macro is_charge(type) as type in ('fee', 'adjustment', 'movement');

@@ -2,6 +2,10 @@
 with verdicts as (
     select batch_id, verdict, records from silver.event_totals
     union all
+    select batch_id, verdict, 1 from silver.orders
+    union all
+    select batch_id, verdict, 1 from silver.links
+    union all
     select batch_id, verdict, 1 from silver.statement_lines
 ),
 

@@ -2,6 +2,14 @@
 with sides as (
     select record_id, -1 as sign from bronze.provider_events
     union all
+    select record_id, -1 from bronze.orders
+    union all
+    select record_id, 1 from silver.orders
+    union all
+    select record_id, -1 from bronze.links
+    union all
+    select record_id, 1 from silver.links
+    union all
     select record_id, -1 from bronze.bank_statements
     union all
     select record_id, sign from silver.events

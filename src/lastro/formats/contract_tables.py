@@ -1,0 +1,268 @@
+"""Partners and contracts from a CSV or XLSX, one row a share, written out as the TOML they mean.
+
+The rules of a contract are checked where the TOML is read. Only a table's spelling is settled here.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+
+from lastro.core.errors import InputError
+from lastro.formats.spellings import Spelling, settle_spelling
+from lastro.formats.summary_rows import note_in, total_label
+from lastro.formats.table_layouts import names_of
+from lastro.formats.tables import Layout, Row, Table, open_table
+from lastro.formats.text import declared_encoding, fold_name, read_bytes
+from lastro.formats.workbooks import TypedCell, is_workbook
+
+_PARTNER_KEYS = ("name", "cnpj", "accounts", "recipients")
+_CONTRACT_KEYS = (
+    *("valid_to", "currency", "reference_date", "fee_rate", "fee_fixed", "residual"),
+    *("refund_returns_fee", "corrects", "split_base", "accepted_fees"),
+)
+_SHARE_KEYS = ("share", "amount", "provision_rate", "bears_fee", "bears_chargeback")
+_KEYS = ("contract", "valid_from", "partner", *_PARTNER_KEYS, *_CONTRACT_KEYS, *_SHARE_KEYS)
+_LISTS = ("accounts", "recipients", "accepted_fees")
+_FLAGS = ("refund_returns_fee", "corrects", "bears_fee", "bears_chargeback")
+_RATES = ("share", "fee_rate", "provision_rate")
+_AMOUNTS, _DATES = ("amount", "fee_fixed"), ("valid_from", "valid_to")
+_AS_REPORTED = "as_reported"
+
+_ALIASES = names_of(
+    contract="contrato id_contrato id_do_contrato",
+    valid_from="inicio data_inicio data_de_inicio inicio_da_vigencia vigencia_inicio",
+    valid_to="fim data_fim data_de_fim fim_da_vigencia vigencia_fim termino",
+    partner="parceiro id_parceiro id_do_parceiro beneficiario",
+    name="nome razao_social nome_do_parceiro",
+    cnpj="cpf_cnpj cnpj_cpf",
+    accounts="conta contas conta_bancaria",
+    recipients="recebedor recebedores",
+    currency="moeda",
+    reference_date="data_de_referencia",
+    fee_rate="taxa tarifa",
+    fee_fixed="taxa_fixa tarifa_fixa taxa_fixa_r tarifa_fixa_r",
+    residual="residuo",
+    refund_returns_fee="estorno_devolve_taxa",
+    corrects="corrige",
+    split_base="base base_do_rateio",
+    accepted_fees="taxas_aceitas",
+    share="percentual participacao",
+    amount="valor_fixo valor_fixo_r",
+    provision_rate="provisao aliquota",
+    bears_fee="paga_taxa arca_com_a_taxa",
+    bears_chargeback="paga_chargeback arca_com_o_chargeback",
+    notes="obs observacao observacoes notas",
+)
+_SYNONYMS = names_of(
+    contract="contract_id",
+    partner="partner_id",
+    name="partner_name",
+    accounts="account",
+    recipients="recipient",
+    share="shares",
+    notes="note comment comments",
+)
+_LAYOUTS = (
+    Layout("contracts", ("contract", "valid_from", "partner"), _ALIASES, _SYNONYMS, ("notes",)),
+    Layout(
+        "partners",
+        ("partner", "name"),
+        {**_ALIASES, "codigo": "partner"},
+        {**_SYNONYMS, "id": "partner"},
+        ("notes",),
+        unless=("contract", "contrato", "contract_id"),
+    ),
+)
+_YES_OR_NO = names_of(true="true yes y sim s verdadeiro 1", false="false no n nao falso 0")
+_CHOICES = {
+    "reference_date": names_of(sale="venda", contracting="contratacao", event="evento"),
+    "split_base": names_of(gross="bruto", net="liquido"),
+}
+_BARE_NUMBER = re.compile(r"[0-9]{1,3}([.,][0-9]+)?")
+_TOML_LINE = re.compile(r"""\s*(\[|#|["']?[\w.-]+["']?\s*=)""")
+
+_Value = str | bool | list[str]
+# Each key's value, with the row that gave it.
+_Keys = dict[str, tuple[_Value, int]]
+
+
+@dataclass
+class Transcript:
+    """Lines of TOML, and for each the row of the table that it came from."""
+
+    lines: list[str] = field(default_factory=list)
+    rows: list[int] = field(default_factory=list)
+
+    def add(self, header: str, row: int, keys: _Keys) -> None:
+        self.lines += ["", f"[[{header}]]  # row {row}"]
+        self.rows += [row, row]
+        for key, (value, origin) in keys.items():
+            text = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+            self.lines.append(f"{key} = {text}")
+            self.rows.append(origin)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines) + "\n"
+
+    def row_of(self, line: int | None) -> int | None:
+        return None if line is None else self.rows[min(line, len(self.rows)) - 1]
+
+
+def is_contract_table(path: Path) -> bool:
+    """By its first line, which in TOML is a comment, a header or a key."""
+    data = read_bytes(path)
+    if is_workbook(path):
+        return True
+    text = data.decode(declared_encoding(data) or "utf-8", errors="replace").strip()
+    if path.suffix.lower() in (".toml", ".csv", ".tsv"):
+        return path.suffix.lower() != ".toml" and "[[" not in text
+    return bool(text) and not _TOML_LINE.match(text)
+
+
+def transcribe(path: Path) -> Transcript:
+    table = open_table(path, *_LAYOUTS)
+    rows = list(_data_rows(table))
+    if not rows:
+        raise InputError(table.name, table.header_line, "there are no rows under the header")
+    cells = _CellReader(table, _spelling(table, rows))
+    partners: dict[str, _Keys] = {}
+    versions: dict[tuple[_Value, _Value], list[tuple[int, _Keys]]] = {}
+    for row in rows:
+        keys = cells.read(row)
+        if "partner" in keys and (keys.keys() & _PARTNER_KEYS or "contract" not in keys):
+            partner = partners.setdefault(str(keys["partner"][0]), {"id": keys["partner"]})
+            _merge(table, partner, keys, _PARTNER_KEYS)
+        elif keys.keys() & _PARTNER_KEYS:
+            raise InputError(table.name, row.line, "partner is missing")
+        if keys.keys() - {"partner", *_PARTNER_KEYS}:
+            if lacking := [key for key in ("contract", "valid_from") if key not in keys]:
+                cause = f"{lacking[0]} is missing: repeat it on each row of the contract"
+                raise InputError(table.name, row.line, cause)
+            version = keys["contract"][0], keys["valid_from"][0]
+            versions.setdefault(version, []).append((row.line, keys))
+
+    transcript = Transcript()
+    for partner in partners.values():
+        transcript.add("partners", partner["id"][1], partner)
+    for shares in versions.values():
+        _add_contract(transcript, table, shares)
+    return transcript
+
+
+def _data_rows(table: Table) -> Iterator[Row]:
+    for row in table.rows():
+        if row.problem:
+            raise InputError(table.name, row.line, row.problem)
+        figures = {name: cell.rstrip("% ") for name, cell in row.values.items()}
+        is_note = note_in(row) and not row.values.get("partner")
+        if is_note or total_label(Row(row.line, figures), _DATES):
+            continue
+        # A misspelt column would silently leave its default in force.
+        for name, cell in row.values.items():
+            if cell and name not in (*_KEYS, "notes"):
+                cause = (
+                    f"the column {name} is not known: name it notes, or one of {', '.join(_KEYS)}"
+                )
+                raise InputError(table.name, table.header_line, cause)
+        yield row
+
+
+def _spelling(table: Table, rows: Sequence[Row]) -> Spelling:
+    try:
+        return settle_spelling(table, _AMOUNTS, _DATES, rows=rows)
+    except InputError as error:
+        doubt = error.cause.partition(". Say which")[0]
+        advice = "Write dates as 2026-01-31, and amounts with two decimals"
+        raise InputError(table.name, error.line, f"{doubt}. {advice}") from error
+
+
+def _merge(table: Table, into: _Keys, keys: _Keys, names: Sequence[str]) -> None:
+    """A term may stand on one row or on all, and rows that give it must agree."""
+    for name in (name for name in names if name in keys):
+        (value, line), (earlier, first_line) = keys[name], into.setdefault(name, keys[name])
+        if name in _PARTNER_KEYS and isinstance(value, list) and isinstance(earlier, list):
+            into[name] = (list(dict.fromkeys(earlier + value)), line)
+        elif value != earlier:
+            cause = f"{name} is {value!r} here, and {earlier!r} on line {first_line}"
+            raise InputError(table.name, line, cause)
+
+
+def _add_contract(transcript: Transcript, table: Table, rows: list[tuple[int, _Keys]]) -> None:
+    first_line, first = rows[0]
+    terms = {"id": first["contract"], "valid_from": first["valid_from"]}
+    as_reported = [keys.get("share", ("", 0))[0] == _AS_REPORTED for _, keys in rows]
+    for _, keys in rows:
+        _merge(table, terms, keys, _CONTRACT_KEYS)
+    if any(as_reported):
+        for line, keys in rows:
+            _merge(table, terms, keys, ("share", "provision_rate"))
+            if other := keys.keys() & {"amount", "bears_fee", "bears_chargeback"}:
+                raise InputError(table.name, line, f"{min(other)} does not go with {_AS_REPORTED}")
+        terms["shares"] = terms.pop("share")
+        transcript.add("contracts", first_line, terms)
+        return
+    transcript.add("contracts", first_line, terms)
+    for line, keys in rows:
+        if "provision_rate" not in keys:
+            raise InputError(
+                table.name, line, "provision_rate is missing: write 0% if there is none"
+            )
+        share = {key: keys[key] for key in ("partner", *_SHARE_KEYS) if key in keys}
+        transcript.add("contracts.shares", line, share)
+
+
+@dataclass(frozen=True)
+class _CellReader:
+    table: Table
+    spelling: Spelling
+
+    def read(self, row: Row) -> _Keys:
+        keys: _Keys = {}
+        for name in _KEYS:
+            try:
+                if cell := row.values.get(name):
+                    keys[name] = (self._value(name, cell), row.line)
+            except ValueError as error:
+                raise InputError(self.table.name, row.line, f"{name}: {error}") from error
+        return keys
+
+    def _value(self, name: str, cell: str) -> _Value:
+        if name in _LISTS:
+            return [item.strip() for item in re.split(r"[,;|\n]", cell) if item.strip()]
+        if name in _FLAGS:
+            if fold_name(cell) not in _YES_OR_NO:
+                raise ValueError(f"{cell!r} is neither yes nor no")
+            return _YES_OR_NO[fold_name(cell)] == "true"
+        if name in _DATES:
+            try:
+                return date.fromisoformat(self.spelling.date(cell)).isoformat()
+            except ValueError:
+                raise ValueError(f"{cell!r} is not a date such as 2026-01-31") from None
+        if name in _AMOUNTS:
+            return self.spelling.amount(cell)
+        if name in _RATES:
+            return self._rate(name, cell)
+        if name in _CHOICES:
+            return _CHOICES[name].get(fold_name(cell), cell.lower())
+        if name == "cnpj" and isinstance(cell, TypedCell) and len(cell) > 11:
+            return cell.zfill(14)  # Stored as a number, it has lost its leading zeros.
+        return str(cell)
+
+    def _rate(self, name: str, cell: str) -> str:
+        if fold_name(cell) in (_AS_REPORTED, "conforme_informado"):
+            return _AS_REPORTED
+        digits = cell.removesuffix("%").strip()
+        if not _BARE_NUMBER.fullmatch(digits):
+            return cell
+        number = Decimal(digits.replace(",", "."))
+        says_percent = "%" in self.table.header[self.table.columns.index(name)]
+        # An older workbook that shows 2% holds 0.02, and does not tell its format.
+        may_be_a_fraction = isinstance(cell, TypedCell) and number <= 1
+        if number and digits == cell and (may_be_a_fraction or not says_percent):
+            raise ValueError(f"{cell!r} may be a percentage or a fraction of one: write it with %")
+        return f"{number.normalize():f}%"

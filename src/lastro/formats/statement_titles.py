@@ -1,0 +1,72 @@
+"""What the rows above a statement's header say of its account and its period."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import date
+
+from lastro.core.bank_accounts import normalise_account
+from lastro.formats.spellings import Spelling
+from lastro.formats.tables import Table
+
+_BANKS = {
+    **{"do brasil": "1", "santander": "33", "inter": "77", "caixa": "104", "bradesco": "237"},
+    **{"nubank": "260", "c6": "336", "itau": "341", "sicredi": "748", "sicoob": "756"},
+}
+_NUMBER = r"([0-9][0-9.]*(?:-[0-9x])?)(?![0-9/])"
+_ACCOUNT_LABEL = r"\b(?:conta(?: corrente)?|c/c|account)\W+"
+_WHOLE_ACCOUNT = re.compile(rf"{_ACCOUNT_LABEL}([0-9]{{1,3}}/[0-9x-]+/[0-9.]+(?:-[0-9x])?)\b")
+_BRANCH_AND_ACCOUNT = re.compile(rf"\bagencia ?/ ?conta\W+([0-9x-]+) ?/ ?{_NUMBER}")
+_BANK = re.compile(rf"\bbanco\W+([0-9]{{1,3}}|{'|'.join(_BANKS)})\b")
+_BRANCH = re.compile(rf"\b(?:agencia|ag|cooperativa)\W+{_NUMBER}")
+_ACCOUNT = re.compile(_ACCOUNT_LABEL + _NUMBER)
+_DAY = r"([0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4})"
+_PERIOD = re.compile(rf"\b(?:periodo|period)\b[^0-9\n]*{_DAY} *(?:a|ate|to|-|\.\.)? *{_DAY}")
+
+
+@dataclass(frozen=True)
+class Titles:
+    """`account` needs its bank and branch to be named. `number` is its last part, without them."""
+
+    account: str | None
+    number: str | None
+    period: tuple[date, date] | None
+
+    def contradicts(self, account: str) -> bool:
+        if self.account:
+            return self.account != account
+        # Titles and people alike may leave out the check digit.
+        given = account.rpartition("/")[2]
+        return self.number is not None and not {given, given[:-1]} & {self.number, self.number[:-1]}
+
+
+def read_titles(table: Table, spelling: Spelling) -> Titles:
+    text = "\n".join(" ".join(filter(None, cells)) for _, cells in table.titles).lower()
+    text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    bank, branch, number = (_only(pattern, text) for pattern in (_BANK, _BRANCH, _ACCOUNT))
+    if both := _BRANCH_AND_ACCOUNT.search(text):
+        branch, number = both.groups()
+    account = _only(_WHOLE_ACCOUNT, text)
+    if not account and bank and branch and number:
+        account = f"{_BANKS.get(bank, bank)}/{branch}/{number}"
+    try:
+        account = account and normalise_account(account)
+    except ValueError:
+        account = None
+    number = number and re.sub(r"\W", "", number).lstrip("0").upper()
+    return Titles(account, number or None, _period(text, spelling))
+
+
+def _only(pattern: re.Pattern[str], text: str) -> str | None:
+    found = set(pattern.findall(text))
+    return found.pop() if len(found) == 1 else None
+
+
+def _period(text: str, spelling: Spelling) -> tuple[date, date] | None:
+    if not (match := _PERIOD.search(text)):
+        return None
+    try:
+        first, last = (date.fromisoformat(spelling.date(day)) for day in match.groups())
+    except ValueError:
+        return None
+    return (first, last) if first <= last else None

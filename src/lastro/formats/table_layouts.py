@@ -1,0 +1,235 @@
+"""The kinds of table that `ingest` takes, and the names that their columns go by."""
+
+from dataclasses import replace
+
+from lastro.formats.records import (
+    EVENT_AMOUNTS,
+    EVENT_DATES,
+    EVENTS,
+    FIELDS,
+    LINKS,
+    ORDERS,
+    STATEMENT,
+    ReadOptions,
+)
+from lastro.formats.tables import Layout
+
+# A statement may give its signed amount in any of these ways, and balances to check it by.
+MOVEMENT_COLUMNS = ("amount", "credit", "debit", "reversed_amount")
+BALANCE_COLUMNS = ("balance", "day_balance")
+
+AMOUNTS = {
+    EVENTS: EVENT_AMOUNTS,
+    STATEMENT: (*MOVEMENT_COLUMNS, *BALANCE_COLUMNS),
+    ORDERS: ("amount",),
+    LINKS: ("amount",),
+}
+DATES = {EVENTS: EVENT_DATES, STATEMENT: ("date",), ORDERS: ("order_date", "updated_at"), LINKS: ()}
+# What a source's `columns` may name.
+MAPPABLE = {
+    kind: tuple(dict.fromkeys((*FIELDS[kind], *amounts, *["direction"] * (kind == STATEMENT))))
+    for kind, amounts in AMOUNTS.items()
+}
+
+
+def names_of(**fields: str) -> dict[str, str]:
+    """From each field and the names that it goes by, to each name and its field."""
+    return {alias: name for name, words in fields.items() for alias in words.split()}
+
+
+def _money(*names: str) -> str:
+    """Each name alone, and as in `Valor (R$)` or `Valor em R$`."""
+    return " ".join(f"{name} {name}_r {name}_em_r {name}_brl" for name in names)
+
+
+_ORDER = """pedido id_pedido id_do_pedido numero_pedido numero_do_pedido n_pedido no_pedido
+    n_do_pedido no_do_pedido num_pedido nro_pedido codigo_pedido codigo_do_pedido cod_pedido"""
+_PAYMENT = "pagamento id_pagamento id_do_pagamento"
+_INVOICE = """nota nota_fiscal nf nfe nf_e nfse nfs_e chave chave_nfe chave_nf_e chave_da_nota
+    chave_de_acesso chave_acesso"""
+
+_EVENTS = Layout(
+    "provider events",
+    required=("payment_id", "type"),
+    aliases=names_of(
+        provider="provedor",
+        payment_id=_PAYMENT,
+        installment="parcela numero_da_parcela",
+        installments="parcelas total_de_parcelas",
+        type="tipo tipo_evento tipo_de_evento",
+        version="versao",
+        partner="parceiro",
+        contract_id="contrato id_contrato id_do_contrato",
+        order_id=_ORDER,
+        method="forma_de_pagamento meio_de_pagamento",
+        settlement_batch="lote lote_de_liquidacao",
+        event_date="data_evento data_do_evento",
+        sale_date="data_venda data_da_venda",
+        contracting_date="data_contratacao data_da_contratacao",
+        due_date="vencimento data_vencimento data_de_vencimento",
+        amount=_money("valor", "valor_bruto"),
+        fee=_money("tarifa", "taxa"),
+        currency="moeda",
+        description="descricao historico",
+    ),
+    joined=("description",),
+    figures=(*EVENT_DATES, *EVENT_AMOUNTS),
+)
+
+_STATEMENT = Layout(
+    "statement lines",
+    required=("date", "amount"),
+    aliases=names_of(
+        account="conta conta_corrente",
+        date="""data data_lancamento data_do_lancamento data_de_lancamento dt_lancamento data_mov
+            data_movimento data_do_movimento data_movimentacao data_da_movimentacao dt_movimento
+            data_transacao data_da_transacao data_hora data_e_hora data_contabil""",
+        amount=_money("valor", "valor_lancamento", "valor_do_lancamento", "montante", "quantia"),
+        credit=_money("credito", "creditos", "entrada", "entradas", "valor_credito"),
+        debit=_money("debito", "debitos", "saida", "saidas", "valor_debito"),
+        direction="""c_d d_c cd dc credito_debito debito_credito cred_deb deb_cred entrada_saida
+            sinal""",
+        balance=_money("saldo", "saldos"),
+        day_balance=_money("saldo_do_dia"),
+        currency="moeda",
+        description="""descricao historico lancamento lancamentos detalhes detalhe complemento
+            titulo transacao movimentacao""",
+        reference="""referencia identificador documento numero_do_documento numero_documento
+            n_documento no_documento nr_documento nr_doc n_doc no_doc docto dcto doc protocolo""",
+    ),
+    synonyms=names_of(
+        credit="credits", debit="debits", direction="credit_debit debit_credit", description="memo"
+    ),
+    joined=("description",),
+    ranked=("date", "reference"),
+    figures=("date", *MOVEMENT_COLUMNS),
+)
+
+_ORDERS = Layout(
+    "orders",
+    required=("order_id", "order_date", "amount"),
+    aliases=names_of(
+        order_id=_ORDER,
+        order_date="""data_pedido data_do_pedido data_venda data_da_venda data data_emissao
+            data_de_emissao emissao criado_em""",
+        amount=_money("valor", "valor_total", "valor_pedido", "valor_do_pedido", "total_do_pedido"),
+        currency="moeda",
+        status="situacao status_do_pedido situacao_do_pedido",
+        customer="cliente nome_do_cliente nome_cliente cliente_nome razao_social comprador",
+        customer_tax_id="cpf_cnpj cnpj_cpf cpf cnpj documento_do_cliente cliente_documento",
+        contract_id="contrato id_contrato id_do_contrato",
+        description="descricao",
+        updated_at="atualizado_em alterado_em data_atualizacao data_de_atualizacao",
+    ),
+    synonyms=names_of(
+        order_id="order order_number orderid",
+        order_date="orderdate sale_date date created_at",
+        amount=f"{_money('total')} order_total total_amount",
+        customer="customer_name",
+        updated_at="updatedat",
+    ),
+    ranked=("order_date", "customer"),
+    figures=("order_date", "amount"),
+)
+
+_LINKS = Layout(
+    "links",
+    required=("order_id", "payment_id", "amount"),
+    aliases=names_of(
+        order_id=_ORDER,
+        invoice_key=_INVOICE,
+        provider="provedor",
+        payment_id=_PAYMENT,
+        installment="parcela numero_da_parcela",
+        amount=_money("valor", "valor_vinculado", "valor_do_vinculo"),
+        currency="moeda",
+    ),
+    synonyms=names_of(
+        order_id="order",
+        invoice_key="invoice invoice_id",
+        payment_id="payment",
+        amount="linked_amount",
+    ),
+    figures=("amount",),
+)
+
+# A card's bill, as Nubank exports it: a purchase is positive.
+CARD_HEADERS = ({"date", "title", "amount"}, {"date", "category", "title", "amount"})
+CARD = replace(_STATEMENT, declared={"reversed_amount": ["amount"], "description": ["title"]})
+CARD = replace(CARD, required=("date",))
+# Itaú's export has no header.
+HEADLESS = replace(_STATEMENT, declared={"date": [1], "description": [2], "amount": [3]})
+
+
+def _spellings(layout: Layout, *fields: str) -> tuple[str, ...]:
+    other_names = {**layout.aliases, **layout.synonyms}
+    return (*fields, *(name for name, field in other_names.items() if field in fields))
+
+
+_OF_EVENTS = _spellings(_EVENTS, "event_date", "settlement_batch")
+_OF_STATEMENTS = (*_spellings(_STATEMENT, "account", "balance", "direction"), "historico")
+_OF_ORDERS = _spellings(_ORDERS, "order_date", "status", "customer")
+_OF_LINKS = _spellings(_LINKS, "invoice_key", "payment_id")
+_NOT_ORDERS = (*_OF_EVENTS, *_OF_STATEMENTS)
+_NOT_LINKS = (*_NOT_ORDERS, *_OF_ORDERS, *_spellings(_EVENTS, "type", "fee"))
+
+# The first that fits is taken. An order, a payment, a day and an amount fit none: they may be
+# orders as well as links.
+_LAYOUTS = {
+    EVENTS: (_EVENTS,),
+    LINKS: tuple(
+        replace(_LINKS, required=(*ends, "amount"), unless=_NOT_LINKS)
+        for ends in (
+            ("order_id", "payment_id"),
+            ("order_id", "invoice_key"),
+            ("invoice_key", "payment_id"),
+        )
+    ),
+    ORDERS: (
+        replace(_ORDERS, unless=(*_NOT_ORDERS, *_OF_LINKS)),
+        replace(_ORDERS, required=(*_ORDERS.required, "status"), unless=_NOT_ORDERS),
+        replace(_ORDERS, required=(*_ORDERS.required, "customer"), unless=_NOT_ORDERS),
+        replace(
+            _ORDERS,
+            required=(*_ORDERS.required, "customer"),
+            aliases={**_ORDERS.aliases, "numero": "order_id"},
+            unless=_NOT_ORDERS,
+        ),
+    ),
+    STATEMENT: (
+        replace(_STATEMENT, unless=(*_spellings(_ORDERS, "order_id"), *_OF_LINKS)),
+        replace(_STATEMENT, required=("date", "credit", "debit")),
+        *(
+            replace(_STATEMENT, required=("date", "amount", sign))
+            for sign in ("account", "balance", "direction")
+        ),
+    ),
+}
+
+
+def layouts_for(options: ReadOptions) -> list[Layout]:
+    """Those that a file may have, given what its source declares."""
+    if options.kind is None:
+        layouts = [layout for each in _LAYOUTS.values() for layout in each]
+    else:
+        layouts = [replace(layout, unless=()) for layout in _LAYOUTS.get(options.kind, ())]
+    given = set(options.constants) if options.kind else set()
+    if any(options.columns.get(name) for name in MOVEMENT_COLUMNS):
+        given |= set(MOVEMENT_COLUMNS)
+    return [
+        replace(
+            layout,
+            required=tuple(name for name in layout.required if name not in given)
+            or tuple(name for name in layout.figures if name == "amount"),
+            declared=options.columns,
+        )
+        for layout in layouts
+    ]
+
+
+def kind_of(layout: Layout) -> str:
+    return next(kind for kind, layouts in _LAYOUTS.items() if layouts[0].name == layout.name)
+
+
+def usual_layout(kind: str) -> Layout:
+    return _LAYOUTS[kind][0]

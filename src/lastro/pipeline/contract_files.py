@@ -1,0 +1,41 @@
+"""Importing partners and contracts from TOML, or from a table by way of the TOML that it means."""
+
+import hashlib
+import re
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from lastro.core.errors import InputError
+from lastro.formats.contract_tables import is_contract_table, transcribe
+from lastro.formats.text import read_bytes
+from lastro.registry import drafts
+from lastro.registry.audit import Actor
+from lastro.store.files import safe_name, write_file
+from lastro.store.workspace import Workspace
+
+
+def import_contracts(workspace: Workspace, path: Path, author: Actor) -> drafts.Imported:
+    """Draft what is new in the file. A table is kept beside its TOML, which states its hash."""
+    if not is_contract_table(path):
+        return drafts.import_contracts(workspace, path, author)
+    data, transcript = read_bytes(path), transcribe(path)
+    digest = hashlib.sha256(data).hexdigest()
+    kept = f"registry/{digest[:12]}_{safe_name(path.name)}"
+    transcript.lines[0] = f"# Read from the table whose SHA-256 is {digest}"
+
+    with tempfile.TemporaryDirectory() as folder:
+        toml = Path(folder, f"{safe_name(path.name)}.toml")
+        toml.write_text(transcript.text, encoding="utf-8")
+        try:
+            imported = drafts.import_contracts(workspace, toml, author)
+        except InputError as error:
+            raise InputError(str(path), transcript.row_of(error.line), error.cause) from error
+    if imported.partners or imported.contracts:
+        write_file(workspace.root / kept, data)
+
+    def in_the_table(place: re.Match[str]) -> str:
+        return f"{path}, line {transcript.row_of(int(place[1]))}"
+
+    place = re.compile(rf"{re.escape(str(toml))}, line ([0-9]+)")
+    return replace(imported, warnings=[place.sub(in_the_table, w) for w in imported.warnings])

@@ -1,0 +1,22 @@
+-- One row is a link among an order, an invoice and a payment, as received and unchecked.
+create table bronze.links (
+    record_id bigint,  -- load x 10^11 + source_record_id x 100 + part: the order of arrival
+    source_system text,
+    source_file text,
+    source_record_id text,  -- the line, row or place in a list
+    ingested_at timestamptz,
+    batch_id text,
+    payload_hash text,
+    schema_version int,
+    payload text,
+    rescued_data text,  -- unknown fields, as JSON
+    read_reason text,
+    read_error text,
+    order_id text,
+    invoice_key text,
+    provider text,
+    payment_id text,
+    installment text,
+    amount text,
+    currency text
+);

@@ -168,6 +168,11 @@ def test_a_sign_in_doubt_rejects_its_row(read, header, row, words):
     assert words in lines(read(f"Data;{header}", f"01/07/2026;{row}"))[0]
 
 
+def test_an_unsigned_amount_does_not_stand_in_for_a_blank_credit_and_debit(read):
+    found = read("Data;Valor;Crédito;Débito", "01/07/2026;1,00;;1,00", "01/07/2026;2,00;;")
+    assert lines(found, "amount") == [("-1.00",), (None,)]
+
+
 def test_a_debit_signed_unlike_the_others_may_be_a_reversal(read):
     rows = [f"01/07/2026;;{debit}" for debit in ("1,00", "2,00", "-3,00")]
     *debits, odd = lines(read("Data;Crédito;Débito", *rows), "amount")
@@ -184,7 +189,7 @@ def test_an_unknown_column_of_sides_is_neither_ignored_nor_guessed(read):
 
 def test_descriptions_are_joined_and_future_entries_are_left_out_aloud(read):
     reading = read(
-        *("Data;Histórico;Detalhes;Valor", "01/07/2026;PIX;B04;1,00", ";REM: PSP SA;;"),
+        *("Data;Histórico;Detalhes;Valor", "01/07/2026;PIX;B04;1,00", ";REM: PSP\u00a0SA;;"),
         *("Lançamentos futuros", "20/07/2026;BOLETO;;-9,00"),
     )
     assert lines(reading, "description") == [("PIX - B04 - REM: PSP SA",)]
@@ -210,6 +215,8 @@ def test_only_a_preview_does_without_an_account(read):
 
 def test_cells_that_may_lie_under_the_wrong_column_are_not_read(read):
     assert "in quotes" in lines(read("date,amount,description", "2026-07-01,1,50,"))[0]
+    with pytest.raises(InputError, match="line 1: this looks like a record"):
+        read("01/07/2026;1,00", "Data;Valor", "02/07/2026;2,00")
     with pytest.raises(InputError, match="line 3: a second table"):
         read("Data;Valor;Saldo", "01/07/2026;1,00;1,00", "Data;Saldo;Valor", "02/07/2026;3,00;2,00")
 

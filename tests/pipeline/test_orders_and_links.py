@@ -60,6 +60,12 @@ def test_a_total_that_the_orders_do_not_reach_is_reported(read):
     assert reading.warnings == ("line 3 states a total of 3.00, and the rows add up to 1.00",)
 
 
+def test_a_sentence_is_a_footer_only_under_the_last_record(read):
+    reading = read("Pedido;Data;Valor\nlinha partida\n7;01/07/2026;1,00\nGerado pelo ERP\n")
+    assert [record.number for record in reading.records()] == [2, 3]
+    assert reading.warnings == ("line 4 is taken for a footer, and not read",)
+
+
 @pytest.mark.parametrize(
     ("header", "kind"),
     [

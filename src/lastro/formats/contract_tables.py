@@ -64,7 +64,7 @@ _SYNONYMS = names_of(
     accounts="account",
     recipients="recipient",
     share="shares",
-    notes="note comment comments",
+    notes="note comment comments remarks",
 )
 _LAYOUTS = (
     Layout("contracts", ("contract", "valid_from", "partner"), _ALIASES, _SYNONYMS, ("notes",)),

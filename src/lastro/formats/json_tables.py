@@ -141,7 +141,7 @@ def _cells(record: _Members, prefix: str, depth: int) -> Iterator[tuple[str, str
             yield from _cells(value, f"{prefix}{key}.", depth - 1)
         elif isinstance(value, str):
             # Half of a surrogate pair is valid JSON, and no text that a table can hold.
-            text = value.strip().encode(errors="replace").decode()
+            text = value.strip().replace("\u00a0", " ").encode(errors="replace").decode()
             yield prefix + key, value if isinstance(value, TypedCell) else text
         elif value is not None:
             yield prefix + key, json.dumps(value)

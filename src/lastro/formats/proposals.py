@@ -3,7 +3,6 @@
 import difflib
 import json
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
@@ -73,8 +72,8 @@ def _columns(path: Path) -> list[_Column]:
     rows = [cells for _, cells in first_rows(path, str(path))]
     filled = [sum(map(bool, cells)) for cells in rows]
     has_figures = [any(is_amount(c) or is_date(c) for c in cells) for cells in rows]
-    widths = Counter(len(cells) for cells, has in zip(rows, has_figures, strict=True) if has)
-    if not widths or not 1 < max(widths) < 200:
+    widths = [len(cells) for cells, has in zip(rows, has_figures, strict=True) if has]
+    if not widths or not 1 < max(widths) < 200 or rows[0][0].startswith(("{", "[")):
         return []
     # The header is the fullest row of words above a row with figures.
     above = [n for n in range(len(rows) - 1) if has_figures[n + 1] and not has_figures[n]]

@@ -11,6 +11,7 @@ from lastro.core.errors import InputError
 from lastro.formats.clean_csv import is_clean_csv
 from lastro.formats.records import EVENTS, STATEMENT, Reading, ReadOptions, Record
 from lastro.formats.spellings import Spelling, is_amount, is_date, settle_spelling
+from lastro.formats.statement_controls import balance_role
 from lastro.formats.statement_tables import MAX_WARNINGS, read_statement
 from lastro.formats.summary_rows import is_count, note_in, number_in, total_label, wrong_total
 from lastro.formats.table_layouts import (
@@ -22,7 +23,14 @@ from lastro.formats.table_layouts import (
     kind_of,
     layouts_for,
 )
-from lastro.formats.tables import Row, Table, UnknownHeaderError, first_rows, open_table
+from lastro.formats.tables import (
+    TABLE_FORMATS,
+    Row,
+    Table,
+    UnknownHeaderError,
+    first_rows,
+    open_table,
+)
 from lastro.formats.text import fold_name
 
 
@@ -60,27 +68,44 @@ def _is_headless_statement(path: Path, name: str) -> bool:
 
 def read_rows(table: Table, options: ReadOptions) -> Reading:
     kind = kind_of(table.layout)
+    _refuse_records_above(table, kind)
     if kind == STATEMENT:
         return read_statement(table, options)
     totals: list[Row] = []
-    notes: list[Row] = []
+    footer: list[Row] = []
 
     def record_rows() -> Iterator[Row]:
         for row in table.rows():
-            if total_label(row, DATES[kind]):
+            if table.format not in TABLE_FORMATS:
+                yield row
+            elif total_label(row, DATES[kind]):
                 totals.append(row)
             elif note_in(row):
-                notes.append(row)
+                footer.append(row)
             else:
+                footer.clear()  # Among the records, a stray sentence is a damaged one.
                 yield row
 
     spelling = settle_spelling(table, AMOUNTS[kind], DATES[kind], options.spelling, record_rows())
-    passed_over = frozenset(row.line for row in totals + notes)
+    passed_over = frozenset(row.line for row in totals + footer)
     records = partial(_records, table, spelling, options, passed_over)
     faults = [f for n in AMOUNTS[kind] for f in _total_faults(records, totals, n, spelling)]
+    faults += [f"line {row.line} is taken for a footer, and not read" for row in footer]
     reading = Reading(kind, table.format, records, tuple(filter(None, table.columns)))
     stated = {"passed_over": len(passed_over)} if passed_over else {}
     return replace(reading, warnings=tuple(faults[:MAX_WARNINGS]), stated=stated)
+
+
+def _refuse_records_above(table: Table, kind: str) -> None:
+    """Sorting a sheet can move its header down, and what is above a header is not read."""
+    for line, cells in table.titles:
+        values = dict(zip(table.columns, cells, strict=False))
+        has_amount = any(is_amount(values.get(name, "")) for name in AMOUNTS[kind])
+        has_day = any(is_date(values.get(name, "")) for name in DATES[kind])
+        is_full = not DATES[kind] and all(map(values.get, table.layout.required))
+        if has_amount and (has_day or is_full) and not any(map(balance_role, cells)):
+            cause = f"this looks like a record, and the header is on line {table.header_line}"
+            raise InputError(table.name, line, f"{cause}: move the header up")
 
 
 def _records(

@@ -18,7 +18,7 @@ from lastro.formats.workbooks import TypedCell, TypedMoment
 _AMOUNT = re.compile(
     r"(?P<open>\()?(?P<lead>[+-])? ?(?:R\$|BRL)? ?(?P<inner>[+-])? ?"
     r"(?P<body>[0-9.,](?:[0-9.,' ]*[0-9])?)"
-    r" ?(?:R\$|BRL)? ?(?P<tail>[+\-CDcd]|CR|D[BR]|\([+-]\))?(?(open)\))"
+    r" ?(?:R\$|BRL)? ?(?P<tail>[+\-CDcd]|\([+-]\))?(?(open)\))"
 )
 _LOOKALIKES = str.maketrans({"\u2212": "-", "\u2013": "-", "\u00a0": " ", "\u202f": " "})
 _EITHER_MARK = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -182,7 +182,7 @@ def _amount_parts(cell: str) -> tuple[str, str] | None:
     if not match or not match["body"][-1].isdigit():
         return None
     signs = [match[group] for group in ("open", "lead", "inner", "tail") if match[group]]
-    negative = {sign in ("(", "-", "D", "d", "DB", "DR", "(-)") for sign in signs}
+    negative = {sign in ("(", "-", "D", "d", "(-)") for sign in signs}
     if len(negative) > 1 or signs.count("-") > 1:
         return None
     return "-" if True in negative else "", match["body"]

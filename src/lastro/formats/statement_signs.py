@@ -75,7 +75,7 @@ class Signs:
 
     def _is_marked_as_credit(self, values: Mapping[str, str]) -> bool:
         cell = values.get("amount" if self.direction else "debit", "").upper()
-        return "+" in cell or cell.endswith(("C", "CR"))
+        return "+" in cell or cell.endswith("C")
 
     def _sides(self, values: Mapping[str, str]) -> dict[str, str]:
         cells = {name: values.get(name, "") for name in self.columns}
@@ -97,6 +97,8 @@ def _direction_column(table: Table, rows: Sequence[Row], spelling: Spelling) -> 
     for name in sorted(others, key=lambda name: name not in _MAY_HOLD_SIDES):
         cells = {row.values.get(name, "") for row in rows} - {""}
         sides = {side_of(cell) for cell in cells}
+        if name in _MAY_HOLD_SIDES and sides == {"credit"} and not is_signed:
+            return name
         if "debit" not in sides or ("-" in cells and "+" not in cells):
             continue
         if name in _MAY_HOLD_SIDES and not (is_signed and None in sides):

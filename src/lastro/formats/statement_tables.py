@@ -126,7 +126,8 @@ class _Lines:
     @property
     def used(self) -> set[str]:
         """Columns that end up in the amount or in the checks."""
-        return {*self.signs.columns, *BALANCE_COLUMNS, self.signs.direction or "direction"}
+        direction = self.signs.direction or "direction"
+        return {"amount", direction, *self.signs.columns, *BALANCE_COLUMNS}
 
     def add(self, row: Row, role: _RowRole) -> None:
         if role == "note":

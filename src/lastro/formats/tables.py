@@ -12,6 +12,7 @@ from lastro.core.errors import InputError
 from lastro.formats.text import detect_encoding, fold_name
 from lastro.formats.workbooks import is_workbook, read_sheets
 
+TABLE_FORMATS = ("csv", "xlsx")
 SEPARATORS = ",;\t|"
 MAX_TITLE_ROWS = 30
 
@@ -315,7 +316,7 @@ def no_header(name: str, rows: list[Cells], layouts: Sequence[Layout]) -> InputE
     return UnknownHeaderError(name, line, cause)
 
 
-_STRAY_MARKS = " \t\r\n\u00a0\ufeff\u200b\x1a"
+_STRAY_MARKS = " \t\r\n\u00a0\ufeff\u200b\x1a\x00"
 _EXCEL_TEXT = re.compile(r'="([^"]*)"')
 
 
@@ -336,7 +337,7 @@ def _csv_cells(path: Path, name: str, encoding: str, separator: str) -> Iterator
 
 
 def _clean(cell: str) -> str:
-    cell = cell.strip(_STRAY_MARKS)
+    cell = cell.strip(_STRAY_MARKS).replace("\u00a0", " ")
     # Exports write ="0012" so that a spreadsheet keeps the zeros.
     kept = _EXCEL_TEXT.fullmatch(cell) if cell.startswith('="') else None
     return kept.group(1) if kept else cell

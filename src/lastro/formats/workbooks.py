@@ -115,4 +115,4 @@ def _as_text(cell: object) -> str:
     if isinstance(cell, float):
         # A spreadsheet holds 15 significant digits; the rest is the noise of its binary form.
         return typed_number(Decimal(f"{cell:.15g}"))
-    return str(cell).strip()
+    return str(cell).strip().replace("\u00a0", " ")

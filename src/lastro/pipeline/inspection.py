@@ -7,7 +7,7 @@ from pathlib import Path
 from lastro.core.errors import InputError, RefusedError
 from lastro.formats.proposals import proposal_for, with_proposal
 from lastro.formats.records import EVENTS, LINKS, ORDERS, PARTS_PER_RECORD, STATEMENT
-from lastro.formats.tables import UnknownHeaderError
+from lastro.formats.tables import TABLE_FORMATS, UnknownHeaderError
 from lastro.lake.engine import Engine, Row
 from lastro.pipeline.catalog import code_version, model, pipeline_engine
 from lastro.pipeline.loads import Load, LoadOptions
@@ -84,11 +84,7 @@ def inspect_file(
         engine.view("inspected", _RECORDS[reading.kind])
         found = {"format": reading.format, "kind": reading.kind} | _figures(engine, reading.kind)
     notes = {"unknown_fields": staged.shape.unknown_fields, "warnings": list(reading.warnings)}
-    if (
-        reading.columns
-        and not options.columns
-        and (staged.shape.unknown_fields or found["rejected"])
-    ):
+    if reading.format in TABLE_FORMATS and staged.shape.unknown_fields and not options.columns:
         found |= proposal_for(path, reading.kind, source)
     return found | dict(reading.stated) | notes
 

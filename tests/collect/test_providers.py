@@ -5,7 +5,14 @@ from datetime import timedelta
 import pytest
 
 from tests.collect.apis import START, Asaas, Generic, Pagarme, Pix, Stripe, instant
-from tests.provider_records import Read, asaas_refund, asaas_row, asaas_split, pix_refund
+from tests.provider_records import (
+    Read,
+    asaas_payment,
+    asaas_refund,
+    asaas_row,
+    asaas_split,
+    pix_refund,
+)
 
 
 def payout(id, days, **changes):
@@ -129,3 +136,15 @@ def test_a_partners_part_of_a_generic_refund_must_say_which_refund_it_is(shop_at
     shop.server.records[0] |= {"what": "returned", "to": "re_a"}
     [load, *_] = shop.collect().loads
     assert "event_ref is missing" in Read(shop.root / load.source_file).problems[0]
+
+
+def test_a_deleted_asaas_payment_does_not_pull_another_out_of_sight(shop_at):
+    shop = shop_at(Asaas)
+    server = shop.server
+    server.records = [
+        asaas_payment(id=f"s{n}", status="PENDING", paymentDate=None, dateCreated="2025-07-01")
+        for n in range(7)
+    ]
+    server.script = {2: lambda: setattr(server, "records", server.records[:5])}
+    shop.collect()
+    assert set(shop.landed("payment_id")) == {(f"s{n}",) for n in range(7)}

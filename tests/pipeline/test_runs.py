@@ -212,3 +212,24 @@ def test_verify_checks_the_tables_against_each_other(books, monkeypatch, table, 
     monkeypatch.setattr(build.Build, "_keep", keep_and_lose)
     [problem] = api.verify(started(books).workspace).problems
     assert check in problem
+
+
+def test_a_lake_that_is_gone_is_built_again(books):
+    shutil.rmtree(started(books).workspace.root / "lake")
+    books.run()
+    assert books.report("summary")["gross"] == "200.00"
+
+
+@pytest.mark.parametrize("command", [["run"], ["verify"], ["report", "summary"], ["ingest", "."]])
+def test_a_workspace_refuses_a_database_that_is_not_its_own(books, lastro, tmp_path, command):
+    books.send(event())
+    books.workspace.close()
+    lastro("init", tmp_path / "other")
+    (books.workspace.root / "lastro.db").replace(tmp_path / "other/lastro.db")
+    assert "database is empty" in lastro("-w", books.workspace.root, *command, status=1).err
+    assert "another workspace" in lastro("-w", tmp_path / "other", *command, status=1).err
+
+
+def test_a_path_that_delta_would_decode_is_refused_by_name(lastro, tmp_path):
+    lastro("init", tmp_path / "May%202026")
+    assert "take %20 out" in lastro("-w", tmp_path / "May%202026", "run", status=1).err

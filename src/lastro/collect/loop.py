@@ -196,7 +196,7 @@ class _Visit:
             try:
                 listing = content(item)
             except RecordError as error:
-                raise CollectError(f"{item.raw('id')} cannot be read: {error.detail}") from None
+                raise CollectError(f"{item.raw('id')} cannot be read: {error}") from None
             if listing:
                 list(self._passes(listing, Cursor(cursor.since, cursor.until, {})))
 

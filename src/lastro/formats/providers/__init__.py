@@ -43,7 +43,9 @@ _OWN_FIELDS = {"provider", "event_date"}
 
 
 def read_provider_file(path: Path, name: str, options: ReadOptions) -> Reading | None:
-    """None if the file is no provider's."""
+    """None if the file is no provider's, or if its source says how to read it."""
+    if options.columns:
+        return None
     if is_workbook(path):
         try:
             table = mercadopago.open_report(path, name)
@@ -100,11 +102,11 @@ def _reading(
 
 def _read(feed: Feed, record: object, options: ReadOptions) -> Entry:
     if not isinstance(record, dict):
-        raise RecordError("unreadable_record", "the record is not a JSON object")
+        raise RecordError("the record is not a JSON object")
     own = _feed_of(record) or feed
     if own.provider != feed.provider:
         cause = f"the record is from {own.provider}, in a file from {feed.provider}"
-        raise RecordError("unreadable_record", cause)
+        raise RecordError(cause)
     return own.read(Item(record), options)
 
 

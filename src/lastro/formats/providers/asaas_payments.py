@@ -111,7 +111,7 @@ def _parts(
     if not item.children("split"):
         return [whole | {"amount": cents, "fee": fee}]
     if wallets.total() > cents:
-        raise RecordError("invalid_amount", f"the splits add up to more than the {whole['type']}")
+        raise RecordError(f"the splits add up to more than the {whole['type']}")
     return [
         whole | {"partner": ISSUER, "amount": cents - wallets.total(), "fee": fee},
         *(whole | {"partner": wallet, "amount": c, "fee": 0} for wallet, c in wallets.items()),
@@ -125,7 +125,7 @@ def _refunds(
     refunds = item.children("refunds")
     if is_received and item.text("status") == "REFUNDED" and not refunds:
         if not item.has("chargeback"):
-            raise RecordError("missing_field", "the payment is REFUNDED, and refunds is missing")
+            raise RecordError("the payment is REFUNDED, and refunds is missing")
         notes.append("it was charged back, which only the statement gives as an event")
     seen: Counter[str] = Counter()
     for refund in refunds:
@@ -155,7 +155,7 @@ def _refunded_wallets(item: Item, refund: Item) -> Counter[str]:
     cents: Counter[str] = Counter()
     for part in named:
         if part.text("id") not in wallets:
-            raise part.invalid("field", "id", "is none of the payment's splits")
+            raise part.invalid("id", "is none of the payment's splits")
         is_done = part.raw("done") is not False
         cents[wallets[part.text("id")]] += part.decimal("value") if is_done else 0
     return cents

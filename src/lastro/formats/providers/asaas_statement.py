@@ -44,7 +44,7 @@ def _read_row(item: Item, options: ReadOptions) -> Entry:
     if payment_id and row_type in _CHARGEBACKS:
         event_type, sign = _CHARGEBACKS[row_type]
         if value * sign < 0:
-            raise item.invalid("amount", "value", f"has the wrong sign for a {row_type}")
+            raise item.invalid("value", f"has the wrong sign for a {row_type}")
         event |= {"type": event_type, "kind": None, "amount": abs(value), "fee": 0}
     return Entry([event], value, 0, value, [RECEIPTS_NOTE] if row_type in _IN_PAYMENTS else [])
 

@@ -57,7 +57,7 @@ def attempt(read: Callable[[], Entry]) -> Entry | RecordError:
         return error
     if len(entry.events) > PARTS_PER_RECORD:
         cause = f"the record holds {len(entry.events)} events, and the most is {PARTS_PER_RECORD}"
-        return RecordError("unreadable_record", cause)
+        return RecordError(cause)
     return entry
 
 
@@ -91,7 +91,7 @@ def reading_of(
 
 def _records(outcome: Outcome, provider: str) -> Iterable[Record]:
     if isinstance(outcome.result, RecordError):
-        problem = ("unreadable_record", outcome.result.detail)
+        problem = ("unreadable_record", str(outcome.result))
         yield Record(outcome.number, outcome.payload, {"provider": provider}, problem)
         return
     for part, event in enumerate(outcome.result.events):

@@ -69,7 +69,7 @@ def read_mapped(page: dict[str, Any], name: str, options: ReadOptions) -> Readin
 
 def _read(record: object, mapping: FieldMapping, options: ReadOptions) -> Entry:
     if not isinstance(record, dict):
-        raise RecordError("unreadable_record", "the record is not a JSON object")
+        raise RecordError("the record is not a JSON object")
     item = Item(record)
     money = item.cents if mapping.amounts == "cents" else item.decimal
     event: Event = dict(mapping.constants)
@@ -89,7 +89,7 @@ def _read(record: object, mapping: FieldMapping, options: ReadOptions) -> Entry:
         event.setdefault("kind", sent_type)
     if event_type in _REVERSALS and "partner" in event and "event_ref" not in event:
         cause = "event_ref is missing: it must say which partners' records are one reversal"
-        raise RecordError("missing_field", cause)
+        raise RecordError(cause)
     if event_type not in _ONE_PER_INSTALMENT:
         event.setdefault("event_ref", record_id)
     if "version" not in event:
@@ -98,7 +98,7 @@ def _read(record: object, mapping: FieldMapping, options: ReadOptions) -> Entry:
     if is_debit and mapping.debits == "negative":
         amount = -amount
     event |= {"type": event_type, "amount": amount, "fee": fee}
-    currency = str(event.pop("currency", options.currency)).upper()
+    currency = str(event.pop("currency", options.implied_currency)).upper()
     gross = -amount if is_debit else amount
     events = [event]
     if event_type in _SIGNED:

@@ -71,7 +71,7 @@ def read_report(table: Table, options: ReadOptions) -> Reading:
         amounts = {n: spelling.amount(row.values[n]) for n in _AMOUNTS if n in row.values}
         item = Item(row.values | amounts)
         if row.problem:
-            result: Entry | RecordError = RecordError("unreadable_record", row.problem)
+            result: Entry | RecordError = RecordError(row.problem)
         elif (item.optional("record_type") or "").lower() in _CONTROL_ROWS:
             report.control_rows.append((row.line, item))
             continue
@@ -96,7 +96,7 @@ class _Report:
         record_type, kind = item.text("record_type").lower(), item.text("description").lower()
         source_id = item.optional("source_id")
         if source_id and _ROUNDED_ID.fullmatch(source_id):
-            raise item.invalid("field", "source_id", "was rounded by a spreadsheet")
+            raise item.invalid("source_id", "was rounded by a spreadsheet")
         reference = self._reference(item.instant("date"), source_id, record_type, kind, net)
         self.net_by_record_type[record_type] += net
 
@@ -122,7 +122,7 @@ class _Report:
             kind = kind if record_type == "release" else f"{kind}_{record_type}"
             event |= {"type": "movement", "kind": kind, "amount": gross}
         events = [event, *fee_events(event, reference, charges)]
-        currency = (item.optional("currency") or self.options.currency).upper()
+        currency = (item.optional("currency") or self.options.implied_currency).upper()
         notes = notes if charges["unexplained"] else []
         return Entry(events, gross, gross - net, net, notes, currency)
 
@@ -148,7 +148,7 @@ class _Report:
             try:
                 stated = _net(item)
             except RecordError as error:
-                yield f"line {line}: the {record_type} cannot be checked: {error.detail}"
+                yield f"line {line}: the {record_type} cannot be checked: {error}"
                 continue
             if record_type == _OPENING:
                 opening = stated
@@ -169,5 +169,5 @@ class _Report:
 def _net(item: Item) -> int:
     credit, debit = item.decimal(_CREDIT), item.decimal(_DEBIT)
     if min(credit, debit) < 0:
-        raise item.invalid("amount", _CREDIT if credit < 0 else _DEBIT, "has a sign")
+        raise item.invalid(_CREDIT if credit < 0 else _DEBIT, "has a sign")
     return credit - debit

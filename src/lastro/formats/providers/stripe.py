@@ -29,7 +29,7 @@ def _read_transaction(item: Item, options: ReadOptions) -> Entry:
     currency, scale = _currency(item)
     amount, fee, net = (item.cents(name) * scale for name in ("amount", "fee", "net"))
     if amount - fee != net:
-        raise item.invalid("amount", "net", "is not the amount less the fee")
+        raise item.invalid("net", "is not the amount less the fee")
     transaction_id, kind = item.text("id"), item.text("type")
     is_available = item.choice("status", ("pending", "available")) == "available"
     # Stripe writes this day as midnight UTC: in Brasília it would be the day before.
@@ -69,7 +69,7 @@ def _currency(item: Item) -> tuple[str, int]:
     """The code, and how many of Lastro's cents are in one of Stripe's units."""
     currency = item.text("currency").upper()
     if currency in _UNCERTAIN_UNITS:
-        raise item.invalid("field", "currency", "is not counted in hundredths or whole units")
+        raise item.invalid("currency", "is not counted in hundredths or whole units")
     return currency, 100 if currency in _WHOLE_UNITS else 1
 
 
@@ -105,7 +105,7 @@ def _payment_fields(item: Item, event_type: str, options: ReadOptions) -> Event:
     charge = item.optional("source.charge.id", "source.charge")
     if charge is None and not source.startswith(("ch_", "py_")):
         cause = f"{source} names no charge: ask for the list with expand[]=data.source"
-        raise RecordError("missing_field", cause)
+        raise RecordError(cause)
     return {"payment_id": charge or source, "event_ref": item.text("id")}
 
 

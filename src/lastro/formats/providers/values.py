@@ -21,11 +21,6 @@ class Number(str):
 class RecordError(Exception):
     """Why a record goes to quarantine."""
 
-    def __init__(self, reason: str, detail: str) -> None:
-        super().__init__(reason, detail)
-        self.reason = reason
-        self.detail = detail
-
 
 @dataclass(frozen=True)
 class Item:
@@ -57,21 +52,21 @@ class Item:
     def text(self, name: str) -> str:
         value = self.raw(name)
         if value is None:
-            raise RecordError("missing_field", f"{self.place}{name} is missing")
+            raise RecordError(f"{self.place}{name} is missing")
         if not isinstance(value, str):
-            raise RecordError("invalid_field", f"{self.place}{name} is neither text nor a number")
+            raise RecordError(f"{self.place}{name} is neither text nor a number")
         return value.strip()
 
     def choice(self, name: str, known: Collection[str]) -> str:
         """For a status: one that is not known cannot say whether money moved."""
         if self.text(name) not in known:
-            raise self.invalid("field", name, f"is not one of {', '.join(sorted(known))}")
+            raise self.invalid(name, f"is not one of {', '.join(sorted(known))}")
         return self.text(name)
 
     def cents(self, name: str) -> int:
         """An amount that is sent as a whole number of cents."""
         if not _WHOLE.fullmatch(self.text(name)):
-            raise self.invalid("amount", name, "is not a whole number of cents below 100 billion")
+            raise self.invalid(name, "is not a whole number of cents below 100 billion")
         return int(self.text(name))
 
     def decimal(self, name: str) -> int:
@@ -80,11 +75,11 @@ class Item:
         if is_number and _EXPONENT.fullmatch(text):
             text = f"{Decimal(text):f}"
         if not is_number and _THOUSANDS_OR_DECIMALS.fullmatch(text):
-            raise self.invalid("amount", name, "is ambiguous: its point may stand before thousands")
+            raise self.invalid(name, "is ambiguous: its point may stand before thousands")
         try:
             return parse_cents(text)
         except ValueError as error:
-            raise RecordError("invalid_amount", f"{self.place}{name} {error}") from None
+            raise RecordError(f"{self.place}{name} {error}") from None
 
     def moment(self, name: str) -> datetime:
         """ISO text, with or without an offset, or Unix seconds."""
@@ -96,11 +91,11 @@ class Item:
                 return moment
         except ValueError:
             pass
-        raise self.invalid("date", name, "is not a date such as 2026-01-31 or 2026-01-31T14:00:00Z")
+        raise self.invalid(name, "is not a date such as 2026-01-31 or 2026-01-31T14:00:00Z")
 
     def instant(self, name: str) -> datetime:
         if (moment := self.moment(name)).tzinfo is None:
-            raise self.invalid("date", name, "has no offset from UTC, so its day is unknown")
+            raise self.invalid(name, "has no offset from UTC, so its day is unknown")
         return moment.astimezone(UTC)
 
     def day(self, name: str, zone: tzinfo) -> date:
@@ -118,8 +113,8 @@ class Item:
         found = [] if value is None else value if isinstance(value, list) else [value]
         objects = [child for child in found if isinstance(child, Mapping)]
         if len(objects) < len(found):
-            raise RecordError("invalid_field", f"{self.place}{name} is not a list of objects")
+            raise RecordError(f"{self.place}{name} is not a list of objects")
         return [Item(child, f"{self.place}{name}[{n}].") for n, child in enumerate(objects)]
 
-    def invalid(self, what: str, name: str, cause: str) -> RecordError:
-        return RecordError(f"invalid_{what}", f"{self.place}{name} {self.text(name)!r} {cause}")
+    def invalid(self, name: str, cause: str) -> RecordError:
+        return RecordError(f"{self.place}{name} {self.text(name)!r} {cause}")

@@ -5,7 +5,7 @@ import pytest
 
 from lastro import api as lastro_api
 from lastro.store.settings import parse_settings
-from tests.books import contract, toml
+from tests.books import PARTNERS, contract, toml
 from tests.collect.apis import SECRET, START, Asaas, Generic, Pagarme, Pix, Stripe
 from tests.provider_records import Read
 
@@ -50,7 +50,8 @@ class Collecting:
 
     def reconcile(self):
         terms = {"valid_from": "2025-01-01", "applies_to": [{"provider": "shop"}]}
-        self.books.approve(contract(shares={"A": "100%"}, **terms))
+        partners = PARTNERS.replace('"re_a"', '"re_a", "issuer"')
+        self.books.approve(contract(shares={"A": "100%"}, **terms), partners=partners)
         self.books.run()
         assert self.books.report("quarantine") == []
         return self.books.report("summary")

@@ -10,7 +10,7 @@ def test_a_received_payment_is_a_settlement_on_its_credit_date(read):
     payment |= {"creditDate": "2025-07-02", "externalReference": "O-7"}
     found = read({"object": "list", "hasMore": False, "data": [payment]})
     assert found.events(*PART, "event_date", "sale_date", "order_id") == [
-        ("settlement", None, "129.90", "4.99", "2025-07-02", "2025-06-01", "O-7")
+        ("settlement", "issuer", "129.90", "4.99", "2025-07-02", "2025-06-01", "O-7")
     ]
     assert '"value":129.9,' in found.records[0].payload
 
@@ -68,6 +68,13 @@ def test_the_issuer_has_what_the_splits_leave_and_the_cents_outrank_the_percenta
         ("settlement", "w3", "0.00", "0.00"),
     ]
     assert "a split has not been sent" in found.warnings
+
+
+def test_a_source_may_name_the_account_that_it_reads(read):
+    own = {"constants": {"partner": "shop"}}
+    payment = read(asaas_payment(split=[asaas_split()]), **own)
+    assert payment.events("partner") == [("shop",), ("re_b",)]
+    assert read([asaas_row()], **own).events("partner") == [("shop",)]
 
 
 def test_a_full_refund_reverses_the_splits_and_the_settlement_stays(read):

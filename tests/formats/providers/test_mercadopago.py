@@ -48,6 +48,7 @@ def test_payouts_holds_and_unknown_rows_are_movements(read):
         f"{NOON},,release,novelty,0.11,0.00,0.11,0.00,0.00,1",
         f"{NOON},501,release,refund,0.00,19.00,-20.00,1.00,0.00,1",
     ]
+    assert "record 6: a release of novelty is kept as a movement" in read(report(*rows)).warnings
     assert read(report(*rows)).events(*MONEY) == [
         ("movement", "reserve_for_payout", "-50.00", None),
         ("movement", "reserve_for_payout", "50.00", None),
@@ -78,7 +79,8 @@ def test_the_report_reads_the_same_however_it_was_saved(read):
     cells = [line.split(",")[::-1] for line in report(SALE).splitlines()]
     brazilian = "\r\n".join(";".join(row) for row in cells).replace(".00;", ",00;")
     expected = read(report(SALE)).events(*MONEY, "event_ref")
-    for saved in (brazilian.encode("utf-16"), to_xlsx("Report", cells[0], cells[1:])):
+    retyped = report(SALE).replace(",501,release,payment", ",501.0,Release,PAYMENT")
+    for saved in (brazilian.encode("utf-16"), retyped, to_xlsx("Report", cells[0], cells[1:])):
         assert read(saved).events(*MONEY, "event_ref") == expected
 
 

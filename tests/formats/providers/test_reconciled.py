@@ -75,6 +75,22 @@ def test_asaas_payments_and_statement_count_each_cent_once(books):
     assert books.rows("expected")["2025-07-01/B"] == ("39.20",)
 
 
+def test_split_and_unsplit_asaas_payments_need_no_typed_contract(books):
+    save(books, asaas_payment(split=[asaas_split()]), asaas_payment(id="pay_2"))
+    later = {"date": "2025-07-20"}
+    fee = asaas_row("TRANSFER_FEE", "-5", id="ftn_2", paymentId=None, **later)
+    save(books, asaas_row("CHARGEBACK", "-20", **later), fee)
+    api.draft_contracts(books.workspace)
+    api.approve_drafts(books.workspace, api.Actor("approver"))
+    books.run()
+    assert books.report("quarantine") == []
+    assert books.rows("expected") == {
+        "2025-07-01/issuer": ("156.80",),
+        "2025-07-01/re_b": ("39.20",),
+        "2025-07-20/issuer": ("-25.00",),
+    }
+
+
 def test_an_older_asaas_reply_that_comes_last_does_not_add_to_the_payment(books):
     books.approve(terms("asaas"), partners=PARTNERS.replace('"re_a"', '"issuer"'))
     save(books, asaas_payment(split=[asaas_split()]))

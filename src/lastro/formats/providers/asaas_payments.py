@@ -8,9 +8,6 @@ from lastro.formats.providers.feeds import Entry, Event, Feed, fingerprint
 from lastro.formats.providers.values import Item, RecordError
 from lastro.formats.records import ReadOptions
 
-# A split names the wallets that receive, and never the account that issued the payment.
-ISSUER = "issuer"
-
 _RECEIVED = ("RECEIVED", "DUNNING_RECEIVED")
 _NOT_YET = ("PENDING", "AWAITING_RISK_ANALYSIS", "OVERDUE", "CONFIRMED", "DUNNING_REQUESTED")
 # These follow a receipt or come before it: only `paymentDate` tells which.
@@ -23,6 +20,11 @@ SPLITS_TO_SEND = ("PENDING", "AWAITING_CREDIT", "PROCESSING")
 _SPLITS_KEPT = ("CANCELLED", "REFUSED", "BLOCKED_BY_VALUE_DIVERGENCE")
 
 
+def issuer(options: ReadOptions) -> str:
+    """The account that is being read. Asaas names the wallets that it pays, and never itself."""
+    return options.constants.get("partner", "issuer")
+
+
 def _read_payment(item: Item, options: ReadOptions) -> Entry:
     status = item.choice("status", (*_RECEIVED, *_NOT_YET, *_CONTESTED, "RECEIVED_IN_CASH"))
     value = item.decimal("value")
@@ -32,6 +34,7 @@ def _read_payment(item: Item, options: ReadOptions) -> Entry:
     # Each instalment is a payment with an id of its own, and the statement names nothing else.
     payment: Event = {
         "payment_id": item.text("id"),
+        "partner": issuer(options),
         "order_id": item.optional("externalReference"),
         "method": None if method == "UNDEFINED" else method.lower(),
         "installments": _installments(item),
@@ -68,7 +71,7 @@ def _settlements(item: Item, payment: Event, fee: int | None, options: ReadOptio
         "event_date": item.day(item.first_present("creditDate", "paymentDate"), options.timezone),
         "fingerprint": fingerprint(item.text("id"), value),
     }
-    return _parts(item, settlement, value, fee, _wallets(item, _SPLITS_SENT))
+    return _parts(settlement, value, fee, _wallets(item, _SPLITS_SENT))
 
 
 def _forecasts(item: Item, payment: Event, fee: int | None, options: ReadOptions) -> list[Event]:
@@ -79,7 +82,7 @@ def _forecasts(item: Item, payment: Event, fee: int | None, options: ReadOptions
         "fingerprint": item.text("id"),
     }
     value, wallets = item.decimal("value"), _wallets(item, (*_SPLITS_SENT, *SPLITS_TO_SEND))
-    captures = _parts(item, capture, value, fee, wallets)
+    captures = _parts(capture, value, fee, wallets)
     if item.raw("deleted") is True:
         cause = "deleted"
     elif item.text("status") == "RECEIVED_IN_CASH":
@@ -104,16 +107,12 @@ def _wallets(item: Item, statuses: Iterable[str]) -> Counter[str]:
     return cents
 
 
-def _parts(
-    item: Item, whole: Event, cents: int, fee: int | None, wallets: Counter[str]
-) -> list[Event]:
+def _parts(whole: Event, cents: int, fee: int | None, wallets: Counter[str]) -> list[Event]:
     """The issuer has what the wallets leave, and bears the whole fee."""
-    if not item.children("split"):
-        return [whole | {"amount": cents, "fee": fee}]
     if wallets.total() > cents:
         raise RecordError(f"the splits add up to more than the {whole['type']}")
     return [
-        whole | {"partner": ISSUER, "amount": cents - wallets.total(), "fee": fee},
+        whole | {"amount": cents - wallets.total(), "fee": fee},
         *(whole | {"partner": wallet, "amount": c, "fee": 0} for wallet, c in wallets.items()),
     ]
 
@@ -131,7 +130,7 @@ def _refunds(
     for refund in refunds:
         # A refund has no id. Its time and amount never change, while its place in the list may.
         cents = refund.decimal("value")
-        reference = f"{refund.text('dateCreated')}/{cents}"
+        reference = f"{refund.moment('dateCreated').isoformat()}/{cents}"
         if refund.text("status") != "DONE":
             notes.append(f"a refund that is {refund.text('status')} moved no money")
             continue
@@ -143,7 +142,7 @@ def _refunds(
             "event_date": refund.day(dated, options.timezone),
             "fingerprint": fingerprint(item.text("id"), reference),
         }
-        events += _parts(item, whole, cents, 0, _refunded_wallets(item, refund))
+        events += _parts(whole, cents, 0, _refunded_wallets(item, refund))
     return events, notes
 
 

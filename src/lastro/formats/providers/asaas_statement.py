@@ -8,11 +8,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from lastro.core.money import format_cents
+from lastro.formats.providers.asaas_payments import issuer
 from lastro.formats.providers.feeds import Entry, Event, Feed, fingerprint
 from lastro.formats.providers.values import Item, RecordError
 from lastro.formats.records import ReadOptions
 
-RECEIPTS_NOTE = "a receipt or refund is a movement here: its cash comes from the list of payments"
+_RECEIPTS_NOTE = "a receipt or refund is a movement here: its cash comes from the list of payments"
 
 _IN_PAYMENTS = ("PAYMENT_RECEIVED", "PAYMENT_REVERSAL")
 _FEES_IN_NET_VALUE = ("PAYMENT_FEE", "PIX_TRANSACTION_CREDIT_FEE")
@@ -29,6 +30,7 @@ def _read_row(item: Item, options: ReadOptions) -> Entry:
         "type": "movement",
         "kind": _KINDS.get(row_type, row_type.lower()),
         "payment_id": payment_id,
+        "partner": issuer(options),
         "event_ref": row_id,
         "event_date": item.day("date", options.timezone),
         "amount": value,
@@ -46,7 +48,7 @@ def _read_row(item: Item, options: ReadOptions) -> Entry:
         if value * sign < 0:
             raise item.invalid("value", f"has the wrong sign for a {row_type}")
         event |= {"type": event_type, "kind": None, "amount": abs(value), "fee": 0}
-    return Entry([event], value, 0, value, [RECEIPTS_NOTE] if row_type in _IN_PAYMENTS else [])
+    return Entry([event], value, 0, value, [_RECEIPTS_NOTE] if row_type in _IN_PAYMENTS else [])
 
 
 def _check_balances(items: Sequence[Item]) -> Iterator[str]:

@@ -24,6 +24,7 @@ from lastro.formats.providers.values import Item, RecordError
 from lastro.formats.records import Reading, ReadOptions
 from lastro.formats.spellings import settle_spelling
 from lastro.formats.tables import Layout, Table, open_table
+from lastro.formats.text import fold_name
 
 _CREDIT, _DEBIT, _GROSS = "net_credit_amount", "net_debit_amount", "gross_amount"
 _CARD_FEE = "mp_fee_amount"
@@ -51,6 +52,9 @@ _CASH_TYPES = {
     ("chargeback", True): "chargeback_reversal",
 }
 _PAYOUTS = ("withdrawal", "payout")
+_MOVEMENT_ROWS = ("release", "block", "unblock")
+_NOT_SALES = (*_PAYOUTS, "reserve_for_", "asset_management", "shipping", "dispute")
+_UNEXPLAINED = "gross less fees is not the net: the rest is a fee of kind unexplained"
 _ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+[eE]\+?[0-9]+")
 
 
@@ -72,7 +76,7 @@ def read_report(table: Table, options: ReadOptions) -> Reading:
         item = Item(row.values | amounts)
         if row.problem:
             result: Entry | RecordError = RecordError(row.problem)
-        elif (item.optional("record_type") or "").lower() in _CONTROL_ROWS:
+        elif fold_name(item.optional("record_type") or "") in _CONTROL_ROWS:
             report.control_rows.append((row.line, item))
             continue
         else:
@@ -93,8 +97,8 @@ class _Report:
 
     def read(self, item: Item) -> Entry:
         net, gross = _net(item), item.decimal(_GROSS)
-        record_type, kind = item.text("record_type").lower(), item.text("description").lower()
-        source_id = item.optional("source_id")
+        record_type, kind = (fold_name(item.text(n)) for n in ("record_type", "description"))
+        source_id = _whole(item, "source_id")
         if source_id and _ROUNDED_ID.fullmatch(source_id):
             raise item.invalid("source_id", "was rounded by a spreadsheet")
         reference = self._reference(item.instant("date"), source_id, record_type, kind, net)
@@ -104,7 +108,7 @@ class _Report:
         charges = {k: -item.decimal(name) for k, name in _OTHER_FEES.items() if item.has(name)}
         # The account chooses its columns, so a charge may be in none of them.
         charges["unexplained"] = gross - net - (card_fee or 0) - sum(charges.values())
-        notes = ["gross less fees is not the net: the rest is a fee of kind unexplained"]
+        notes = [_UNEXPLAINED] if charges["unexplained"] else []
         event: Event = {
             "payment_id": source_id,
             "event_ref": reference,
@@ -117,13 +121,14 @@ class _Report:
             event |= {"type": event_type, "amount": abs(gross), "fee": card_fee}
         else:
             charges["transfer" if kind in _PAYOUTS else "processing"] = card_fee or 0
+            if record_type not in _MOVEMENT_ROWS or not kind.startswith(_NOT_SALES):
+                notes.append(f"a {record_type} of {kind} is kept as a movement, and not split")
             if kind in _PAYOUTS:
                 kind = "payout" if gross < 0 else "payout_return"
             kind = kind if record_type == "release" else f"{kind}_{record_type}"
             event |= {"type": "movement", "kind": kind, "amount": gross}
         events = [event, *fee_events(event, reference, charges)]
         currency = (item.optional("currency") or self.options.implied_currency).upper()
-        notes = notes if charges["unexplained"] else []
         return Entry(events, gross, gross - net, net, notes, currency)
 
     def _reference(self, *core_values: object) -> str:
@@ -133,7 +138,7 @@ class _Report:
         return f"{digest}-{self.occurrences[digest]}"
 
     def _payment_fields(self, item: Item) -> Event:
-        number, _, count = (item.optional("installments") or "").rpartition("/")
+        number, _, count = (_whole(item, "installments") or "").rpartition("/")
         return {
             "installment": number or None,
             "installments": count if count.strip("0") else None,
@@ -144,7 +149,7 @@ class _Report:
     def mismatches(self) -> Iterator[str]:
         opening = 0
         for line, item in self.control_rows:
-            record_type, covered = item.text("record_type").lower(), item.optional("description")
+            record_type, covered = fold_name(item.text("record_type")), item.optional("description")
             try:
                 stated = _net(item)
             except RecordError as error:
@@ -156,7 +161,7 @@ class _Report:
             if record_type == "total":
                 found = opening + self.net_by_record_type.total()
             elif record_type == "subtotal" and covered:
-                found = self.net_by_record_type[covered.lower()]
+                found = self.net_by_record_type[fold_name(covered)]
             else:
                 continue
             if found != stated:
@@ -164,6 +169,12 @@ class _Report:
                     f"line {line}: the {record_type} is {format_cents(stated)}, "
                     f"but the rows add up to {format_cents(found)}"
                 )
+
+
+def _whole(item: Item, name: str) -> str | None:
+    """A tool that took the column for numbers may have saved 501 as 501.0."""
+    text = item.optional(name)
+    return text and re.sub(r"^([0-9]+)[.,]0$", r"\1", text)
 
 
 def _net(item: Item) -> int:

@@ -61,6 +61,7 @@ def _read_payable(item: Item, options: ReadOptions) -> Entry:
             event | {"type": event_type, "kind": kind, "event_ref": payable_id, "amount": amount}
         ]
         charges["processing"] = fee or 0
+        notes.append(f"a payable of kind {kind} is no sale: it is kept, and not split")
     else:
         notes.append(f"a payable of kind {kind} gives no event until it is paid")
     if is_paid:

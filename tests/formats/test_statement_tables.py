@@ -66,6 +66,10 @@ EXPORTS = {
     "zeros in the other column": """Data;Entrada;Saída
         01/07/2026;1.234,50;0,00
         02/07/2026;-;0,99""",
+    "unknown column of words": """Data;Texto;Valor
+        30/06/2026;SALDO ANTERIOR;100,00
+        01/07/2026;Pix;1.234,50
+        02/07/2026;Tarifa;-0,99""",
     "side column": """Data Mov.;Valor;D/C
         01/07/2026;1.234,50;C
         02/07/2026;0,99;D""",
@@ -118,9 +122,14 @@ def test_a_damaged_row_is_a_record_and_never_a_note(read, row):
 
 
 def test_a_row_that_may_be_a_balance_is_rejected_unless_a_balance_settles_it(read):
-    assert "may be a balance's" in lines(read("Data;Histórico;Valor", "01/07/2026;Saldo;5,00"))[0]
+    assert "may be a balance" in lines(read("Data;Histórico;Valor", "01/07/2026;Saldo;5,00"))[0]
     moved = read("Data;Histórico;Valor;Saldo", "01/07/2026;Saldo final;5,00;105,00")
     assert lines(moved) == [("2026-07-01", "5.00")]
+
+
+def test_a_dated_total_is_not_counted_as_one_more_movement(read):
+    rows = ("01/07/2026;a;5,00", "01/07/2026;b;2,00", "01/07/2026;TOTAL;7,00")
+    assert "may be a balance or a total" in lines(read("Data;Histórico;Valor", *rows))[2]
 
 
 def test_the_newest_line_may_come_first_but_reversed_signs_do_not_pass(read):

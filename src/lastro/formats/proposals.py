@@ -134,6 +134,8 @@ def _mapping(kind: str, columns: Sequence[_Column]) -> dict[str, list[_Column]]:
     for field in DATES[kind][:1]:
         take(field, "date")
     take("type", "type")
+    if "type" in mapping:
+        take("payment_id", "code")
     if not {"credit", "debit"} <= set(mapping):
         mapping = {f: found for f, found in mapping.items() if f not in ("credit", "debit")}
         take("amount", "amount")

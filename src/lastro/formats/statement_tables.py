@@ -91,10 +91,16 @@ def _roles(rows: list[Row]) -> Iterator[_RowRole]:
         elif role == "note" and "lancamentos" in fold_name(cells[0]):
             is_scheduled = False
         # A payer can write this one word, so only a balance to check it against settles it.
-        if role == "day" and fold_name(row.values.get("description", "")) == "saldo":
+        if role == "day" and fold_name(_label(row)) == "saldo":
             is_alone = not has_balances and not any(map(row.values.get, BALANCE_COLUMNS))
             role = "doubtful" if is_alone and is_date(row.values.get("date", "")) else role
         yield "scheduled" if is_scheduled and role != "note" else role
+
+
+def _label(row: Row) -> str:
+    """Its description or, where no column is known to hold that, any cell that names a balance."""
+    cells = [cell for cell in row.values.values() if cell] or [""]
+    return row.values.get("description") or next(filter(balance_role, cells), cells[0])
 
 
 def _role(row: Row) -> _RowRole:
@@ -103,7 +109,7 @@ def _role(row: Row) -> _RowRole:
         return "movement"
     if total_label(row, ["date"]):
         return "total"
-    label = values.get("description") or next(filter(None, values.values()), "")
+    label = _label(row)
     role = balance_role(label)
     # A bank numbers its movements, and not its balances.
     if values.get("reference", "").strip("0-") and values.get("date"):
@@ -143,10 +149,10 @@ class _Lines:
         # Whatever its words, a row that moves the balance beside it is a movement.
         if role in ("opening", "day", "closing") and amount and balance not in (None, amount):
             role = "movement"
-        if role == "doubtful":
+        if role == "doubtful" or (role == "movement" and self._repeats_the_sum(row, amount)):
             problem = (
                 "invalid_field",
-                "its description may be a balance's or a movement's",
+                "it may be a balance or a total, and no movement",
             )
         if role == "movement" or role == "doubtful":
             payload = json.dumps(row.values, ensure_ascii=False)
@@ -158,6 +164,12 @@ class _Lines:
         self.entries.append((owner, entry))
         if day_balance is not None and entry.role == "movement":
             self.entries.append((owner, Entry(row.line, "day", day, balance=day_balance)))
+
+    def _repeats_the_sum(self, row: Row, amount: Decimal | None) -> bool:
+        """With a day, `Total` is a payee's name, unless its amount says otherwise."""
+        if row.values.get("description", "").lower() not in ("total", "totais", "subtotal"):
+            return False
+        return amount == sum(e.amount or 0 for _, e in self.entries if e.role == "movement")
 
     def _control(self, row: Row, entry: Entry, role: Role) -> Entry:
         if role == "total":

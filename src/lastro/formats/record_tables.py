@@ -60,7 +60,7 @@ def open_record_table(path: Path, name: str, options: ReadOptions) -> Table:
 def _is_headless_statement(path: Path, name: str) -> bool:
     """Three columns, which from the very first row are a day, some words and an amount."""
     rows = [cells for _, cells in first_rows(path, name)]
-    if len(rows[0]) < 3 or any(any(cells[3:]) for cells in rows):
+    if not rows or len(rows[0]) < 3 or any(any(cells[3:]) for cells in rows):
         return False
     day, words, amount = rows[0][:3]
     return is_date(day) and is_amount(amount) and not is_amount(words) and not is_date(words)

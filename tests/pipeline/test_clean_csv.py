@@ -9,7 +9,7 @@ from lastro.formats.recognition import recognise
 from lastro.formats.record_tables import open_record_table, read_rows
 from lastro.formats.records import ReadOptions
 from lastro.lake.engine import scan
-from lastro.pipeline import staging
+from lastro.pipeline import blocks, staging
 from lastro.pipeline.catalog import pipeline_engine
 from lastro.pipeline.loads import Load, LoadOptions
 
@@ -24,7 +24,7 @@ ROWS = [
 
 
 def test_the_bulk_rows_are_those_read_one_by_one(tmp_path, monkeypatch):
-    monkeypatch.setattr(staging, "BLOCK_BYTES", 300)
+    monkeypatch.setattr(blocks, "PIECE_BYTES", 300)
     file = tmp_path / "events.csv"
     file.write_bytes((HEADER + "".join(ROWS * 5)).replace("\n", "\r\n").encode("utf-8-sig"))
     given = {"status": "landed", "source": "s", "received_as": "f", "code_version": "1"}

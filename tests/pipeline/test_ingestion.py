@@ -9,7 +9,7 @@ import pytest
 from deltalake import DeltaTable, QueryBuilder
 
 from lastro import api
-from lastro.pipeline import staging
+from lastro.pipeline import blocks
 from tests.books import STATEMENT_HEADER, contract, event, line
 
 LINE = json.dumps(event())
@@ -50,7 +50,8 @@ def test_the_original_is_kept_byte_for_byte_and_bronze_points_into_it(books):
 
 @pytest.mark.parametrize("odd", [b"", b"\n\n", b"\xff\xfe\x81\n", b"a\x00b\x01\n", b"\r"])
 def test_lines_keep_their_numbers_across_blocks_and_damage(books, monkeypatch, odd):
-    monkeypatch.setattr(staging, "BLOCK_BYTES", 700)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 700)
+    monkeypatch.setattr(blocks, "PIECE_BYTES", 300)
     lines = [json.dumps(event(payment_id=f"P{n}")).encode() + b"\n" for n in range(12)]
     data = b"".join([*lines[:4], odd, *lines[4:7], odd, *lines[7:]])
     books.ingest(data, "events.jsonl")

@@ -1,5 +1,6 @@
 """Computing one run's tables as Parquet files in a scratch folder. The lake is not touched."""
 
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -71,6 +72,11 @@ class Build:
                 self._keep(table, Output(self._write(table, f"from {loaded}"), replaces=True))
             case "revise":
                 self._keep(table, Output(self._revise(table), replaces=False))
+            case "copy":
+                [source] = task.needs
+                copy = self.scratch / f"{table.name}.parquet"
+                files = [shutil.copyfile(file, copy) for file in self.outputs[source].files]
+                self._keep(table, Output(files, replaces=False))
             case "append" | "replace":
                 files = self._write(table, table.query)
                 self._keep(table, Output(files, replaces=task.action == "replace"))

@@ -9,8 +9,11 @@ from lastro.pipeline.catalog import model, published_tables
 
 # read: append the records of new loads.     snapshot: replace with the approved registry.
 # work: compute for later tasks alone.       revise: append verdicts, retracting those that change.
+# copy: append the file that another wrote.
 # append, replace: compute and keep.         check: any row that it finds stops the publication.
-Action = Literal["read", "snapshot", "work", "revise", "append", "replace", "check", "publish"]
+Action = Literal[
+    "read", "snapshot", "work", "revise", "append", "replace", "copy", "check", "publish"
+]
 
 _EVENTS = ("events", "registry")
 _ANY = ("events", "statement", "registry")
@@ -25,12 +28,14 @@ _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("work", _EVENTS, "work.inherited_dates work.dated work.found_contracts work.fitting_fees"),
     ("work", _EVENTS, "work.priced work.grouped work.reversal_steps work.reversals work.outcomes"),
     ("revise", _EVENTS, "silver.events"),
+    ("work", _EVENTS, "work.moves work.other_moves work.pools"),
     (
         "work",
         _EVENTS,
-        "work.moves work.pools work.residue_pairs work.residual_cents work.pair_parts",
+        "work.residue_pairs work.residual_cents work.pair_parts",
     ),
-    ("append", _EVENTS, "silver.allocations gold.fact_transfers gold.fact_fees"),
+    ("append", _EVENTS, "silver.allocations gold.fact_fees"),
+    ("copy", _EVENTS, "gold.fact_transfers"),
     ("work", _EVENTS, "work.transfer_totals"),
     ("replace", _EVENTS, "silver.event_totals gold.batch_totals gold.fact_tax_position"),
     ("replace", _EVENTS, "gold.dim_provider"),

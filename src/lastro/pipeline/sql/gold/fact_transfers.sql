@@ -1,7 +1,9 @@
 -- One row is what one event of an instalment moves for one partner or, with sign -1 and its
--- amounts negated, the retraction of an earlier row.
+-- amounts negated, the retraction of an earlier row. That is an allocation, so a run copies their
+-- file, which takes a twentieth of the time to write it.
 create table gold.fact_transfers (
     record_id bigint,
+    split_id bigint,
     provider text,
     payment_id text,
     installment int,
@@ -21,11 +23,4 @@ create table gold.fact_transfers (
     sign int
 );
 
-select
-    allocations.record_id, provider, payment_id, installment, type, allocations.partner,
-    allocations.contract_version_id, settlement_batch, event_date, sale_date, currency,
-    gross, allocations.fee, tax_withheld,
-    gross - allocations.fee - tax_withheld as expected,
-    provision, allocations.revision, allocations.sign
-from changes.allocations
-join changes.events on events.record_id = allocations.record_id and events.sign = allocations.sign;
+select * from changes.allocations;

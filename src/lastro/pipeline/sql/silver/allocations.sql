@@ -3,11 +3,20 @@
 create table silver.allocations (
     record_id bigint,
     split_id bigint,
+    provider text,
+    payment_id text,
+    installment int,
+    type text,
     partner text,
     contract_version_id text,
+    settlement_batch text,
+    event_date date,
+    sale_date date,
+    currency text,
     gross decimal(18,2),
     fee decimal(18,2),
     tax_withheld decimal(18,2),
+    expected decimal(18,2),
     provision decimal(18,2),
     revision int,
     sign int
@@ -16,6 +25,7 @@ create table silver.allocations (
 with plain as (
     select
         record_id, split_id, revision, sign, moves.contract_version_id, provision_rate_ppm,
+        provider, payment_id, installment, type, settlement_batch, event_date, sale_date, currency,
         coalesce(parts.partner, moves.partner) as partner,
         gross_units * gross_weight + gross_residue_cents as part_cents,
         fee_units * fee_weight + fee_residue_cents as fee_part_cents,
@@ -25,13 +35,12 @@ with plain as (
         on parts.contract_version_id = moves.contract_version_id
         and parts.gross_residue = moves.gross_residue
         and parts.fee_residue = moves.fee_residue
-    where share_positions is null or contains(share_positions, position_mark)
+        and parts.share_positions is not distinct from moves.share_positions
 ),
 
 pooled as (
     select
-        record_id, split_id, revision, sign, pools.contract_version_id, provision_rate_ppm, side,
-        is_fee,
+        record_id, sign, provision_rate_ppm, side, is_fee,
         coalesce(parts.partner, pools.partner) as partner,
         direction * (units * weight + parts.cents) as part_cents
     from work.pools
@@ -44,16 +53,31 @@ pooled as (
 
 sides as (
     select
-        record_id, split_id, revision, sign, contract_version_id, partner, provision_rate_ppm, side,
-        cast(sum(case when is_fee then 0 else part_cents end) as bigint) as gross_cents,
-        cast(sum(case when is_fee then part_cents else 0 end) as bigint) as fee_cents
+        record_id, sign, partner, provision_rate_ppm, side,
+        sum(case when is_fee then 0 else part_cents end) as gross_cents,
+        sum(case when is_fee then part_cents else 0 end) as fee_cents
     from pooled
-    group by record_id, split_id, revision, sign, contract_version_id, partner, provision_rate_ppm, side
+    group by record_id, sign, partner, provision_rate_ppm, side
+),
+
+others as (
+    select
+        record_id, sign, partner,
+        cast(sum(side * gross_cents) as bigint) as gross_cents,
+        cast(sum(side * fee_cents) as bigint) as fee_cents,
+        cast(sum(side * at_rate(gross_cents, provision_rate_ppm)) as bigint) as provision_cents
+    from sides
+    group by record_id, sign, partner
+    union all
+    select record_id, sign, partner, 0, fee_cents, 0
+    from work.other_moves
+    where type = 'fee' and partner is not null
 ),
 
 allocated as (
     select
-        record_id, split_id, revision, sign, contract_version_id, partner,
+        record_id, split_id, provider, payment_id, installment, type, partner, contract_version_id,
+        settlement_batch, event_date, sale_date, currency, revision, sign,
         case when is_settlement then part_cents else 0 end as gross_cents,
         fee_part_cents as fee_cents,
         case when is_settlement then 0 else part_cents end as withheld_cents,
@@ -62,24 +86,20 @@ allocated as (
     from plain
     union all
     select
-        record_id, split_id, revision, sign, contract_version_id, partner,
-        cast(sum(side * gross_cents) as bigint),
-        cast(sum(side * fee_cents) as bigint),
-        0,
-        cast(sum(side * at_rate(gross_cents, provision_rate_ppm)) as bigint)
-    from sides
-    group by record_id, split_id, revision, sign, contract_version_id, partner
-    union all
-    select record_id, null, revision, sign, contract_version_id, partner, 0, fee_cents, 0, 0
-    from work.moves
-    where type = 'fee' and partner is not null
+        moves.record_id, split_id, provider, payment_id, installment, type, others.partner,
+        contract_version_id, settlement_batch, event_date, sale_date, currency, revision, moves.sign,
+        gross_cents, others.fee_cents, 0, provision_cents
+    from others
+    join work.other_moves as moves on moves.record_id = others.record_id and moves.sign = others.sign
 )
 
 select
-    record_id, split_id, partner, contract_version_id,
+    record_id, split_id, provider, payment_id, installment, type, partner, contract_version_id,
+    settlement_batch, event_date, sale_date, currency,
     to_money(sign * gross_cents) as gross,
     to_money(sign * fee_cents) as fee,
     to_money(sign * withheld_cents) as tax_withheld,
+    to_money(sign * (gross_cents - fee_cents - withheld_cents)) as expected,
     to_money(sign * provision_cents) as provision,
     revision, sign
 from allocated;

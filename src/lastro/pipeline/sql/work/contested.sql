@@ -2,9 +2,9 @@
 create table work.contested as
 -- Most events have no rival, and counting is far cheaper than the windows below.
 with crowded as (
-    select family, installment, type, recipient
+    select hash(family, installment, type, recipient) as crowd
     from work.records
-    group by family, installment, type, recipient
+    group by crowd
     having count(*) > 1
 ),
 
@@ -13,23 +13,19 @@ rivals as (
         record_id, version, fingerprint, observed_at,
         min(record_id) over (
             partition by
-                provider, payment_id, records.installment, records.type, event_ref,
-                records.recipient, key_kind(records.type, kind)
+                provider, payment_id, installment, type, event_ref,
+                recipient, key_kind(type, kind)
         ) as event_id,
         min(record_id) over (
             partition by
-                provider, payment_id, records.installment, records.type, event_ref,
-                records.recipient, kind, fingerprint, contract_id, order_id, method, installments,
+                provider, payment_id, installment, type, event_ref,
+                recipient, kind, fingerprint, contract_id, order_id, method, installments,
                 settlement_batch, currency, description, event_date, stated_sale_date,
                 stated_contracting_date, due_date, amount, reported_fee
         ) as content_id
     from work.records
-    join crowded
-        on crowded.family = records.family
-        and crowded.installment = records.installment
-        and crowded.type = records.type
-        and crowded.recipient is not distinct from records.recipient
-    where problem is null
+    where hash(family, installment, type, recipient) in (select crowd from crowded)
+        and problem is null
 ),
 
 -- A record with no version gets a new one each time that its values change. If its fingerprint

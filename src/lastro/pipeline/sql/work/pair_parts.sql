@@ -1,7 +1,7 @@
 -- One row is what a share gets of a pair of residues, which leaves a plain event one look-up.
 create table work.pair_parts as
 select
-    pairs.*, gross.partner, gross.position_mark, gross.provision_rate_ppm,
+    pairs.*, gross.partner, gross.provision_rate_ppm,
     gross.weight as gross_weight, gross.cents as gross_residue_cents,
     fee.weight as fee_weight, fee.cents as fee_residue_cents
 from work.residue_pairs as pairs
@@ -13,4 +13,5 @@ join work.residual_cents as fee
     on fee.basis = 'fee'
     and fee.contract_version_id = pairs.contract_version_id
     and fee.residue = pairs.fee_residue
-    and fee.position = gross.position;
+    and fee.position = gross.position
+where share_positions is null or contains(share_positions, gross.position_mark);

@@ -2,15 +2,11 @@
 -- A reversal has two sides: it adds what was reversed before it and takes away what is reversed
 -- after it, so that partial refunds undo a split to the cent.
 create table work.pools as
-with moves as (
-    select * from work.moves where not is_plain
-),
-
-sides as (
+with sides as (
     select
         *, 1 as side, cents as whole_cents, fee_cents as whole_fee_cents,
         cents as moved_cents, 0 as charged_back_cents
-    from moves
+    from work.other_moves as moves
     where type = 'settlement'
     union all
     select
@@ -18,7 +14,7 @@ sides as (
         before_cents - case when side = 1 then 0 else signed_gross(type, cents) end,
         charged_back_before_cents
             - case when side = 1 or type = 'refund' then 0 else signed_gross(type, cents) end
-    from moves
+    from work.other_moves as moves
     cross join (values (1), (-1)) as both_sides (side)
     where is_reversal(type)
 ),
@@ -43,8 +39,7 @@ layered as (
 
 pools as (
     select
-        record_id, revision, sign, contract_version_id, partner, split_id, share_positions, side,
-        basis, is_fee,
+        record_id, sign, contract_version_id, partner, share_positions, side, basis, is_fee,
         case pool
             when 'percentages' then shared_cents - taken_first_cents
             when 'fixed shares' then fixed_part_cents
@@ -64,10 +59,8 @@ pools as (
         ('fee', 'fee', true)
     ) as kinds (pool, basis, is_fee)
     union all
-    select
-        record_id, revision, sign, contract_version_id, partner, null, null, 1, 'fee', true,
-        fee_cents
-    from moves
+    select record_id, sign, contract_version_id, partner, null, 1, 'fee', true, fee_cents
+    from work.other_moves as moves
     where type = 'fee' and partner is null
 )
 

@@ -94,3 +94,5 @@ def test_lastros_own_events_are_not_taken_for_a_providers(read):
     own = event(object="payment", recipient_id="re_a", accrual_at="2025-06-01")
     assert read([own]).reading.format == "json"
     assert read('{"object": broken\n' + json.dumps(own)).reading.format == "jsonl"
+    table = f"{','.join(own)},net_credit_amount\n{','.join(own.values())},1\n"
+    assert read(table).reading.format == "csv"

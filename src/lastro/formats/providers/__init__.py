@@ -1,6 +1,8 @@
 """What payment providers give: saved replies of their APIs, and Mercado Pago's report."""
 
 import re
+import zipfile
+import zlib
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -38,7 +40,6 @@ _REPLY_KEYS = re.compile(
     r"|balance|walletId|transferFee|anticipationDays|anticipation_fee|liquidation_type"
     rf'|funding_date|funding_estimated_date|movement_object|{mapped.MARK})"\s*:'
 )
-_REPORT_COLUMNS = re.compile(r"(?i)net[_ ]credit[_ ]amount|settlement[_ ]net[_ ]amount")
 _OWN_FIELDS = {"provider", "event_date"}
 
 
@@ -47,19 +48,35 @@ def read_provider_file(path: Path, name: str, options: ReadOptions) -> Reading |
     if options.columns:
         return None
     if is_workbook(path):
-        try:
-            table = mercadopago.open_report(path, name)
-        except InputError:
-            return None
-        return mercadopago.read_report(table, options)
+        return _read_workbook(path, name, options)
     with path.open("rb") as file:
         data = file.read(_HEAD_BYTES)
     head = data.decode(declared_encoding(data) or "utf-8", errors="replace").lstrip()
     if head.startswith(("{", "[")):
         return _read_replies(path, name, head, options) if _REPLY_KEYS.search(head) else None
-    if _REPORT_COLUMNS.search(head):
+    if mercadopago.names_its_columns(head):
         return mercadopago.read_report(mercadopago.open_report(path, name), options)
     return None
+
+
+def _read_workbook(path: Path, name: str, options: ReadOptions) -> Reading | None:
+    try:
+        if zipfile.is_zipfile(path) and not mercadopago.names_its_columns(_zipped_heads(path)):
+            return None
+        table = mercadopago.open_report(path, name)
+    except (InputError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        return None  # The reader of other tables says what is wrong with it.
+    return mercadopago.read_report(table, options)
+
+
+def _zipped_heads(path: Path) -> str:
+    """How each part begins: enough to see a header without reading a large workbook twice."""
+    heads = []
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.infolist():
+            with archive.open(member) as part:
+                heads.append(part.read(_HEAD_BYTES).decode(errors="replace"))
+    return "".join(heads)
 
 
 def _read_replies(path: Path, name: str, head: str, options: ReadOptions) -> Reading | None:

@@ -58,6 +58,12 @@ _UNEXPLAINED = "gross less fees is not the net: the rest is a fee of kind unexpl
 _ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+[eE]\+?[0-9]+")
 
 
+def names_its_columns(text: str) -> bool:
+    text = text.lower().replace(" ", "_")
+    telling = (("record_type", _CREDIT), _APPROVALS.required)
+    return any(all(name in text for name in names) for names in telling)
+
+
 def open_report(path: Path, name: str) -> Table:
     return open_table(path, _RELEASES, _APPROVALS, name=name)
 

@@ -1,10 +1,12 @@
 """A file as people really save it gives what a clean one gives, or says why it cannot."""
 
+import io
 import json
 from datetime import date
 from decimal import Decimal
 
 import pytest
+import xlsxwriter
 
 from lastro.api import InputError, LoadOptions, inspect_file
 from lastro.formats.exports import to_xlsx
@@ -137,3 +139,46 @@ def test_a_bad_row_is_rejected_by_its_line_and_currencies_stay_apart(inspect):
         ("5", "missing_field"),
     ]
     assert (credits, [each["credits"] for each in by_currency]) == (None, ["1234.50", "7.00"])
+
+
+EVENT_HEADER = (
+    "provider,payment_id,type,contract_id,event_date,currency,amount,fee,settlement_batch"
+)
+
+
+def reasons(inspect, content):
+    [problems] = inspect(content, "problems")
+    return [(problem["source_record_id"], problem["reason"]) for problem in problems]
+
+
+def test_what_a_spreadsheet_spoilt_is_rejected_and_never_blank(inspect):
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_row(0, 0, EVENT_HEADER.split(","))
+        for n in range(1, 5):
+            sheet.write_row(n, 0, ["psp", 10**14 + n, "settlement", "K1", "2026-07-01", "BRL", 100])
+        sheet.write_formula(1, 7, "=NA()", None, "#N/A")
+        sheet.write_formula(2, 8, "=A0", None, "#REF!")
+        sheet.write_number(3, 1, 1234567890123456)
+    spoilt = [("2", "invalid_amount"), ("3", "invalid_field"), ("4", "invalid_field")]
+    assert reasons(inspect, out.getvalue()) == spoilt
+    for payment, batch in (("P1", "#N/D"), ("1.23457E+15", "B1")):
+        row = f"psp,{payment},settlement,K1,2026-07-01,BRL,1.00,,{batch}"
+        assert reasons(inspect, f"{EVENT_HEADER}\n{row}\n") == [("2", "invalid_field")]
+
+
+def test_a_file_cut_in_its_last_row_does_not_give_a_smaller_amount(inspect):
+    row = "psp,P1,settlement,K1,2026-07-01,BRL,125.00,2.50,B1"
+    assert reasons(inspect, f"{EVENT_HEADER}\n{row}\n{row[:-12]}") == [("3", "unreadable_record")]
+    assert reasons(inspect, f"{EVENT_HEADER}\n{row[:-8]}\n{row[:-8]}") == []
+
+
+def test_one_damaged_line_does_not_change_how_the_others_read(books):
+    books.ingest(CLEAN, "first.csv")
+    books.ingest(CLEAN.encode() + b"341/1/100,2026-07-14,-1.00,BRL,CART\xc3O,\n", "second.csv")
+    books.run()
+    assert [(row["accepted"], row["duplicate"]) for row in books.report("loads")] == [
+        (2, 0),
+        (1, 2),
+    ]

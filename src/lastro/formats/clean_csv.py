@@ -11,6 +11,7 @@ from lastro.formats.tables import Table
 
 _BLOCK_BYTES = 1 << 20
 _INVISIBLE = re.compile("[\u00a0\u200b\ufeff]")
+_SPREADSHEET_MARK = re.compile(rb"#[A-Z]|E\+[0-9]")
 _AMOUNT = rb"-?[0-9]{1,15}+\.[0-9]{2}"
 _DATE = rb"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _TEXT = rb'(?! )[^\x00-\x1f",]{0,9999}+(?<! )|"(?! )[^\x00-\x1f"]{0,9999}+(?<! )"'
@@ -28,7 +29,10 @@ def is_clean_csv(path: Path, table: Table, options: ReadOptions) -> bool:
     with path.open("rb") as file:
         if not file.read(len(codecs.BOM_UTF8) + 1).removeprefix(codecs.BOM_UTF8)[:1].isalpha():
             return False
-    return all(_is_utf8(data) and lines.fullmatch(data) for data in data_blocks(path, _BLOCK_BYTES))
+    return all(
+        _is_utf8(data) and lines.fullmatch(data) and not _SPREADSHEET_MARK.search(data)
+        for data in data_blocks(path, _BLOCK_BYTES)
+    )
 
 
 def data_blocks(path: Path, size: int) -> Iterator[bytes]:

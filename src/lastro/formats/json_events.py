@@ -4,13 +4,14 @@ import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from lastro.core.errors import InputError
 from lastro.formats.records import EVENTS, FIELDS, Reading, Record
-from lastro.formats.text import declared_encoding, decode_text
+from lastro.formats.text import declared_encoding, decode_line, decode_text
 
 _HEAD_BYTES = 1 << 20
 _SAMPLE_RECORDS = 1000
@@ -67,11 +68,8 @@ def _file_lines(path: Path) -> Iterable[Record]:
 
 
 def _decoded(number: int, line: bytes) -> Record:
-    for encoding in ("utf-8", "cp1252"):
-        try:
-            return Record(number, line.decode(encoding))
-        except UnicodeDecodeError:
-            continue
+    with suppress(UnicodeDecodeError):
+        return Record(number, decode_line(line))
     problem = ("unreadable_record", "the line is not UTF-8 or Windows-1252 text")
     return Record(number, line.decode(errors="backslashreplace"), problem=problem)
 

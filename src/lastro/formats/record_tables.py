@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lastro.core.errors import InputError
 from lastro.formats.clean_csv import is_clean_csv
-from lastro.formats.records import EVENTS, STATEMENT, Reading, ReadOptions, Record
+from lastro.formats.records import EVENTS, FIELDS, STATEMENT, Reading, ReadOptions, Record
 from lastro.formats.spellings import Spelling, is_amount, is_date, settle_spelling
 from lastro.formats.statement_controls import balance_role
 from lastro.formats.statement_tables import MAX_WARNINGS, read_statement
@@ -32,6 +32,7 @@ from lastro.formats.tables import (
     open_table,
 )
 from lastro.formats.text import fold_name
+from lastro.formats.workbooks import spoilt
 
 
 def read_record_table(path: Path, name: str, options: ReadOptions) -> Reading:
@@ -120,6 +121,7 @@ def _records(
     # An event must name its currency. An ERP has one, and seldom says which.
     is_implied = kind != EVENTS and "currency" not in table.columns
     defaults = {"currency": options.implied_currency} if is_implied else {}
+    ids = [n for n in table.columns if n in FIELDS[kind] and n not in (*readers, "description")]
     for row in table.rows():
         if row.line in skip:
             continue
@@ -129,7 +131,9 @@ def _records(
             continue
         fields = defaults | {name: cell for name, cell in row.values.items() if cell}
         fields |= {name: read(fields[name]) for name, read in readers.items() if name in fields}
-        yield Record(row.line, payload, fields)
+        faults = (f"{n} {why}" for n in ids if n in fields and (why := spoilt(fields[n])))
+        fault = next(faults, None)
+        yield Record(row.line, payload, fields, ("invalid_field", fault) if fault else None)
 
 
 def _total_faults(

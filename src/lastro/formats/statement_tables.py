@@ -227,7 +227,10 @@ class _Lines:
                 faults += found
                 broken |= {owner[0]} if owner else accounts
 
-        warnings = [f"{fault}: the statement covers no day" for fault in faults[:MAX_WARNINGS]]
+        warnings = [
+            f"{fault}: without --covers, the statement covers no day"
+            for fault in faults[:MAX_WARNINGS]
+        ]
         if len(faults) > MAX_WARNINGS:
             warnings.append(f"{len(faults) - MAX_WARNINGS:,} more balances or totals do not agree")
         days = [day for _, e in self.entries if e.role == "movement" and (day := _day(e.day))]

@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from lastro.core.errors import InputError
-from lastro.formats.text import detect_encoding, fold_name
+from lastro.formats.text import fold_name, text_lines
 from lastro.formats.workbooks import is_workbook, read_sheets
 
 TABLE_FORMATS = ("csv", "xlsx")
@@ -118,7 +118,7 @@ class Table:
 
     def rows(self) -> Iterator[Row]:
         """The rows under the header, less blank ones and repeats of the header."""
-        width = len(self.columns)
+        width = shortest = len(self.columns)
         joined = [name for name in self.layout.joined if self.columns.count(name) > 1]
         for line, cells in self._cells():
             if line <= self.header_line or not any(cells) or self._is_header(line, cells):
@@ -133,7 +133,11 @@ class Table:
                     for n, cell in enumerate(cells)
                     if cell and (n >= width or not self.columns[n])
                 }
-            yield Row(line, values, self._overflow(cells) if len(cells) > width else None)
+            problem = self._overflow(cells) if len(cells) > width else None
+            shortest, is_shortest = min(shortest, len(cells)), len(cells) < shortest
+            if is_shortest and isinstance(cells, _Unended) and sum(map(is_figure, cells)) > 1:
+                problem = "the file ends in the middle of this row, as if it were cut short"
+            yield Row(line, values, problem)
 
     def _overflow(self, cells: Sequence[str]) -> str | None:
         width = len(self.columns)
@@ -221,9 +225,8 @@ def _grids(path: Path, name: str) -> list[_Grid]:
             _Grid("xlsx", label, None, partial(_numbered, rows))
             for label, rows in read_sheets(path, name).items()
         ]
-    encoding = detect_encoding(path)
     return [
-        _Grid("csv", separator, separator, partial(_csv_cells, path, name, encoding, separator))
+        _Grid("csv", separator, separator, partial(_csv_cells, path, name, separator))
         for separator in SEPARATORS
     ]
 
@@ -320,20 +323,27 @@ _STRAY_MARKS = " \t\r\n\u00a0\ufeff\u200b\x1a\x00"
 _EXCEL_TEXT = re.compile(r'="([^"]*)"')
 
 
-def _csv_cells(path: Path, name: str, encoding: str, separator: str) -> Iterator[Cells]:
-    with path.open(encoding=encoding, newline="") as file:
-        reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
-        line = 1
-        try:
-            for cells in reader:
-                yield line, [_clean(cell) for cell in cells]
-                line = reader.line_num + 1
-        except csv.Error as error:
-            cause = f"a quote is not closed, or text follows it ({error}): correct the quotes"
-            raise InputError(name, line, cause) from error
-        except UnicodeError as error:
-            cause = "from about here on, this is not UTF-8, UTF-16 or Windows-1252 text"
-            raise InputError(name, line, cause) from error
+class _Unended(list[str]):
+    """The cells of a last line that has no line end, as a file that was cut short has."""
+
+
+def _csv_cells(path: Path, name: str, separator: str) -> Iterator[Cells]:
+    last = ""
+    lines = (last := text for text in text_lines(path))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, (list if last[-1:] in "\r\n" else _Unended)(map(_clean, cells))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        cause = f"a quote is not closed, or text follows it ({error}): correct the quotes"
+        if "field limit" in str(error):
+            cause = "a cell is longer than any record needs: look for a quote that is not closed"
+        raise InputError(name, line, cause) from error
+    except UnicodeError as error:
+        cause = "this is not UTF-8, UTF-16 or Windows-1252 text"
+        raise InputError(name, reader.line_num + 1, cause) from error
 
 
 def _clean(cell: str) -> str:

@@ -2,6 +2,8 @@
 
 import codecs
 import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from lastro.core.errors import InputError
@@ -13,7 +15,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_BLOCK_BYTES = 1 << 20
+_HEAD_BYTES = 200
 _END_OF_FILE_MARK = "\x1a"
 
 
@@ -29,33 +31,37 @@ def declared_encoding(head: bytes) -> str | None:
     return None
 
 
-def detect_encoding(path: Path) -> str:
-    """The declared encoding, else UTF-8 if the whole file is that, else Windows-1252."""
-    decoder = codecs.getincrementaldecoder("utf-8")()
+def text_lines(path: Path) -> Iterator[str]:
+    """The lines of a file, with their ends. Raises UnicodeError at one that is no text."""
     with path.open("rb") as file:
-        block = file.read(_BLOCK_BYTES)
-        if encoding := declared_encoding(block):
-            return encoding
-        try:
-            while block:
-                decoder.decode(block)
-                block = file.read(_BLOCK_BYTES)
-            decoder.decode(b"", final=True)
-        except UnicodeDecodeError:
-            return "cp1252"
-    return "utf-8"
+        declared = declared_encoding(file.read(_HEAD_BYTES))
+    is_wide = declared not in (None, "utf-8-sig")
+    with path.open(encoding=declared if is_wide else "latin-1", newline="") as file:
+        for line in file:
+            yield line if is_wide or line.isascii() else decode_line(line.encode("latin-1"))
+
+
+def decode_line(line: bytes) -> str:
+    """UTF-8, or else Windows-1252. One damaged line must not change how the others read."""
+    try:
+        return line.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return line.decode("cp1252")
 
 
 def decode_text(data: bytes, name: str) -> str:
     """Decode a whole file, less its byte-order and end-of-file marks."""
-    declared = declared_encoding(data)
-    line = None
-    for encoding in [declared] if declared else ["utf-8", "cp1252"]:
+    with suppress(UnicodeDecodeError):
+        return data.decode(declared_encoding(data) or "utf-8").rstrip(_END_OF_FILE_MARK)
+    if declared_encoding(data) not in (None, "utf-8-sig"):
+        raise InputError(name, None, "this starts as UTF-16 text, and is damaged or cut short")
+    lines = []
+    for number, line in enumerate(data.splitlines(keepends=True), start=1):
         try:
-            return data.decode(encoding).rstrip(_END_OF_FILE_MARK)
-        except UnicodeDecodeError as error:
-            line = data[: error.start].count(b"\n") + 1
-    raise InputError(name, line, "this is not UTF-8, UTF-16 or Windows-1252 text")
+            lines.append(decode_line(line))
+        except UnicodeDecodeError:
+            raise InputError(name, number, "this is not UTF-8 or Windows-1252 text") from None
+    return "".join(lines).rstrip(_END_OF_FILE_MARK)
 
 
 def read_bytes(path: Path) -> bytes:

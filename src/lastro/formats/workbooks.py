@@ -12,6 +12,9 @@ from lastro.core.errors import InputError
 
 _OLD_EXCEL_MARK = b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_EXACT_DIGITS = 15
+_ERROR = re.compile(r"#N/[AD]|#(REF|VALUE|VALOR|DIV/0|NUM|NÚM|NULL|NULO|SPILL)!|#(NAME|NOME)\?")
+_SCIENTIFIC = re.compile(r"[1-9]([.,][0-9]+)?E\+[0-9]{2}")
 _BUILT_IN_PERCENTAGES = {"9", "10"}
 
 
@@ -50,9 +53,13 @@ def read_sheets(path: Path, name: str) -> dict[str, list[list[str]]]:
                 ]
                 for label in workbook.sheet_names
             }
-        for label, row, column in _percentages(path):
+        for label, row, column, error_text in _marked_cells(path):
+            sheets[label] += [[] for _ in range(row + 1 - len(sheets[label]))]
             cells = sheets[label][row]
-            if isinstance(cells[column], TypedCell):
+            cells += [""] * (column + 1 - len(cells))
+            if error_text:
+                cells[column] = error_text
+            elif isinstance(cells[column], TypedCell):
                 cells[column] = f"{Decimal(cells[column]).scaleb(2):f}%"
     except (CalamineError, ElementTree.ParseError, zipfile.BadZipFile, LookupError) as error:
         cause = f"the workbook is damaged or has a password ({error}): save it again"
@@ -60,33 +67,37 @@ def read_sheets(path: Path, name: str) -> dict[str, list[list[str]]]:
     return sheets
 
 
-def _percentages(path: Path) -> Iterator[tuple[str, int, int]]:
-    """The cells of an XLSX that show 40% and hold 0.4. Calamine does not give a cell's format."""
+def _marked_cells(path: Path) -> Iterator[tuple[str, int, int, str | None]]:
+    """What calamine hides of an XLSX: cells that show 40% and hold 0.4, and errors such as #N/A."""
     if not zipfile.is_zipfile(path):
         return
     with zipfile.ZipFile(path) as archive:
-        if not {"xl/styles.xml", "xl/workbook.xml"} <= set(archive.namelist()):
+        if "xl/workbook.xml" not in archive.namelist():
             return
+
+        def content(name: str) -> bytes:
+            return archive.read(name[1:] if name[0] == "/" else f"xl/{name}")
 
         def part(name: str) -> ElementTree.Element:
-            return ElementTree.fromstring(
-                archive.read(name[1:] if name[0] == "/" else f"xl/{name}")
-            )
+            return ElementTree.fromstring(content(name))
 
-        if not (styles := _percentage_styles(part("styles.xml"))):
-            return
+        has_styles = "xl/styles.xml" in archive.namelist()
+        styles = _percentage_styles(part("styles.xml")) if has_styles else set()
         targets = {
             link.get("Id"): link.attrib["Target"] for link in part("_rels/workbook.xml.rels")
         }
         for sheet in part("workbook.xml").iterfind("{*}sheets/{*}sheet"):
             link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
+            if not styles and not re.search(rb"""\st=["']e["']""", content(targets[link])):
+                continue
             for cell in part(targets[link]).iterfind(".//{*}c"):
                 place = re.fullmatch(r"([A-Z]+)([0-9]+)", cell.get("r", ""))
                 is_number = cell.get("t", "n") == "n" and cell.findtext("{*}v")
-                if place and is_number and cell.get("s", "0") in styles:
+                error = (cell.findtext("{*}v") or "#N/A") if cell.get("t") == "e" else None
+                if place and (error or (is_number and cell.get("s", "0") in styles)):
                     letters = enumerate(reversed(place[1]))
                     column = sum((ord(letter) - ord("A") + 1) * 26**n for n, letter in letters)
-                    yield sheet.attrib["name"], int(place[2]) - 1, column - 1
+                    yield sheet.attrib["name"], int(place[2]) - 1, column - 1, error
 
 
 def _percentage_styles(styles: ElementTree.Element) -> set[str]:
@@ -97,6 +108,17 @@ def _percentage_styles(styles: ElementTree.Element) -> set[str]:
     }
     cells = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
     return {str(n) for n, style in cells if style.get("numFmtId") in formats}
+
+
+def spoilt(cell: str) -> str | None:
+    """Why a cell, of a sheet or of its export, cannot stand as an id or other text."""
+    if _ERROR.fullmatch(cell):
+        return f"holds the spreadsheet error {cell}"
+    if isinstance(cell, TypedCell) and len(cell) > _EXACT_DIGITS and cell.isdigit():
+        return "is a number too long for a spreadsheet to keep: store that column as text"
+    if _SCIENTIFIC.fullmatch(cell):
+        return f"was shortened to {cell} by a spreadsheet: store that column as text"
+    return None
 
 
 def typed_number(number: Decimal) -> TypedCell:

@@ -19,7 +19,7 @@ Account = Annotated[
     typer.Option(
         metavar="BANK/BRANCH/ACCOUNT",
         parser=parser_of(normalise_account),
-        help="The account of a statement that names none.",
+        help="The account of a statement that names none, or only part of it.",
     ),
 ]
 DecimalMark = Annotated[
@@ -47,7 +47,7 @@ def ingest(
     dates: DateOrder = None,
     as_json: AsJson = False,
 ) -> None:
-    """Land files, folders or zips of events and statements."""
+    """Land files, folders or zips of events, bank files and invoices."""
     from lastro.evidence.load_control import received_file
     from lastro.pipeline import ingestion
     from lastro.pipeline.schemas import stored_schemas

@@ -31,6 +31,8 @@ _VERDICT_TOTALS = """
         from silver.event_totals
         union all
         select batch_id, verdict, currency, 1, amount, date from silver.statement_lines
+        union all
+        select batch_id, verdict, currency, 1, total, date from silver.invoices
     )
     select
         batch_id, verdict, cast(sum(records) as bigint) as records, max(date) as last_date,
@@ -47,6 +49,12 @@ _QUARANTINE = """
     union all by name
     select record_id, batch_id, 'statement' as kind, reason, detail, account, date, currency, amount
     from silver.statement_lines
+    where verdict = 'rejected'
+    union all by name
+    select
+        record_id, batch_id, 'invoices' as kind, reason, detail, related_record_id, type, date,
+        currency, total as amount
+    from silver.invoices
     where verdict = 'rejected'
     order by record_id
 """

@@ -88,6 +88,7 @@ def _gaps(published: Published) -> Iterator[str]:
             count(*) filter (status = 'awaiting_statement') as awaiting,
             count(*) filter (status = 'unmatched') as unmatched,
             (select coalesce(sum(records), 0) from silver.event_totals where verdict = 'rejected')
+                + (select count(reason) from silver.invoices)
                 + (select count(reason) from silver.statement_lines) as quarantined
         from gold.fact_reconciliation"""
     )

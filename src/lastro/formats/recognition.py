@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 
 from lastro.core.errors import InputError
+from lastro.formats.bank import read_bank_file
+from lastro.formats.fiscal import read_fiscal_file
 from lastro.formats.json_events import read_json_events
 from lastro.formats.record_tables import read_record_table
 from lastro.formats.records import Reading, ReadOptions
@@ -30,6 +32,8 @@ def recognise(path: Path, name: str, options: ReadOptions) -> Reading:
     for pattern, cause in _NOT_SOURCES:
         if re.search(pattern, head):
             raise InputError(name, None, cause)
+    if reading := read_bank_file(path, name, options) or read_fiscal_file(path, name):
+        return reading
     if reading := read_json_events(path, name):
         return reading
     if b"\x00" in head and not declared_encoding(head):

@@ -10,6 +10,7 @@ from lastro.formats.spellings import Spelling
 
 EVENTS = "events"
 STATEMENT = "statement"
+INVOICES = "invoices"
 
 DEFAULT_TIMEZONE = "America/Sao_Paulo"
 PARTS_PER_RECORD = 100
@@ -24,6 +25,13 @@ FIELDS = {
         *("currency", "description", *EVENT_DATES, *EVENT_AMOUNTS, "fingerprint", "observed_at"),
     ),
     STATEMENT: ("account", "date", "amount", "currency", "description", "reference"),
+    INVOICES: (
+        *("type", "invoice_id", "key", "model", "issuer", "municipality", "series", "number"),
+        *("environment", "direction", "purpose", "customer", "intermediary", "date"),
+        *("accrual_date", "currency", "total", "net", "withheld", "ibs", "cbs", "total_with_taxes"),
+        *("change", "order_ids", "installments", "payments", "payment_links", "replaces", "state"),
+        *("state_code", "protocol", "event_code", "undoes"),
+    ),
 }
 
 
@@ -84,4 +92,6 @@ class Reading:
 
 def record_unit(file_format: str) -> str:
     """What a record's number counts."""
+    if file_format in ("cnab240", "cnab400", "mt940"):
+        return "line"
     return {"jsonl": "line", "csv": "line", "xlsx": "row"}.get(file_format, "record")

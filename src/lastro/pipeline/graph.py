@@ -13,11 +13,12 @@ from lastro.pipeline.catalog import model, published_tables
 Action = Literal["read", "snapshot", "work", "revise", "append", "replace", "check", "publish"]
 
 _EVENTS = ("events", "registry")
-_ANY = ("events", "statement", "registry")
+_ANY = ("events", "statement", "invoices", "registry")
 
 _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("read", ("events",), "bronze.provider_events"),
     ("read", ("statement",), "bronze.bank_statements"),
+    ("read", ("invoices",), "bronze.invoices"),
     ("snapshot", ("registry",), "registry.partners registry.accounts registry.contract_versions"),
     ("snapshot", ("registry",), "registry.shares registry.weights registry.periods"),
     ("snapshot", ("registry",), "registry.recipients registry.fee_terms registry.rules"),
@@ -36,6 +37,7 @@ _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("replace", _EVENTS, "gold.dim_provider"),
     ("replace", ("registry",), "gold.dim_partner gold.dim_contract"),
     ("replace", ("statement",), "silver.statement_lines silver.coverage"),
+    ("replace", ("invoices",), "silver.invoices silver.invoice_payment_links"),
     ("work", _ANY, "work.batch_rows work.owned_lines work.candidates"),
     ("replace", _ANY, "gold.matches gold.dim_date"),
     ("work", _ANY, "work.open_credits work.payable_rows"),

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from lastro.core.errors import InputError
 from lastro.formats.recognition import recognise
-from lastro.formats.records import EVENTS, PARTS_PER_RECORD, STATEMENT
+from lastro.formats.records import EVENTS, INVOICES, PARTS_PER_RECORD, STATEMENT
 from lastro.lake.engine import Engine, Row
 from lastro.pipeline.catalog import code_version, model, pipeline_engine
+from lastro.pipeline.invoice_inspection import describe_invoices
 from lastro.pipeline.loads import Load, LoadOptions
 from lastro.pipeline.plan import control_rows
 from lastro.pipeline.staging import BRONZE, stage
@@ -21,6 +22,7 @@ _RECORDS = {
         select *, event_date as date, reason_of(problem) as reason, detail_of(problem) as detail
         from work.typed_events""",
     STATEMENT: model("silver.statement_lines").query,
+    INVOICES: model("silver.invoices").query,
 }
 _AMOUNTS = {
     EVENTS: {
@@ -33,6 +35,7 @@ _AMOUNTS = {
         "net": "gross - fees - tax_withheld + adjustments",
     },
     STATEMENT: {"credits": "sum(greatest(amount, 0))", "debits": "sum(greatest(-amount, 0))"},
+    INVOICES: {"total": "sum(total) filter (verdict = 'accepted')"},
 }
 
 
@@ -61,9 +64,11 @@ def inspect_file(path: Path, options: LoadOptions | None = None) -> Row:
             show_files(engine, "previous.provider_events", BRONZE[EVENTS], [])
             engine.execute(model("work.typed_events").query)
         else:
-            show_files(engine, BRONZE[STATEMENT], BRONZE[STATEMENT], staged.files)
+            show_files(engine, BRONZE[reading.kind], BRONZE[reading.kind], staged.files)
         engine.view("inspected", _RECORDS[reading.kind])
         found = {"format": reading.format, "kind": reading.kind} | _figures(engine, reading.kind)
+        if reading.kind == INVOICES:
+            found |= describe_invoices(engine)
     notes = {"unknown_fields": staged.shape.unknown_fields, "warnings": list(reading.warnings)}
     return found | dict(reading.stated) | notes
 

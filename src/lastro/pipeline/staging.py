@@ -13,7 +13,15 @@ from pathlib import Path
 
 from lastro.core.errors import InvariantError
 from lastro.formats.json_events import line_blocks, line_records
-from lastro.formats.records import EVENTS, FIELDS, PARTS_PER_RECORD, STATEMENT, Reading, Record
+from lastro.formats.records import (
+    EVENTS,
+    FIELDS,
+    INVOICES,
+    PARTS_PER_RECORD,
+    STATEMENT,
+    Reading,
+    Record,
+)
 from lastro.lake.engine import Engine, exact_path, scan
 from lastro.pipeline.catalog import code_version, model
 from lastro.pipeline.extraction import UNUSED_BYTE, bronze_query
@@ -21,7 +29,11 @@ from lastro.pipeline.loads import IDS_PER_LOAD, Load
 from lastro.pipeline.schemas import Shape
 from lastro.store.files import sync, write_file
 
-BRONZE = {EVENTS: "bronze.provider_events", STATEMENT: "bronze.bank_statements"}
+BRONZE = {
+    EVENTS: "bronze.provider_events",
+    STATEMENT: "bronze.bank_statements",
+    INVOICES: "bronze.invoices",
+}
 
 BLOCK_BYTES = 16 << 20
 _BLOCK_RECORDS = 50_000

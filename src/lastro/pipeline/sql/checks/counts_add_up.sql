@@ -3,6 +3,8 @@ with verdicts as (
     select batch_id, verdict, records from silver.event_totals
     union all
     select batch_id, verdict, 1 from silver.statement_lines
+    union all
+    select batch_id, verdict, 1 from silver.invoices
 ),
 
 judged as (

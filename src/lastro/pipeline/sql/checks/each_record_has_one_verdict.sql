@@ -7,6 +7,10 @@ with sides as (
     select record_id, sign from silver.events
     union all
     select record_id, 1 from silver.statement_lines
+    union all
+    select record_id, -1 from bronze.invoices
+    union all
+    select record_id, 1 from silver.invoices
 )
 
 select record_id, sum(sign) + 1 as verdicts from sides group by record_id having sum(sign) <> 0;

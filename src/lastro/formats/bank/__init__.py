@@ -1,0 +1,30 @@
+"""Bank files: OFX, CNAB 240 and 400, camt.053 and MT940."""
+
+import re
+from pathlib import Path
+
+from lastro.formats.bank.camt import read_camt
+from lastro.formats.bank.cnab240 import read_cnab240
+from lastro.formats.bank.cnab400 import read_cnab400
+from lastro.formats.bank.mt940 import read_mt940
+from lastro.formats.bank.ofx import read_ofx
+from lastro.formats.documents import document_text, head_text
+from lastro.formats.records import Reading, ReadOptions
+
+_READERS = (
+    (r"(?is)\AOFXHEADER\s*:|\A<.*<OFX[\s>]|(\A|\n)[ \t]*<OFX[\s>]", read_ofx),
+    (r"(?s)\A<.*<(\w+:)?BkToCstmr(Stmt|AcctRpt|DbtCdtNtfctn)[\s>]", read_camt),
+    (r"(?i)\A0(2RETORNO|1REMESSA)", read_cnab400),
+    (r"\A[0-9]{3}00000 {8}[ 0-9][^\r\n]{125}", read_cnab240),
+    (r"\A[0-9]{7}(1[A-Z][0-9]{2}|3[0-9]{5}[ETU])[^\r\n,;\t]{120}", read_cnab240),
+    (r"(?s)(\A|[\r\n]|\{4:):20:.*[\r\n]:(25|60[FM]|61):", read_mt940),
+)
+
+
+def read_bank_file(path: Path, name: str, options: ReadOptions) -> Reading | None:
+    """None if the file is in none of these formats."""
+    head = head_text(path)
+    for pattern, read in _READERS:
+        if re.search(pattern, head):
+            return read(document_text(path, name), name, options)
+    return None

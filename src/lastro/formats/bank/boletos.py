@@ -1,0 +1,175 @@
+"""A boleto return's titles as provider events. Only a title's code says that money moved."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from lastro.core.money import format_cents, to_decimal
+from lastro.formats.documents import Values, capped
+from lastro.formats.records import EVENTS, Reading, ReadOptions, Record
+
+CURRENCY = "BRL"
+
+
+@dataclass(frozen=True)
+class Codes:
+    """What a bank's movement codes mean. The first of `paid` is a title's one ordinary payment."""
+
+    paid: tuple[str, ...]
+    registered: tuple[str, ...] = ("02",)
+    written_off: tuple[str, ...] = ("09",)
+    charged: tuple[str, ...] = ("28",)
+    taken_back: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ("03", "12", "13", "14", "19", "20", "23")
+
+
+@dataclass
+class Title:
+    """One movement of a title. `stated_cents` is the file's figure for what `paid_cents` means."""
+
+    payload: str
+    values: Values
+    bank: str
+    codes: Codes
+    sending: int
+    code: str = ""
+    bank_id: str = ""
+    company_reference: str = ""
+    document: str = ""
+    occurred_on: date | None = None
+    credited_on: date | None = None
+    due_on: date | None = None
+    face_cents: int | None = None
+    stated_cents: int | None = None
+    paid_cents: int | None = None
+    fee_cents: int | None = None
+    expenses_cents: int | None = None
+    is_debit: bool = False
+
+    @property
+    def is_paid(self) -> bool:
+        return self.code in self.codes.paid
+
+
+@dataclass
+class _Events:
+    options: ReadOptions
+    warnings: list[str]
+    _seen: Counter[tuple[object, ...]] = field(default_factory=Counter)
+
+    def of(self, title: Title) -> Iterator[Record]:
+        shared = {
+            "provider": self.options.constants.get("provider", f"bank-{title.bank}"),
+            "payment_id": title.bank_id,
+            "order_id": title.company_reference,
+            "method": "boleto",
+            "currency": CURRENCY,
+            "description": title.document and f"document {title.document}",
+            "event_date": _text(title.occurred_on),
+            "due_date": _text(title.due_on),
+        }
+        line, problem = title.values.line, title.values.problem
+        if problem:
+            type_ = "settlement" if title.is_paid else "movement"
+            events = [{"type": type_, "amount": _text(title.paid_cents)}]
+            # A value that cannot be read is left out, and would be reported as merely missing.
+            if not (events[0]["amount"] and title.occurred_on and title.bank_id):
+                problem = ("unreadable_record", problem[1])
+        else:
+            events = [*self._movement(title), *self._charges(title)]
+        for part, event in enumerate(events):
+            fields = {name: text for name, text in (shared | event).items() if text}
+            yield Record(line, title.payload, fields, problem, part)
+
+    def _movement(self, title: Title) -> Iterator[dict[str, str]]:
+        codes, face = title.codes, _text(title.face_cents)
+        if title.is_paid:
+            yield self._settlement(title)
+        elif title.code in codes.registered:
+            sold = _text(title.occurred_on)
+            yield {"type": "capture", "amount": face, "sale_date": sold, "fingerprint": face}
+        elif title.code in codes.written_off:
+            yield {"type": "cancellation", "amount": face, "fingerprint": face}
+        elif title.code not in codes.charged or not (title.fee_cents or title.expenses_cents):
+            cents = 0 if title.code in codes.notices else title.paid_cents or 0
+            cents = -cents if title.is_debit or title.code in codes.taken_back else cents
+            if cents:
+                what = f"code {title.code} is no payment, so its {format_cents(cents)} is not split"
+                self.warnings.append(f"line {title.values.line}: {what}")
+            yield self._repeatable(title, "movement", f"code_{title.code}", cents)
+
+    def _settlement(self, title: Title) -> dict[str, str]:
+        line, amount = title.values.line, _text(title.paid_cents)
+        if title.credited_on is None:
+            what = f"the payment has no credit date, so it is dated {title.occurred_on}"
+            self.warnings.append(f"line {line}: {what}")
+        reference, rank = self._reference(title, "settlement")
+        if rank > 1:
+            self.warnings.append(f"line {line}: the title {title.bank_id} is paid again on one day")
+        return {
+            "type": "settlement",
+            "amount": amount,
+            "fee": _text(title.fee_cents),
+            "event_date": _text(title.credited_on or title.occurred_on),
+            # With no reference, a second ordinary payment of a title is a conflict for a person.
+            "event_ref": "" if (title.code, rank) == (title.codes.paid[0], 1) else reference,
+            "fingerprint": f"{amount}|{_text(title.occurred_on)}",
+        }
+
+    def _charges(self, title: Title) -> Iterator[dict[str, str]]:
+        if title.fee_cents and not title.is_paid:
+            yield self._repeatable(title, "fee", "boleto_fee", title.fee_cents)
+        if title.expenses_cents:
+            yield self._repeatable(title, "fee", "boleto_expenses", title.expenses_cents)
+
+    def _repeatable(self, title: Title, type_: str, kind: str, cents: int) -> dict[str, str]:
+        """An event that a title can have many of. Its amount tells it from others of its day."""
+        amount = format_cents(cents)
+        reference, _ = self._reference(title, kind, amount)
+        named = {"type": type_, "kind": kind, "event_ref": reference}
+        return named | {"amount": amount, "fingerprint": amount}
+
+    def _reference(self, title: Title, kind: str, *more: str) -> tuple[str, int]:
+        """The same in every sending of a movement, and distinct within one."""
+        parts = (title.code, _text(title.occurred_on or title.credited_on), *more)
+        key = (title.sending, title.bank_id, kind, *parts)
+        self._seen[key] += 1
+        return "/".join([*parts, str(self._seen[key])]), self._seen[key]
+
+
+def boleto_reading(
+    file_format: str, titles: Sequence[Title], warnings: list[str], options: ReadOptions
+) -> Reading:
+    for title in titles:
+        _require_values(title)
+    events = _Events(options, warnings)
+    records = [record for title in titles for record in events.of(title)]
+    read = [title for title in titles if not title.values.problem]
+    days = [(title.is_paid and title.credited_on) or title.occurred_on for title in read]
+    stated = {
+        "records": len(read),
+        "currency": CURRENCY,
+        "credits": to_decimal(sum(title.stated_cents or 0 for title in read if title.is_paid)),
+        "debits": to_decimal(0),
+        "first_date": min(filter(None, days), default=None),
+        "last_date": max(filter(None, days), default=None),
+    }
+    return Reading(EVENTS, file_format, lambda: records, warnings=capped(warnings), stated=stated)
+
+
+def _require_values(title: Title) -> None:
+    values = title.values
+    values.require("the movement code", title.code)
+    if not title.occurred_on and not (title.is_paid and title.credited_on):
+        values.reject("missing_field", "the date of the movement is missing")
+    if title.is_paid and not title.stated_cents:
+        values.reject("invalid_amount", f"code {title.code} is a payment, but nothing is paid")
+    elif title.code in title.codes.registered + title.codes.written_off:
+        values.require("the face value", _text(title.face_cents))
+
+
+def _text(value: int | date | None) -> str:
+    if value is None:
+        return ""
+    return format_cents(value) if isinstance(value, int) else value.isoformat()

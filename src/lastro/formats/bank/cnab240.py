@@ -1,0 +1,126 @@
+"""The envelope of a CNAB 240 file: its batches, their counts, and what they hold."""
+
+from dataclasses import dataclass, field
+
+from lastro.core.errors import InputError
+from lastro.formats.bank.boletos import boleto_reading
+from lastro.formats.bank.cnab240_statements import batch_statement
+from lastro.formats.bank.cnab240_titles import batch_titles
+from lastro.formats.bank.cnab_lines import Line, mark_if_cut, read_lines
+from lastro.formats.bank.statements import statement_reading
+from lastro.formats.records import Reading, ReadOptions
+
+WIDTH = 240
+_FILE_HEADER, _BATCH_HEADER, _BATCH_TRAILER, _FILE_TRAILER = "0", "1", "5", "9"
+_SANTANDER = "033"
+
+
+@dataclass
+class _Batch:
+    """`faults` are lines and what is wrong there. `sending` tells apart files that were joined."""
+
+    header: Line
+    sending: int
+    details: list[Line] = field(default_factory=list)
+    trailer: Line | None = None
+    faults: list[tuple[int, str]] = field(default_factory=list)
+
+    @property
+    def is_statement(self) -> bool:
+        return self.header.at(9) == "E" or self.header.at(10, 11) == "04"
+
+    @property
+    def is_collection(self) -> bool:
+        return not self.is_statement and (
+            self.header.at(9) == "T" or any(line.at(14) == "T" for line in self.details)
+        )
+
+
+def read_cnab240(text: str, name: str, options: ReadOptions) -> Reading:
+    lines = read_lines(text, WIDTH)
+    if lines[-1].at(8) != _FILE_TRAILER:
+        lines[-1] = mark_if_cut(lines[-1], WIDTH)
+    batches, warnings = _batches(lines, name)
+    for batch in batches:
+        _refuse_other_services(batch, batches[0], name)
+        _check_count(batch)
+    if batches and batches[0].is_statement:
+        statements = [batch_statement(b.header, b.details, b.trailer, b.faults) for b in batches]
+        return statement_reading("cnab240", statements, name, options)
+    warnings += [f"line {line}: {what}" for batch in batches for line, what in batch.faults]
+    titles = [title for b in batches for title in batch_titles(b.header, b.details, b.sending)]
+    return boleto_reading("cnab240", titles, warnings, options)
+
+
+def _batches(lines: list[Line], name: str) -> tuple[list[_Batch], list[str]]:
+    """The batches, and the faults of any file that has none to bear them."""
+    if lines[0].at(8) != _FILE_HEADER:
+        raise InputError(name, lines[0].number, "this CNAB 240 file has lost its header")
+    starts = [n for n, line in enumerate(lines) if line.at(4, 8) == "00000"] or [0]
+    batches, warnings = [], []
+    for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
+        own = _batches_of_one_file(lines[start:end], name)
+        for line, what in _file_faults(lines[start:end], len(own)):
+            warnings += [] if own else [f"line {line}: {what}"]
+            for batch in own:
+                batch.faults.append((line, what))
+        batches += own
+    return batches, warnings
+
+
+def _batches_of_one_file(lines: list[Line], name: str) -> list[_Batch]:
+    batches: list[_Batch] = []
+    for line in lines[1:]:
+        kind = line.at(8)
+        if line.damage and kind == _BATCH_HEADER and line is not lines[-1]:
+            raise InputError(name, line.number, f"a batch's header is damaged: {line.damage}")
+        if kind == _BATCH_HEADER:
+            batches.append(_Batch(line, lines[0].number))
+        elif kind == _FILE_TRAILER and line is lines[-1]:
+            continue
+        elif not batches or batches[-1].trailer:
+            if line is not lines[-1] or not line.at(1, 3).isdigit():
+                raise InputError(name, line.number, "this line is in no batch of the CNAB 240 file")
+        elif kind == _BATCH_TRAILER:
+            batches[-1].trailer = line
+        else:
+            batches[-1].details.append(line)
+    if lines[0].at(143) == "1" and not any(b.is_statement or b.is_collection for b in batches):
+        cause = "this is a remittance to the bank (remessa): send the bank's return (retorno)"
+        raise InputError(name, lines[0].number, cause)
+    return batches
+
+
+def _file_faults(lines: list[Line], batches: int) -> list[tuple[int, str]]:
+    last = lines[-1]
+    if last.at(8) != _FILE_TRAILER:
+        return [(last.number, "the file is cut short: it has no trailer")]
+    counts = (("batches", (18, 23), batches), ("records", (24, 29), len(lines)))
+    return [
+        (last.number, f"the file's trailer counts {last.count(*span)} {what}, but it has {found}")
+        for what, span, found in counts
+        if last.count(*span) not in (found, None)
+    ]
+
+
+def _refuse_other_services(batch: _Batch, first: _Batch, name: str) -> None:
+    if not batch.is_statement and not batch.is_collection:
+        service = batch.header.at(10, 11)
+        cause = f"this CNAB 240 batch (service {service}) is no statement and no boleto return"
+        raise InputError(name, batch.header.number, cause)
+    if batch.is_statement != first.is_statement:
+        cause = "the file mixes a statement with a boleto return: ask the bank for each apart"
+        raise InputError(name, batch.header.number, cause)
+
+
+def _check_count(batch: _Batch) -> None:
+    if batch.trailer is None:
+        last = batch.details[-1] if batch.details else batch.header
+        batch.faults.insert(0, (last.number, "the batch is cut short: it has no trailer"))
+        return
+    stated = batch.trailer.count(171, 176) if batch.is_statement else batch.trailer.count(18, 23)
+    found = len(batch.details) + 2
+    # Santander's returns count the details alone.
+    if stated not in (found, None) and (batch.header.at(1, 3), stated) != (_SANTANDER, found - 2):
+        what = f"the batch's trailer counts {stated} records, but it has {found}"
+        batch.faults.insert(0, (batch.trailer.number, what))

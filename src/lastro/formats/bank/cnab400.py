@@ -1,0 +1,124 @@
+"""CNAB 400 boleto returns."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
+
+from lastro.core.errors import InputError
+from lastro.core.money import format_cents
+from lastro.formats.bank.boletos import Title, boleto_reading
+from lastro.formats.bank.cnab400_layouts import LAYOUTS, Layout
+from lastro.formats.bank.cnab_lines import Line, Span, day_first, implied_cents, read_lines
+from lastro.formats.documents import Values
+from lastro.formats.records import Reading, ReadOptions
+
+WIDTH = 400
+_SEQUENCE = (395, 400)
+_TRAILER = "9"
+_SUPPLEMENTS = ("2", "3", "4", "5", "8")
+
+
+def read_cnab400(text: str, name: str, options: ReadOptions) -> Reading:
+    lines = read_lines(text, WIDTH)
+    starts = [n for n, line in enumerate(lines) if n == 0 or line.at(1, 9).upper() == "02RETORNO"]
+    titles: list[Title] = []
+    warnings: list[str] = []
+    for start, end in pairwise([*starts, len(lines)]):
+        header, *rest = own = lines[start:end]
+        layout = _layout(header, name)
+        details = [line for line in rest if line.at(1) not in (_TRAILER, *_SUPPLEMENTS)]
+        for line in details:
+            _refuse_older_layout(line, layout, name)
+        found = [_title(line, header, layout) for line in details]
+        warnings += [f"line {line.number}: {what}" for line, what in _faults(own, found, layout)]
+        titles += found
+    return boleto_reading("cnab400", titles, warnings, options)
+
+
+def _layout(header: Line, name: str) -> Layout:
+    bank = header.at(77, 79)
+    if header.at(2) == "1":
+        cause = "this is a remittance to the bank (remessa): send the bank's return (retorno)"
+    elif header.damage:
+        cause = f"the header of this CNAB 400 file is damaged: {header.damage}"
+    elif bank not in LAYOUTS:
+        known = ", ".join(f"{layout.bank_name} ({code})" for code, layout in LAYOUTS.items())
+        cause = f"each bank has its own CNAB 400 layout, and Lastro lacks that of bank {bank!r}. "
+        cause += f"It reads {known}. Ask the bank for CNAB 240"
+    else:
+        return LAYOUTS[bank]
+    raise InputError(name, header.number, cause)
+
+
+def _refuse_older_layout(line: Line, layout: Layout, name: str) -> None:
+    if line.at(1) == "1" and layout.detail_type != "1":
+        cause = f"Lastro reads {layout.bank_name}'s titles of type {layout.detail_type}, not 1"
+        raise InputError(name, line.number, f"{cause}. Ask the bank for CNAB 240")
+
+
+def _title(line: Line, header: Line, layout: Layout) -> Title:
+    values = Values(line.number)
+    title = Title(line.text, values, header.at(77, 79), layout.codes, header.number)
+
+    def cents(name: str, span: Span | None) -> int | None:
+        return values.cents(name, line.digits(span), implied_cents)
+
+    # Every line ends with its number, so one that does not has lost characters.
+    if line.damage or not line.digits(_SEQUENCE).isdigit():
+        length = len(line.text.rstrip())
+        values.reject("unreadable_record", f"the line ends at position {length}, not {WIDTH}")
+    elif line.at(1) != layout.detail_type:
+        values.reject("unreadable_record", f"{line.at(1)!r} is not a type of record")
+    if values.problem:
+        return title
+    title.code = line.at(*layout.code)
+    title.bank_id = line.unless_zeros(layout.bank_id)
+    title.company_reference = line.unless_zeros(layout.company_reference)
+    title.document = line.unless_zeros(layout.document)
+    title.face_cents = cents("the face value", layout.face)
+    title.fee_cents = cents("the fee", layout.fee)
+    title.expenses_cents = cents("the other expenses", layout.expenses)
+    title.stated_cents = cents("the amount paid", layout.received)
+    added = sum(cents("the interest", span) or 0 for span in layout.additions)
+    reduced = sum(cents("the discount", span) or 0 for span in layout.reductions)
+    title.paid_cents = _paid(title, layout, added, (title.face_cents or 0) + added - reduced)
+    title.is_debit = layout.debit_flag is not None and line.at(layout.debit_flag) == "1"
+    title.occurred_on = values.day("the date", line.unless_zeros(layout.occurred), day_first)
+    credited = line.unless_zeros(layout.credited)
+    title.credited_on = values.day("the credit date", credited, layout.credit_day)
+    with suppress(ValueError):
+        title.due_on = day_first(line.at(*layout.due))
+    return title
+
+
+def _paid(title: Title, layout: Layout, interest_cents: int, owed_cents: int) -> int | None:
+    """What the payer paid, where the bank states something else."""
+    received, fee = title.stated_cents, title.fee_cents or 0
+    if received is None or received == owed_cents:
+        return received
+    if layout.net_of_fee and title.is_paid:
+        return received + fee
+    if layout.net_of_fee and received == fee:
+        return 0
+    if layout.net_of_interest and received + interest_cents == owed_cents:
+        return owed_cents
+    return received
+
+
+def _faults(lines: list[Line], titles: list[Title], layout: Layout) -> Iterator[tuple[Line, str]]:
+    for before, line in pairwise(lines):
+        last, number = before.count(*_SEQUENCE), line.count(*_SEQUENCE)
+        if last and number and number != last + 1 and not (line.damage or before.damage):
+            yield line, f"record {number} follows record {last}: lines are missing or repeated"
+    trailer = lines[-1]
+    if trailer.at(1) != _TRAILER:
+        yield trailer, "the file is cut short: it has no trailer"
+        return
+    count = layout.trailer_titles and trailer.count(*layout.trailer_titles)
+    if count and count != len(titles):
+        yield trailer, f"the trailer counts {count} titles, but the file has {len(titles)}"
+    total = layout.trailer_face_total and trailer.count(*layout.trailer_face_total)
+    found = sum(title.face_cents or 0 for title in titles)
+    if total and total != found and not any(title.values.problem for title in titles):
+        figures = f"{format_cents(total)}, but the titles give {format_cents(found)}"
+        yield trailer, f"the trailer's total of face values is {figures}"

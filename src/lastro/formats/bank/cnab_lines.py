@@ -1,0 +1,86 @@
+"""The fixed-width lines of a CNAB file, and the values at their positions."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+
+from lastro.core.money import parse_cents
+from lastro.formats.documents import calendar_day, unless_zeros
+
+# First and last position, counted from 1 as the banks' manuals do.
+Span = tuple[int, int]
+
+_FILLER = "\x00"
+
+
+@dataclass(frozen=True)
+class Line:
+    """`columns` has one character for each position. With `damage`, none of them can be trusted."""
+
+    number: int
+    text: str
+    columns: str
+    damage: str | None = None
+
+    def at(self, first: int, last: int | None = None) -> str:
+        return self.columns[first - 1 : last or first].replace(_FILLER, "").strip()
+
+    def digits(self, span: Span | None) -> str:
+        """A number as it stands, with the blanks that show it to be cut or out of place."""
+        text = self.columns[span[0] - 1 : span[1]] if span else ""
+        return text if text.strip() else ""
+
+    def unless_zeros(self, span: Span | None) -> str:
+        return unless_zeros(self.at(*span)) if span else ""
+
+    def count(self, first: int, last: int) -> int | None:
+        text = self.at(first, last)
+        return int(text) if re.fullmatch("[0-9]+", text) else None
+
+
+def read_lines(text: str, width: int) -> list[Line]:
+    """Blank lines are passed over, and lines whose trailing blanks were cut are padded again."""
+    texts = text.replace("\x00", " ").split("\n")
+    filled = [line for line in texts if line.strip()]
+    if len(filled) == 1 and len(filled[0]) > 2 * width - 1:
+        texts = [filled[0][at : at + width] for at in range(0, len(filled[0]), width)]
+    accented = [line for line in texts if not line.isascii()]
+    counts_bytes = bool(accented) and all(len(line.encode()) == width for line in accented)
+    is_padded = 2 * sum(len(line) == width for line in filled) > len(filled)
+    lines = []
+    for number, line in enumerate(texts, start=1):
+        if not line.strip():
+            continue
+        columns = "".join(c.ljust(len(c.encode()), _FILLER) for c in line) if counts_bytes else line
+        is_long = bool(columns[width:].strip())
+        has_lost_some = is_padded and len(columns) < width and columns.endswith(" ")
+        damage = f"the line has {len(columns)} characters, not {width}"
+        lines.append(
+            Line(number, line, columns.ljust(width), damage if is_long or has_lost_some else None)
+        )
+    return lines
+
+
+def mark_if_cut(line: Line, width: int) -> Line:
+    """For the last line of a file that has no trailer."""
+    is_cut = len(line.text.encode()) < width
+    return replace(line, damage="the file ends within this line") if is_cut else line
+
+
+def implied_cents(text: str) -> int:
+    """Digits, after an optional sign, whose last two are the cents."""
+    if not re.fullmatch(r"-?[0-9]{3,}", text):
+        raise ValueError(f"{text!r} is not a number padded with zeros")
+    return parse_cents(f"{text[:-2]}.{text[-2:]}")
+
+
+def day_first(text: str) -> date:
+    """`DDMMYYYY` or `DDMMYY`."""
+    if not re.fullmatch(r"[0-9]{6}([0-9]{2})?", text):
+        raise ValueError(f"{text!r} is not a date such as 31012026")
+    year = int(text[4:]) + (2000 if len(text) == 6 else 0)
+    return calendar_day(year, int(text[2:4]), int(text[:2]))
+
+
+def year_first(text: str) -> date:
+    return day_first(text[6:] + text[4:6] + text[:4])

@@ -97,6 +97,7 @@ def period_rows(loads: list[Load]) -> Iterator[Row]:
         periods = [asdict(period) for period in load.periods]
         if covers := load.options.covers:
             days = {"first_day": covers[0], "last_day": covers[1], "is_whole": True}
-            accounts = {None, *([p.account for p in load.periods] or [load.options.account])}
+            named: set[str | None] = {period.account for period in load.periods}
+            accounts = {None} | (named or {load.options.account})
             periods = [days | {"account": account} for account in accounts]
         yield from (period | {"batch_id": load.batch_id} for period in periods)

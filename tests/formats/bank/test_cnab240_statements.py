@@ -72,6 +72,7 @@ def test_a_file_cut_anywhere_gives_no_wrong_line_and_covers_nothing():
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [
+        ("34100013", "x34100013", "unreadable_record"),
         ("AÇÚCAR", "AÇÚCA", "unreadable_record"),
         ("TED RECEBIDA", "TED RECEBIDA" + "X" * 40, "unreadable_record"),
         ("123456C", "123456 ", "unreadable_record"),

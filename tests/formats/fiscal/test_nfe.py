@@ -28,7 +28,7 @@ def test_instalments_payments_links_and_orders():
     card = {"tPag": "03", "vPag": "4.5", "card": {"cAut": "A1"}}
     [record] = read(
         nfe(
-            det=[{"prod": {"xPed": order}} for order in ("O1", "O1", "O2")],
+            det=[{"prod": {"xPed": order}} for order in ("O 1", "O\u00a01", "O2")],
             cobr={"dup": {"nDup": "001", "dVenc": "2026-08-01", "vDup": "100.00"}},
             pag={"detPag": [card, {"tPag": "90"}]},
             gPgtoVinc=LINK,
@@ -36,7 +36,7 @@ def test_instalments_payments_links_and_orders():
     ).records
     names = ("order_ids", "installments", "payments", "payment_links")
     orders, installments, payments, [link] = (json.loads(record.fields[name]) for name in names)
-    assert orders == ["O1", "O2"]
+    assert orders == ["O 1", "O2"]
     assert installments == [{"number": "001", "amount": "100.00", "due_date": "2026-08-01"}]
     assert payments == [{"method": "03", "authorisation": "A1", "amount": "4.50"}]
     assert list(link.values()) == ["1", "E2E1", "17", "11222333000181", "60701190"]

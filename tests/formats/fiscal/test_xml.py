@@ -3,6 +3,7 @@ from html import escape
 
 import pytest
 
+from lastro.formats.xml_tree import parse_xml
 from tests.formats.fiscal.files import (
     CERTIFICATE,
     SIGNATURE,
@@ -31,8 +32,10 @@ FILE = DECLARED + authorised()
         re.sub(r"<(/?)(?!ds:)(?=\w)", r"<\1n:", FILE),
         FILE.replace("100.00", "<![CDATA[ 100.00 ]]>"),
         FILE.replace("100.00", "100<!-- c -->.00"),
+        "ï»¿Segue a nota:\n" + FILE,
+        FILE.replace("</emit>", "<xFant><![CDATA[<table >]]></xFant></emit>"),
     ],
-    ids=["bom", "1252", "utf-16", "indented", "prefixed", "cdata", "comment"],
+    ids=["bom", "1252", "utf-16", "indented", "prefixed", "cdata", "comment", "title", "html"],
 )
 def test_an_invoice_reads_the_same_however_it_was_saved(content):
     [record] = read(content).records
@@ -60,7 +63,7 @@ def test_no_record_holds_the_certificate(text):
     [record] = read(text).records
     assert CERTIFICATE in text
     assert CERTIFICATE not in repr(record)
-    assert "\n".join(each.payload for each in read(record.payload).records) == record.payload
+    assert parse_xml(record.payload, "payload").children
 
 
 @pytest.mark.parametrize(

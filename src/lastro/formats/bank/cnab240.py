@@ -71,7 +71,8 @@ def _batches(lines: list[Line], name: str) -> tuple[list[_Batch], list[str]]:
 def _batches_of_one_file(lines: list[Line], name: str) -> list[_Batch]:
     batches: list[_Batch] = []
     for line in lines[1:]:
-        kind = line.at(8)
+        # A line that does not open with its bank is out of place, so its type says nothing.
+        kind = line.at(8) if line.at(1, 3) == lines[0].at(1, 3) else ""
         if line.damage and kind == _BATCH_HEADER and line is not lines[-1]:
             raise InputError(name, line.number, f"a batch's header is damaged: {line.damage}")
         if kind == _BATCH_HEADER:

@@ -16,6 +16,7 @@ from lastro.formats.xml_tree import Node, parse_xml
 
 _MAX_WRAPPINGS = 2
 _MARKUP = re.compile(r"<(\?xml|!|[A-Za-z_][\w.:-]*[\s>/])", re.IGNORECASE)
+_FISCAL = re.compile(r"<(\w+:)?(infNFe|infNFSe|InfNfse|infEvento|infPedReg|Confirmacao)\b")
 _SPREADSHEET = re.compile(r"<(html|table|(\w+:)?Workbook)[\s>]", re.IGNORECASE)
 _NOT_INVOICES = {
     "infDPS": "a DPS, which only asks for an invoice: export the NFS-e itself",
@@ -33,7 +34,13 @@ _NOT_INVOICES = {
 def read_fiscal_file(path: Path, name: str) -> Reading | None:
     """None if the file is not XML. Other XML is refused here, where no message quotes its text."""
     head = head_text(path)
-    if not _MARKUP.match(head) or _SPREADSHEET.search(head):
+    # A mail program or a wrong encoding may have left a few words before the markup.
+    before, mark, rest = head.partition("<")
+    if _FISCAL.search(head):
+        is_xml = _MARKUP.match(mark + rest) and not re.search(r'[{\[";\t]', before)
+    else:
+        is_xml = _MARKUP.match(head) and not _SPREADSHEET.search(head)
+    if not is_xml:
         return None
     roots = list(_unwrapped(parse_xml(document_text(path, name), name), name, _MAX_WRAPPINGS))
     readers = (nfe_documents, nfe_event_documents, nfse_documents, abrasf_documents)
@@ -52,9 +59,7 @@ def _unwrapped(root: Node, name: str, depth: int) -> Iterator[Node]:
     yield root
     for node in root.walk() if depth else ():
         text = node.content.strip()
-        if re.match(
-            r"<.*<(\w+:)?(infNFe|infNFSe|InfNfse|infEvento|Confirmacao)\b", text, re.DOTALL
-        ):
+        if text.startswith("<") and _FISCAL.search(text):
             yield from _unwrapped(parse_xml(text, name, node.line), name, depth - 1)
 
 

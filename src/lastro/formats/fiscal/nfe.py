@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from lastro.formats.documents import one_line
 from lastro.formats.fiscal.document import Document, tax_id
 from lastro.formats.xml_tree import Node
 
@@ -76,7 +77,7 @@ def _invoice(node: Node, key: str, protocol: Node | None) -> Document:
         intermediary=tax_id(node.text("infIntermed/CNPJ")),
     )
     orders = (
-        found.content.strip() for found in node.all("compra/xPed") + node.all("det/prod/xPed")
+        one_line(found.content) for found in node.all("compra/xPed") + node.all("det/prod/xPed")
     )
     document.list_of("order_ids", dict.fromkeys(order for order in orders if order.strip("0")))
     _payments(document, node)

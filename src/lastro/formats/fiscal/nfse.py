@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from lastro.formats.documents import one_line
 from lastro.formats.fiscal.document import Document, tax_id
 from lastro.formats.xml_tree import Node
 
@@ -50,7 +51,9 @@ def _invoice(node: Node) -> Document:
         state="authorised" if code in _ISSUED else "unconfirmed",
         state_code=code,
     )
-    document.list_of("order_ids", filter(None, [node.text(f"{_DPS}/serv/infoCompl/xPed")]))
+    document.list_of(
+        "order_ids", filter(None, [one_line(node.text(f"{_DPS}/serv/infoCompl/xPed"))])
+    )
     document.payment_links(node.all(f"{_DPS}/IBSCBS/gPgtoVinc/pgto"))
     return document
 

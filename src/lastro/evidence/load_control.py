@@ -30,6 +30,10 @@ _VERDICT_TOTALS = """
         select batch_id, verdict, currency, records, amount, event_date as date
         from silver.event_totals
         union all
+        select batch_id, verdict, currency, 1, amount, order_date from silver.orders
+        union all
+        select batch_id, verdict, currency, 1, amount, null from silver.links
+        union all
         select batch_id, verdict, currency, 1, amount, date from silver.statement_lines
         union all
         select batch_id, verdict, currency, 1, total, date from silver.invoices
@@ -45,6 +49,18 @@ _QUARANTINE = """
         record_id, batch_id, 'events' as kind, reason, detail, related_record_id, provider,
         payment_id, installment, type, settlement_batch, event_date as date, currency, amount
     from silver.current_events
+    where verdict = 'rejected'
+    union all by name
+    select
+        record_id, batch_id, 'orders' as kind, reason, detail, order_id, order_date as date,
+        currency, amount
+    from silver.orders
+    where verdict = 'rejected'
+    union all by name
+    select
+        record_id, batch_id, 'links' as kind, reason, detail, order_id, provider, payment_id,
+        installment, currency, amount
+    from silver.links
     where verdict = 'rejected'
     union all by name
     select record_id, batch_id, 'statement' as kind, reason, detail, account, date, currency, amount
@@ -117,14 +133,19 @@ def quarantine_rows(published: Published) -> Iterator[Row]:
         yield row | {"owner": owner} | published.origin(row["record_id"])
 
 
-def loads_left_out(published: Published) -> Iterator[str]:
-    """Files that the reader may believe to be in the figures, and that are not."""
+def caveats(published: Published) -> Iterator[str]:
+    """What the reader may believe to be in the figures, and is not."""
     loads = list(published.loads.values())
     if waiting := sum(load.status == "landed" and load.id > published.last_load for load in loads):
         yield f"{waiting:,} file(s) arrived after these figures: use `lastro run`"
     last_attempt = {load.received_as: load.status for load in loads}
     if failed := sum(status == "failed" for status in last_attempt.values()):
         yield f"{failed:,} file(s) could not be read: see `lastro report loads`"
+    [free] = published.engine.rows(
+        "select sum(records) as n from silver.event_totals where fee_basis = 'not_stated'"
+    )
+    if free["n"]:
+        yield f"{free['n']:,} settlement(s) bear no fee: neither they nor their contract state one"
 
 
 def _usual_owner(reason: str) -> str:

@@ -13,7 +13,7 @@ from lastro.pipeline.catalog import model, published_tables
 Action = Literal["read", "snapshot", "work", "revise", "append", "replace", "check", "publish"]
 
 _EVENTS = ("events", "registry")
-_ANY = ("events", "statement", "invoices", "registry")
+_ANY = ("events", "statement", "registry")
 
 _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("read", ("events",), "bronze.provider_events"),
@@ -46,7 +46,7 @@ _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("read", ("links",), "bronze.links"),
     ("replace", ("orders",), "silver.orders"),
     ("replace", ("links",), "silver.links"),
-    ("check", (*_ANY, "orders", "links"), "checks.counts_add_up"),
+    ("check", (*_ANY, "orders", "links", "invoices"), "checks.counts_add_up"),
     ("check", _EVENTS, "checks.allocations_conserve_cents"),
     ("check", _ANY, "checks.totals_agree checks.no_cent_is_matched_twice"),
 )

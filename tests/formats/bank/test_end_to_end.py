@@ -32,3 +32,13 @@ def test_a_returns_events_pass_the_pipelines_checks(tmp_path):
     figures = [found[name] for name in ("records", "rejected", "credits", "gross", "fees")]
     assert figures == [3, 1, "97.90", "100.00", "3.10"]
     assert found["problems"][0]["reason"] == "invalid_date"
+
+
+def test_a_paid_boleto_is_split_once_by_the_contract_that_claims_its_bank(books):
+    books.approve(contract(fee_rate=None, applies_to=[{"provider": "bank-341"}]))
+    paid = title400(paid=97_90, fee=2_10)
+    books.ingest(cnab400(title400("02", more={111: "150626"}), paid, bank="341"), "monday.ret")
+    books.ingest(cnab400(paid, bank="341"), "sent-again.ret")
+    books.run()
+    assert books.verdicts() == ["counted", "counted", "duplicate"]
+    assert books.rows("expected") == {"2026-07-02/A": ("58.74",), "2026-07-02/B": ("39.16",)}

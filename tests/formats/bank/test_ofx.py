@@ -160,6 +160,11 @@ def test_only_currency_and_not_origcurrency_changes_a_lines_currency():
     assert unnamed.warnings == ["line 7: no currency is named, so it is EUR"]
 
 
+def test_a_group_that_is_empty_or_written_as_a_leaf_hides_no_field():
+    lines = ofx_line(PAYEE="", REFNUM="B1"), ofx_line(CURRENCY="USD", REFNUM="B2")
+    assert read(ofx(*lines)).column("reference", "currency") == [("B1", "BRL"), ("B2", "USD")]
+
+
 def test_a_period_ends_at_the_export_and_one_that_misses_its_lines_is_not_believed():
     early = ofx_file(ofx_statement(ofx_line()), exported="20260710")
     assert read(early).covered == ["2026-07-01..2026-07-10"]

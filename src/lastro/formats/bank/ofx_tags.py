@@ -19,6 +19,7 @@ _GROUPS = (
     *("BANKACCTTO", "CCACCTTO", "PAYEE"),
 )
 _ENDS_A_LINE = ("STMTTRN", "BANKTRANLIST", "LEDGERBAL", "OFX", *_STATEMENTS, *_ACCOUNTS)
+_IN_NO_GROUP = ("TRNAMT", "DTPOSTED", "FITID", "REFNUM", "CHECKNUM", "MEMO")
 _FREE_TEXT = ("MEMO", "NAME")
 
 
@@ -70,10 +71,12 @@ class _Gatherer:
     def take(self, tag: Tag) -> None:
         if tag.name in _ENDS_A_LINE:
             self._end_entry(tag)
+        elif self.entry and tag.name in _IN_NO_GROUP:
+            self._group = ""
         if tag.name == "OFX":
             self.outside.is_closed, self._statement = tag.closes, None
         elif tag.name in _GROUPS:
-            self._group = "" if tag.closes else f"{tag.name}/"
+            self._group = "" if tag.closes or tag.text else f"{tag.name}/"
         elif tag.closes:
             self._close(tag)
         elif tag.name in _STATEMENTS:

@@ -11,6 +11,7 @@ from lastro.formats.tables import ColumnMap
 
 EVENTS = "events"
 STATEMENT = "statement"
+INVOICES = "invoices"
 ORDERS = "orders"
 LINKS = "links"
 
@@ -35,6 +36,13 @@ FIELDS = {
         *("currency", "description", *EVENT_DATES, *EVENT_AMOUNTS, "fingerprint", "observed_at"),
     ),
     STATEMENT: ("account", "date", "amount", "currency", "description", "reference"),
+    INVOICES: (
+        *("type", "invoice_id", "key", "model", "issuer", "municipality", "series", "number"),
+        *("environment", "direction", "purpose", "customer", "intermediary", "date"),
+        *("accrual_date", "currency", "total", "net", "withheld", "ibs", "cbs", "total_with_taxes"),
+        *("change", "order_ids", "installments", "payments", "payment_links", "replaces", "state"),
+        *("state_code", "protocol", "event_code", "undoes"),
+    ),
 }
 
 
@@ -106,4 +114,6 @@ class Reading:
 
 def record_unit(file_format: str) -> str:
     """What a record's number counts."""
+    if file_format in ("cnab240", "cnab400", "mt940"):
+        return "line"
     return {"jsonl": "line", "csv": "line", "xlsx": "row"}.get(file_format, "record")

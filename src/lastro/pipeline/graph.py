@@ -21,6 +21,7 @@ _ANY = ("events", "statement", "registry")
 _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("read", ("events",), "bronze.provider_events"),
     ("read", ("statement",), "bronze.bank_statements"),
+    ("read", ("invoices",), "bronze.invoices"),
     ("snapshot", ("registry",), "registry.partners registry.accounts registry.contract_versions"),
     ("snapshot", ("registry",), "registry.shares registry.weights registry.periods"),
     ("snapshot", ("registry",), "registry.recipients registry.fee_terms registry.rules"),
@@ -41,6 +42,7 @@ _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("replace", _EVENTS, "gold.dim_provider"),
     ("replace", ("registry",), "gold.dim_partner gold.dim_contract"),
     ("replace", ("statement",), "silver.statement_lines silver.coverage"),
+    ("replace", ("invoices",), "silver.invoices silver.invoice_payment_links"),
     ("work", _ANY, "work.batch_rows work.owned_lines work.candidates"),
     ("replace", _ANY, "gold.matches gold.dim_date"),
     ("work", _ANY, "work.open_credits work.payable_rows"),
@@ -49,7 +51,7 @@ _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("read", ("links",), "bronze.links"),
     ("replace", ("orders",), "silver.orders"),
     ("replace", ("links",), "silver.links"),
-    ("check", (*_ANY, "orders", "links"), "checks.counts_add_up"),
+    ("check", (*_ANY, "orders", "links", "invoices"), "checks.counts_add_up"),
     ("check", _EVENTS, "checks.allocations_conserve_cents"),
     ("check", _ANY, "checks.totals_agree checks.no_cent_is_matched_twice"),
 )

@@ -102,7 +102,7 @@ def period_rows(loads: list[Load]) -> Iterator[Row]:
         if covers := load.options.covers:
             days = {"first_day": covers[0], "last_day": covers[1], "is_whole": True}
             accounts = {None, *(period.account for period in load.periods)}
-            if not load.records:
+            if not load.records and not load.periods:
                 accounts.add(load.options.account)
             periods = [days | {"account": account} for account in accounts]
         yield from (period | {"batch_id": load.batch_id} for period in periods)

@@ -11,6 +11,7 @@ from pathlib import Path
 from lastro.formats.records import (
     EVENTS,
     FIELDS,
+    INVOICES,
     LINKS,
     ORDERS,
     STATEMENT,
@@ -27,6 +28,7 @@ from lastro.store.files import sync, write_file
 BRONZE = {
     EVENTS: "bronze.provider_events",
     STATEMENT: "bronze.bank_statements",
+    INVOICES: "bronze.invoices",
     ORDERS: "bronze.orders",
     LINKS: "bronze.links",
 }

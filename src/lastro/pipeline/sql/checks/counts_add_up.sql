@@ -7,6 +7,8 @@ with verdicts as (
     select batch_id, verdict, 1 from silver.links
     union all
     select batch_id, verdict, 1 from silver.statement_lines
+    union all
+    select batch_id, verdict, 1 from silver.invoices
 ),
 
 judged as (

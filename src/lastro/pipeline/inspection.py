@@ -6,10 +6,11 @@ from pathlib import Path
 
 from lastro.core.errors import InputError, RefusedError
 from lastro.formats.proposals import proposal_for, with_proposal
-from lastro.formats.records import EVENTS, LINKS, ORDERS, PARTS_PER_RECORD, STATEMENT
+from lastro.formats.records import EVENTS, INVOICES, LINKS, ORDERS, PARTS_PER_RECORD, STATEMENT
 from lastro.formats.tables import TABLE_FORMATS, UnknownHeaderError
 from lastro.lake.engine import Engine, Row
 from lastro.pipeline.catalog import code_version, model, pipeline_engine
+from lastro.pipeline.invoice_inspection import describe_invoices
 from lastro.pipeline.loads import Load, LoadOptions
 from lastro.pipeline.plan import control_rows
 from lastro.pipeline.sources import read_source_file, source_named_by
@@ -26,6 +27,7 @@ _RECORDS = {
         select *, event_date as date, reason_of(problem) as reason, detail_of(problem) as detail
         from work.typed_events""",
     STATEMENT: model("silver.statement_lines").query,
+    INVOICES: model("silver.invoices").query,
 }
 _AMOUNTS = {
     ORDERS: {"total": "sum(amount) filter (is_current)"},
@@ -40,6 +42,7 @@ _AMOUNTS = {
         "net": "gross - fees - tax_withheld + adjustments",
     },
     STATEMENT: {"credits": "sum(greatest(amount, 0))", "debits": "sum(greatest(-amount, 0))"},
+    INVOICES: {"total": "sum(total) filter (verdict = 'accepted')"},
 }
 
 
@@ -83,6 +86,8 @@ def inspect_file(
             show_files(engine, BRONZE[reading.kind], BRONZE[reading.kind], staged.files)
         engine.view("inspected", _RECORDS[reading.kind])
         found = {"format": reading.format, "kind": reading.kind} | _figures(engine, reading.kind)
+        if reading.kind == INVOICES:
+            found |= describe_invoices(engine)
     notes = {"unknown_fields": staged.shape.unknown_fields, "warnings": list(reading.warnings)}
     if reading.format in TABLE_FORMATS and staged.shape.unknown_fields and not options.columns:
         found |= proposal_for(path, reading.kind, source)

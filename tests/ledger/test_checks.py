@@ -212,6 +212,23 @@ def test_a_malformed_lines_date_does_not_refuse_the_file(books):
     text = f"260501{line(1)}\n26051{line(2)}\n"
     assert books.upload(ledger.Upload("003AA_20260501.IPL", text.encode())).rejected == 1
     assert books.cents() == {(1, 1, 1): 100}
+    assert [row["Calendar"] for row in records(books.report(1))] == ["OK", "--"]
+
+
+@pytest.mark.parametrize("faulty", [line(2, 0), line(2, history=""), line(2, 5, "", "")])
+def test_a_second_date_refuses_the_file_even_on_a_line_with_another_fault(books, faulty):
+    books.set_up()
+    upload = ledger.Upload("003AA_20260501.IPL", f"260501{line(1)}\n260504{faulty}\n".encode())
+    message = "The file has more than one date: 2026-05-01 (line 1), 2026-05-04 (line 2)"
+    assert_refused(books, upload, message, (OK, "ERROR", "--"))
+
+
+def test_a_shifted_line_does_not_take_a_sound_lines_code(books):
+    books.set_up()
+    # Its entry code has lost a zero, and so reads 00021.
+    result = books.send(1, line(2)[:12] + line(2)[13:], line(21, 500))
+    assert [(each.line, each.status) for each in result.rejected_lines] == [(1, "ERROR")]
+    assert books.cents() == {(1, 1, 21): 500}
 
 
 def test_a_malformed_lines_lot_code_does_not_refuse_the_file(books):

@@ -32,6 +32,24 @@ def test_a_lot_code_that_could_not_be_read_may_be_supplied(books):
     assert books.cents() == {(1, 1, 1): 100, (2, 1, 1): 200}
 
 
+def test_a_lot_code_that_was_shifted_may_be_supplied(books):
+    books.set_up()
+    books.send(1, line(1), line(1, 200, lot=2)[1:])
+    assert books.send(1, line(1), line(1, 200, lot=2), complete=True).final_status == "DONE"
+    assert books.cents() == {(1, 1, 1): 100, (2, 1, 1): 200}
+
+
+@pytest.mark.parametrize("lot_key", ["day", "code"])
+def test_merging_a_files_lots_cannot_book_an_entry_twice(books, lot_key):
+    books.set_up(**REPLACING, lot_key=lot_key)
+    first = books.send(1, line(1), line(2, 700, lot=2))
+    assert books.send(1, line(1), line(2, 700)).message == (
+        "The file has other lot codes than before (000001, was 000001, 000002): "
+        f"undo import {first.import_id} first"
+    )
+    assert books.balances()["1.1"] == "8.00"
+
+
 @pytest.mark.parametrize(("flag", "value"), [("documento", True), ("lot_key", "code")])
 def test_a_changed_option_cannot_book_a_file_twice(books, flag, value):
     books.set_up(**REPLACING)

@@ -47,7 +47,10 @@ class IplLine(NamedTuple):
 
 @dataclass(frozen=True)
 class BrokenLine:
-    """A line with `problems`, by field. What could not be read is None."""
+    """A line with `problems`, by field. What could not be read is None.
+
+    If its columns look `shifted`, even what could be read may be an accident.
+    """
 
     number: int
     day: date | None
@@ -55,6 +58,7 @@ class BrokenLine:
     document: str | None
     entry: str | None
     problems: dict[str, str]
+    shifted: bool
 
 
 def is_meant_as_ipl(name: str) -> bool:
@@ -76,6 +80,11 @@ def read_ipl(
 ) -> list[IplLine | BrokenLine]:
     """Every line that is not blank. Unless `needs_document`, that field may be blank."""
     return list(_Reader(layout, needs_document).read(_split(data, name)))
+
+
+def is_in_place(line: IplLine | BrokenLine) -> bool:
+    """Whether a line's date and codes can be believed, whatever else is wrong with it."""
+    return isinstance(line, IplLine) or not line.shifted
 
 
 def _split(data: bytes, name: str) -> list[str]:
@@ -203,4 +212,6 @@ class _Reader:
             None if name in problems else _code(found[name], width)
             for name, width in (("lot", 6), ("document", 6), ("entry", 5))
         )
-        return BrokenLine(number, day, lot, document, entry, problems)
+        accounts = (found[name].rstrip() for name in ("debit", "credit", "account"))
+        shifted = None in (lot, document, entry) or any(" " in each for each in accounts)
+        return BrokenLine(number, day, lot, document, entry, problems, shifted)

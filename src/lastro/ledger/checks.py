@@ -6,7 +6,7 @@ from datetime import date
 from functools import cache
 
 from lastro.core.business_days import is_business_day
-from lastro.formats.ipl import BrokenLine, IplLine, IplName
+from lastro.formats.ipl import BrokenLine, IplLine, IplName, is_in_place
 from lastro.ledger import lot_rules
 from lastro.ledger.companies import Company, period_of
 from lastro.ledger.entries import ERROR, INSERT, NOT_REACHED, OK, Change, Entry, Rejection
@@ -53,8 +53,8 @@ class CheckedLines:
 
 
 def days_of(lines: Lines) -> dict[date, int]:
-    """The file's dates, each with its first line. A malformed line's date may be an accident."""
-    trusted = [line for line in lines if isinstance(line, IplLine)] or lines
+    """The file's dates, each with its first line. A shifted line's date may be an accident."""
+    trusted = list(filter(is_in_place, lines)) or lines
     return {line.day: line.number for line in reversed(trusted) if line.day}
 
 
@@ -89,7 +89,8 @@ def check_lines(company: Company, lines: Lines, import_id: int) -> CheckedLines:
     for line in lines:
         if isinstance(line, BrokenLine):
             rejection = _unreadable(line)
-            if line.lot and (document := only_document or line.document) and line.entry:
+            document = only_document or line.document or ""
+            if not line.shifted and line.lot and line.entry:
                 if (key := (line.lot, document, line.entry)) in keys:
                     rejection = _duplicate(line.number, line.entry)
                 keys.add(key)
@@ -140,7 +141,8 @@ def _duplicate(number: int, code: str) -> Rejection:
 
 
 def _unreadable(line: BrokenLine) -> Rejection:
-    marks = {"account": NOT_REACHED, "history": NOT_REACHED}
+    marks = dict.fromkeys(("account", "history"), NOT_REACHED)
+    marks["calendar"] = NOT_REACHED if line.shifted else OK
     marks |= {_COLUMN_OF_FIELD.get(field, "entry_status"): ERROR for field in line.problems}
     message = " — ".join(line.problems.values())
     return Rejection(line.number, line.entry or ERROR, message=message, **marks)

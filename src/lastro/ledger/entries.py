@@ -24,8 +24,10 @@ class Entry(NamedTuple):
     import_id: int
     line: int
 
-    def says_the_same_as(self, other: "Entry") -> bool:
-        return self[:-2] == other[:-2]
+    @property
+    def content(self) -> tuple[object, ...]:
+        """What the entry says, wherever it came from."""
+        return self[:-2]
 
 
 class Change(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from lastro.core.money import format_cents
-from lastro.formats.ipl import ONLY_CODE, IplLine, IplName
+from lastro.formats.ipl import ONLY_CODE, IplLine, IplName, is_in_place
 from lastro.ledger import lot_rules, tables
 from lastro.ledger.checks import CheckedLines, Lines, Refusal, check_calendar, check_lines
 from lastro.ledger.companies import Company, period_of
@@ -76,13 +76,15 @@ def plan_import(
         else:
             rejections.append(outcome)
     changes = _keep_balanced(changes, lots, rejections)
+    seen_codes = {(is_in_place(line) and line.lot) or _UNREADABLE_LOT for line in lines}
+    if _moves_entries(changes, [lots[code] for code in lots.keys() - seen_codes], earlier):
+        return Refusal(_undo_first(earlier, codes), calendar=OK, lot_documents=ERROR)
     warnings = []
     if changes:
         warnings += _absent_entries(lots, earlier, checked)
         warnings += _in_other_books(connection, execution)
         warnings += _closed_periods_after(connection, company, changes)
-    seen_codes = sorted({line.lot or _UNREADABLE_LOT for line in lines})
-    return Plan(rule, lots, seen_codes, changes, sorted(rejections), warnings)
+    return Plan(rule, lots, sorted(seen_codes), changes, sorted(rejections), warnings)
 
 
 def _in_existing_lot(rule: Rule, lot: Lot, insert: Change) -> Change | Rejection:
@@ -96,7 +98,7 @@ def _in_existing_lot(rule: Rule, lot: Lot, insert: Change) -> Change | Rejection
         return insert
     if rule.known_code is OnKnownCode.REJECT:
         return _reject(insert, lot, lot_rules.CODE_EXISTS)
-    if new.says_the_same_as(old):
+    if new.content == old.content:
         return Change(SKIP, insert.lot, insert.document, insert.code, old, new)
     if rule.known_code is OnKnownCode.REPLACE:
         return Change(REPLACE, insert.lot, insert.document, insert.code, old, new)
@@ -162,14 +164,35 @@ def _out_of_turn(execution: Execution, earlier: list[Execution]) -> str | None:
 
 def _other_lot_codes(earlier: list[Execution], now: set[str]) -> str | None:
     """Under new lot codes the same entries would be booked a second time."""
-    before = {code for each in earlier for code in each.lot_codes} - {_UNREADABLE_LOT}
+    before = _lot_codes(earlier)
     if not earlier or now <= before:
         return None
     if _UNREADABLE_LOT in earlier[-1].lot_codes and before <= now:
         return None  # The new code may be the one that could not be read.
+    return _undo_first(earlier, now)
+
+
+def _moves_entries(changes: list[Change], dropped: list[Lot], earlier: list[Execution]) -> bool:
+    """A file may leave a lot out, but not bring that lot's entries under another of its codes."""
+    from_this_file = {each.id for each in earlier}
+    left = {
+        entry.content
+        for lot in dropped
+        for entry in lot.entries.values()
+        if entry.import_id in from_this_file
+    }
+    arriving = (_incoming(change).content for change in changes if change.action != SKIP)
+    return bool(left) and not left.isdisjoint(arriving)
+
+
+def _lot_codes(imports: list[Execution]) -> set[str]:
+    return {code for each in imports for code in each.lot_codes} - {_UNREADABLE_LOT}
+
+
+def _undo_first(earlier: list[Execution], now: set[str]) -> str:
     return (
         f"The file has other lot codes than before ({_some(sorted(now))}, "
-        f"was {_some(sorted(before))}): undo import {earlier[-1].uuid} first"
+        f"was {_some(sorted(_lot_codes(earlier)))}): undo import {earlier[-1].uuid} first"
     )
 
 

@@ -81,6 +81,21 @@ def test_a_file_from_aws_can_be_completed_from_the_command_line(stack, books):
     assert stack.keys("importError/") == []
 
 
+def test_warnings_and_restated_quotas_are_logged_and_can_be_shown(stack, books, caplog, lastro):
+    books.set_flags(loteencerra=True, lanencerra=True)
+    send(stack, 1, line(1, 100_000, CASH, CAPITAL))
+    send(stack, 4, line(1, 1_000), line(2, 1_000))
+    stack.drain()
+    send(stack, 4, line(1, 3_000))
+    stack.drain()
+    import_id = ledger.imports(books.ledger)[-1].import_id
+    assert f"Import {import_id}: Entries of an earlier version of this file" in caplog.text
+    assert f"Import {import_id} restated the quotas of 2026-05-04" in caplog.text
+    shown = lastro("-w", books.workspace.root, "ledger", "show", import_id)
+    assert "Restated the quota of 2026-05-04: 1.02000000 -> 1.04000000" in shown.out
+    assert "stay in the books (lot/document/entry): 000002/000001/00002" in shown.err
+
+
 def test_messages_delivered_again_change_nothing(stack, books):
     uploaded = send(stack, 1, line(1, 100_000, CASH, CAPITAL))
     stack.drain(deliveries=2)

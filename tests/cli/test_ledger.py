@@ -90,6 +90,13 @@ def test_a_back_dated_import_lists_the_quotas_that_it_restates(run, books):
     assert "Restated the quota of 2026-05-05: 1.01000000 -> 1.02000000" in shown
 
 
+def test_an_import_is_shown_again_by_its_id(run, books):
+    [first] = run("import", books.save(4, line(1), line(2, 0)), "--json", status=1).json
+    assert run("show", first["import_id"], "--json").json == first | {"reports": []}
+    run("undo", first["import_id"])
+    assert run("show", first["import_id"]).out.endswith("It has since been undone\n")
+
+
 def test_undo_void_and_dismiss_are_audited_under_the_given_name(run, books):
     [applied] = run("import", books.save(4, line(1), line(2)), "--json").json
     [failed] = run("import", books.save(5, line(1, 0)), "--json", status=1).json

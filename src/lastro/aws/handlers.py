@@ -16,7 +16,7 @@ from lastro.core.errors import InputError, StorageError
 from lastro.formats.ipl import is_meant_as_ipl, parse_name
 from lastro.ledger import stages
 from lastro.ledger.context import Ledger, ct32_under
-from lastro.ledger.importing import conclude
+from lastro.ledger.importing import conclude, import_result
 from lastro.ledger.reports import publish_misnamed
 from lastro.registry.audit import Actor
 from lastro.store.objects import Bucket
@@ -101,4 +101,11 @@ def _enter(runtime: Runtime, body: str) -> None:
 
 def _consolidate(runtime: Runtime, body: str) -> None:
     import_id = json.loads(body)["import_id"]
-    log.info("Finished import %s: %s", import_id, ", ".join(conclude(runtime.ledger, import_id)))
+    addresses = conclude(runtime.ledger, import_id)
+    log.info("Finished import %s: %s", import_id, ", ".join(addresses))
+    result = import_result(runtime.ledger, import_id)
+    for warning in result.warnings:
+        log.warning("Import %s: %s", import_id, warning)
+    if result.restated:
+        days = ", ".join(str(each.date) for each in result.restated)
+        log.warning("Import %s restated the quotas of %s", import_id, days)

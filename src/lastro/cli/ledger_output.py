@@ -53,7 +53,9 @@ def show_import(result: "ImportResult") -> None:
         say(f"  Import {result.import_id}")
     for address in result.reports:
         say(f"  Wrote {address}")
-    if result.final_status == "PARTIAL" and result.import_id:
+    if result.undone:
+        say("  It has since been undone")
+    if result.final_status == "PARTIAL" and result.reports:
         say("  Next: correct the file or the set-up, and import the file with --complete")
     warn_about(result)
 

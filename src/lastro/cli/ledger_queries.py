@@ -1,6 +1,7 @@
 """The commands that read the books."""
 
 import sys
+from dataclasses import asdict
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
@@ -17,7 +18,7 @@ from lastro.cli.ledger_options import (
     parse_day,
     parse_month,
 )
-from lastro.cli.ledger_output import QUOTA_COLUMNS, report_records, show_rows
+from lastro.cli.ledger_output import QUOTA_COLUMNS, report_records, show_import, show_rows
 from lastro.cli.options import AsJson, Output
 from lastro.cli.output import print_json, say, warn
 
@@ -159,6 +160,18 @@ def imports(
     show_rows(
         ledger.ImportSummary, rows, as_json=as_json, output=output, title="Imports", columns=columns
     )
+
+
+@app.command()
+def show(context: typer.Context, import_id: ImportId, as_json: AsJson = False) -> None:
+    """Show an import's rejections, warnings and restated quotas."""
+    from lastro import ledger
+
+    result = ledger.import_result(open_ledger(context), import_id)
+    if as_json:
+        print_json(asdict(result))
+    else:
+        show_import(result)
 
 
 @app.command()

@@ -9,7 +9,7 @@ from lastro.ledger.consolidation import Restatement
 from lastro.ledger.context import Ledger
 from lastro.ledger.corrections import Correction, dismiss, undo, void
 from lastro.ledger.executions import ImportSummary
-from lastro.ledger.importing import ImportResult, dry_run, import_file, read_upload
+from lastro.ledger.importing import ImportResult, dry_run, import_file, import_result, read_upload
 from lastro.ledger.inbox import Inbox
 from lastro.ledger.options import CompanyOptions, company_options, set_flags, set_periods
 from lastro.ledger.queries import (
@@ -53,6 +53,7 @@ __all__ = [
     "history",
     "import_file",
     "import_report",
+    "import_result",
     "imports",
     "lots",
     "monthly_report",

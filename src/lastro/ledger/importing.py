@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from lastro.core.errors import StorageError
+from lastro.core.errors import RefusedError, StorageError
 from lastro.formats.ct32 import CT32_NAME
 from lastro.formats.ipl import parse_name
 from lastro.formats.text import read_bytes
@@ -111,6 +111,14 @@ def dry_run(
             results.append(replace(_result(connection, import_id, []), import_id=None))
         connection.rollback()
     return results
+
+
+def import_result(ledger: Ledger, import_id: str) -> ImportResult:
+    """What an import came to, for one that ran where nobody watched, such as on AWS."""
+    with ledger.database.read() as connection:
+        if load_execution(connection, import_id).position is None:
+            raise RefusedError(f"import {import_id} has not finished")
+        return _result(connection, import_id, [])
 
 
 def _interrupted(ledger: Ledger, upload: Upload, complete: bool) -> str | None:

@@ -62,6 +62,11 @@ def a_back_dated_replacement(books):
     return command(books, "import", books.save(1, *lines))
 
 
+def a_refused_file(books):
+    books.set_up(QUOTA, business_days_only=True)
+    return command(books, "import", books.save(1, line(1)))
+
+
 def a_file_in_the_inbox(books):
     books.set_up(QUOTA)
     inbox = books.folder / books.fund
@@ -93,7 +98,12 @@ def outcome(books):
 
 @pytest.mark.parametrize(
     ("prepare", "steps"),
-    [(a_first_import, 8), (a_back_dated_replacement, 9), (a_file_in_the_inbox, 10)],
+    [
+        (a_first_import, 8),
+        (a_back_dated_replacement, 9),
+        (a_refused_file, 8),
+        (a_file_in_the_inbox, 10),
+    ],
 )
 def test_a_kill_at_any_step_then_a_retry_equals_an_undisturbed_run(any_workspace, prepare, steps):
     calm = Books(any_workspace, "CALM", "0100")
@@ -121,6 +131,14 @@ def test_the_next_import_writes_the_reports_that_a_crash_left_out(books):
     assert len(records(books.report(1))) == 1
     assert books.send(1, line(1)).final_status == "DONE"
     assert [row["FinalStatus"] for row in records(books.monthly())] == ["DONE", "DONE"]
+
+
+def test_a_refusal_that_a_crash_cut_short_does_not_outlive_its_cause(books):
+    books.set_up(business_days_only=True)
+    stop_after_the_entries(books, ipl(1, line(1)))
+    books.set_flags(business_days_only=False)
+    assert books.send(1, line(1)).final_status == "DONE"
+    assert [row["FinalStatus"] for row in records(books.monthly())] == ["ERROR", "DONE"]
 
 
 def test_repeating_a_command_of_several_files_ends_as_it_would_have(books):

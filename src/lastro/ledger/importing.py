@@ -70,7 +70,7 @@ def import_file(
     fund = parse_name(upload.name).fund
     # The lock dies with its process, so under it an unfinished import is nobody's.
     with ledger.database.lock(f"import-{fund}"):
-        import_id = None if upload.delivery else _interrupted(ledger, upload, complete)
+        import_id = None if upload.delivery else _interrupted(ledger, upload, actor, complete)
         _recover(ledger, fund, but=import_id)
         import_id = import_id or stages.receive(ledger, upload, actor, complete=complete)
         stages.enter(ledger, import_id)
@@ -121,7 +121,7 @@ def import_result(ledger: Ledger, import_id: str) -> ImportResult:
         return _result(connection, import_id, [])
 
 
-def _interrupted(ledger: Ledger, upload: Upload, complete: bool) -> str | None:
+def _interrupted(ledger: Ledger, upload: Upload, actor: Actor, complete: bool) -> str | None:
     """The file's last execution, if it is of this very request and its process died."""
     query = tables.imports.select().filter_by(file_name=str(parse_name(upload.name)))
     with ledger.database.read() as connection:
@@ -134,8 +134,14 @@ def _interrupted(ledger: Ledger, upload: Upload, complete: bool) -> str | None:
             return None
         if last.stage == executions.RECEIVED:
             return str(last.uuid)
-        # What was refused may be accepted now, and what was overwritten is wanted again.
-        return str(last.uuid) if last.event_id and _is_untouched(connection, last) else None
+        if last.event_id:
+            # What has since been overwritten is wanted again.
+            return str(last.uuid) if _is_untouched(connection, last) else None
+        then = _result(connection, last.uuid, [])
+    # What failed may be accepted now, if the set-up was mended in between.
+    [now] = dry_run(ledger, [upload], actor, complete=complete)
+    fails_alike = (now.message, now.rejected_lines) == (then.message, then.rejected_lines)
+    return then.import_id if fails_alike else None
 
 
 def _is_untouched(connection: sa.Connection, execution: Execution) -> bool:

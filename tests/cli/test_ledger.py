@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from datetime import date
 
 import pytest
 from python_calamine import CalamineWorkbook
@@ -112,6 +113,17 @@ def test_undo_void_and_dismiss_are_audited_under_the_given_name(run, books):
     ]
     assert actions == ["INSERT", "INSERT", "VOID", "UNDO"]
     assert "there is no import 123" in run("undo", "123", status=1).err
+
+
+def test_undo_and_void_warn_of_the_closed_periods_that_they_move(run, books):
+    run("period", "open", "2026-06", *FUND)
+    [applied] = run("import", books.save(4, line(1), line(2), line(3)), "--json").json
+    run("import", books.save(date(2026, 6, 1), line(1)))
+    void = ("void", *FUND, "--period", "2026-05", "--lot", "2", "--entry")
+    assert run(*void, "1").err == ""
+    run("period", "close", "2026-06", *FUND)
+    warning = "Warning: This also changes the balances of closed periods: 2026-06\n"
+    assert run(*void, "2").err == run("undo", applied["import_id"]).err == warning
 
 
 def test_flags_and_periods_are_changed_and_shown(run):

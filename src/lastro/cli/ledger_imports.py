@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lastro.cli.ledger_options import Fund, ImportId, Reason, actor_named, open_ledger, parse_month
-from lastro.cli.ledger_output import show_import, show_outcome, warn_about
+from lastro.cli.ledger_output import show_correction, show_import, warn_about
 from lastro.cli.options import ActingAs, AsJson, open_workspace
 from lastro.cli.output import print_json, say, warn
 from lastro.core.errors import InputError, StorageError
@@ -109,7 +109,7 @@ def undo(
 
     done = ledger.undo(open_ledger(context), import_id, actor_named(acting_as), reason)
     text = f"Undid import {import_id}: {done.removed} removed, {done.restored} restored"
-    show_outcome(done, text, as_json=as_json)
+    show_correction(done, text, as_json=as_json)
 
 
 @app.command()
@@ -139,7 +139,7 @@ def void(
         actor=actor_named(acting_as),
         reason=reason,
     )
-    show_outcome(done, f"Voided in lot {lot}: {', '.join(entry)}", as_json=as_json)
+    show_correction(done, f"Voided in lot {lot}: {', '.join(entry)}", as_json=as_json)
 
 
 @app.command()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from lastro.cli.output import display, print_json, print_table, say, warn, write_rows
 
 if TYPE_CHECKING:
-    from lastro.ledger import ImportResult, Restatement
+    from lastro.ledger import Correction, ImportResult, Restatement
     from lastro.store.workspace import Workspace
 
 _MOST_SHOWN = 20
@@ -74,13 +74,14 @@ def show_restated(restated: Sequence["Restatement"]) -> None:
         say(f"  Restated the quota of {each.date}: {values} (net assets {net_assets})")
 
 
-def show_outcome(outcome: Any, text: str, *, as_json: bool) -> None:
-    """A dataclass as JSON, or else the text and the quotas that it restated."""
+def show_correction(correction: "Correction", text: str, *, as_json: bool) -> None:
     if as_json:
-        print_json(asdict(outcome))
+        print_json(asdict(correction))
     else:
         say(text)
-        show_restated(getattr(outcome, "restated", ()))
+        show_restated(correction.restated)
+    for warning in correction.warnings:
+        warn(f"Warning: {warning}")
 
 
 def show_fund(workspace: "Workspace", fund: str) -> None:

@@ -76,6 +76,13 @@ def lock_company(connection: sa.Connection, company_id: int) -> Company:
     return load_company(connection, company_id)
 
 
+def closed_periods_after(connection: sa.Connection, company: Company, day: date) -> list[str]:
+    """The closed months with entries, whose balances a change on that day would move."""
+    moved = tables.movements.c
+    query = sa.select(moved.day).filter_by(company_id=company.id).where(moved.day > day)
+    return sorted(set(map(period_of, connection.scalars(query.distinct()))) - company.open_periods)
+
+
 def company_with_codes(connection: sa.Connection, empresa: str, filial: str) -> int | None:
     columns = tables.companies.c
     for row in connection.execute(sa.select(columns.id, columns.empresa, columns.filial)):

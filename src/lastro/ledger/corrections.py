@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import sqlalchemy as sa
 
@@ -9,7 +10,7 @@ from lastro.core.errors import RefusedError
 from lastro.core.money import format_cents
 from lastro.formats.ipl import ONLY_CODE
 from lastro.ledger import lot_store, tables
-from lastro.ledger.companies import Company, lock_company, need_company
+from lastro.ledger.companies import Company, closed_periods_after, lock_company, need_company
 from lastro.ledger.consolidation import Restatement, consolidate
 from lastro.ledger.context import Ledger
 from lastro.ledger.entries import SKIP, UNDO, VOID, Change, Entry, imbalances
@@ -25,6 +26,7 @@ class Correction:
     removed: int
     restored: int
     restated: list[Restatement]
+    warnings: list[str]
 
 
 def undo(
@@ -189,7 +191,11 @@ def _correct(
         reason=reason,
     )
     restored = sum(change.new is not None for change in changes)
-    return Correction(len(changes) - restored, restored, consolidate(connection, company.id))
+    days = (entry.day for change in changes for entry in (change.old, change.new) if entry)
+    closed = ", ".join(closed_periods_after(connection, company, min(days, default=date.max)))
+    warnings = [f"This also changes the balances of closed periods: {closed}"] if closed else []
+    restated = consolidate(connection, company.id)
+    return Correction(len(changes) - restored, restored, restated, warnings)
 
 
 def _restore_lot(

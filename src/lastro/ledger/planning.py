@@ -10,7 +10,7 @@ from lastro.core.money import format_cents
 from lastro.formats.ipl import ONLY_CODE, IplLine, IplName, is_in_place
 from lastro.ledger import lot_rules, tables
 from lastro.ledger.checks import CheckedLines, Lines, Refusal, check_calendar, check_lines
-from lastro.ledger.companies import Company, period_of
+from lastro.ledger.companies import Company, closed_periods_after
 from lastro.ledger.entries import (
     ERROR,
     NOT_REACHED,
@@ -83,7 +83,7 @@ def plan_import(
     if changes:
         warnings += _absent_entries(lots, earlier, checked)
         warnings += _in_other_books(connection, execution)
-        warnings += _closed_periods_after(connection, company, changes)
+        warnings += _moves_closed_periods(connection, company, changes)
     return Plan(rule, lots, sorted(seen_codes), changes, sorted(rejections), warnings)
 
 
@@ -254,18 +254,14 @@ def _in_other_books(connection: sa.Connection, execution: Execution) -> list[str
     ]
 
 
-def _closed_periods_after(
+def _moves_closed_periods(
     connection: sa.Connection, company: Company, changes: list[Change]
 ) -> list[str]:
     first = next((_incoming(change) for change in changes if change.action != SKIP), None)
-    if first is None:
-        return []
-    moved = tables.movements.c
-    query = sa.select(moved.day).filter_by(company_id=company.id).where(moved.day > first.day)
-    closed = set(map(period_of, connection.scalars(query.distinct()))) - company.open_periods
+    closed = closed_periods_after(connection, company, first.day) if first else []
     if not closed:
         return []
-    return [f"This file also changes the balances of closed periods: {_some(sorted(closed))}"]
+    return [f"This file also changes the balances of closed periods: {_some(closed)}"]
 
 
 def _some(items: list[str]) -> str:

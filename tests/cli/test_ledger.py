@@ -70,9 +70,17 @@ def test_a_bad_file_fails_the_command_and_spares_the_others(run, books, options)
     ]
     outcome = run("import", *files, *options, "--json", status=1)
     assert [each["final_status"] for each in outcome.json] == ["PARTIAL", "ERROR", "ERROR", "DONE"]
+    assert [each["file_name"] for each in outcome.json] == [file.name for file in files]
     assert "003AA_20260506.IPL: cannot be read" in outcome.err
     assert "may.ipl: an IPL is named" in outcome.err
     assert len(books.lots()) == (1 if options else 3)
+
+
+def test_an_unreadable_ct32_is_reported_under_the_file_that_needed_it(run, books):
+    (books.folder / "CT32.LD").mkdir()
+    [result] = run("import", books.save(4, line(1)), "--json", status=1).json
+    assert result["file_name"] == "003AA_20260504.IPL"
+    assert "CT32.LD: cannot be read" in result["message"]
 
 
 def test_a_partial_import_names_its_lines_and_the_way_out(run, books):

@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from lastro import ledger
+from lastro.core.errors import StorageError
 from tests.ledger.books import ACTOR, Books, ipl, line, records
 
 
@@ -75,3 +76,15 @@ def test_files_go_in_by_day_and_none_is_lost(watched):
     [row] = records(watched.books.files()["importError/ERRO_NAME__MAY_1_.csv"])
     assert row["FileName"] == "'=may;1.ipl"
     assert row["Message"].startswith("an IPL is named FUND_YYYYMMDD.IPL")
+
+
+def test_a_file_waits_in_the_inbox_while_ct32_cannot_be_read(watched):
+    (watched.folder / "CT32.LD").mkdir()
+    watched.put(ipl(1, line(1)))
+    watched.poll(after=0)
+    with pytest.raises(StorageError, match=r"CT32\.LD: cannot be read"):
+        watched.poll(after=5)
+    assert (watched.folder / "003AA_20260501.IPL").is_file()
+    (watched.folder / "CT32.LD").rmdir()
+    watched.poll(after=0)
+    assert [result.final_status for result in watched.poll(after=5)] == ["DONE"]

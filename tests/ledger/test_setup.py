@@ -113,3 +113,8 @@ def test_flags_and_periods_take_effect_and_are_audited(books):
     assert books.send(1, line(1, 200)).message == "Period 2026-05 is not open"
     ledger.set_periods(books.ledger, "1/1", ["2026-05"], ACTOR, is_open=True)
     assert books.send(1, line(1, 200)).replaced == 1
+
+
+def test_an_unreadable_ct32_does_not_stop_a_set_up(books):
+    books.write("CT32.LD", b"003AA;0001;0001\n\x81")
+    assert books.set_up().created

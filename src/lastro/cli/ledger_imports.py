@@ -166,7 +166,9 @@ def _read(file: Path) -> "Upload | InputError":
     try:
         return read_upload(file)
     except InputError as error:
-        return error
+        # A script finds each result by its file's name, also when CT32.LD is what failed.
+        is_its_own = error.file in (str(file), file.name)
+        return error if is_its_own else InputError(str(file), None, str(error))
 
 
 def _watch_until_stopped(inbox: "Inbox") -> None:
@@ -193,8 +195,8 @@ def _report(outcome: "ImportResult | InputError", as_json: bool) -> dict[str, ob
     """Show what became of a file, and return that as `--json` prints it."""
     if isinstance(outcome, InputError):
         warn(f"Error: {outcome}")
-        failure = {"file_name": outcome.file, "final_status": "ERROR", "message": outcome.cause}
-        return {"import_id": None, **failure}
+        failure = {"final_status": "ERROR", "message": outcome.cause}
+        return {"import_id": None, "file_name": Path(outcome.file).name, **failure}
     if as_json:
         warn_about(outcome)
         return asdict(outcome)

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from lastro.core.errors import InputError
+from lastro.core.errors import InputError, StorageError
 from lastro.formats.ipl import is_meant_as_ipl
 from lastro.formats.text import read_bytes
 from lastro.ledger.context import Ledger
@@ -54,8 +54,9 @@ class Inbox:
         """Import the files that are ready, oldest day first, and note those that are not."""
         with self._ledger.database.lock("inbox"):
             for claimed in sorted(self._folder.glob(".taking/*/*")):
-                yield self._take(claimed)
+                yield self._take(claimed, self._ct32())
             for path in self._settled():
+                ct32 = self._ct32()
                 claimed = self._folder / ".taking" / str(uuid.uuid4()) / path.name
                 try:
                     move_file(path, claimed)
@@ -65,7 +66,14 @@ class Inbox:
                         claimed.parent.rmdir()
                     yield InputError(str(path), None, f"cannot be taken: {error.strerror}")
                     continue
-                yield self._take(claimed)
+                yield self._take(claimed, ct32)
+
+    def _ct32(self) -> bytes | None:
+        try:
+            return ct32_in(self._folder)
+        except InputError as error:
+            # No fault of the file in hand, which waits as it would for the database.
+            raise StorageError(str(error)) from error
 
     def _settled(self) -> list[Path]:
         now, seen, present = self._clock(), {}, set()
@@ -86,8 +94,8 @@ class Inbox:
         self._waiting = present - set(ready)
         return sorted(ready, key=lambda path: path.name.upper())
 
-    def _take(self, claimed: Path) -> ImportResult | InputError:
-        key, ct32 = claimed.parent.name, ct32_in(self._folder)
+    def _take(self, claimed: Path, ct32: bytes | None) -> ImportResult | InputError:
+        key = claimed.parent.name
         outcome: ImportResult | InputError
         try:
             upload = Upload(claimed.name, read_bytes(claimed), ct32, delivery=f"inbox:{key}")

@@ -49,7 +49,7 @@ def set_up(ledger: Ledger, path: Path, actor: audit.Actor) -> list[SetupResult]:
             _save(connection, setup, known[id_] if id_ else None)
             for setup, id_ in zip(setups, ids, strict=True)
         ]
-        _learn_funds(connection, ct32_in(path.parent) or b"")
+        _learn_funds(connection, path.parent)
         for result in results:
             if result.changes:
                 details = {"file": path.name, "changes": result.changes}
@@ -194,13 +194,15 @@ def _check_new_opening(
     raise setup.source.error("opening", cause)
 
 
-def _learn_funds(connection: sa.Connection, ct32: bytes) -> None:
+def _learn_funds(connection: sa.Connection, folder: Path) -> None:
     """Let `--fund` name a company before its first import. It does not route any file."""
-    listing = parse_ct32(ct32)
+    try:
+        listing = parse_ct32(ct32_in(folder) or b"")
+    except InputError:
+        return  # It is for an import to report, as is a faulty line.
     for fund in sorted(
         listing.lines.keys() - set(connection.scalars(sa.select(tables.funds.c.fund)))
     ):
-        # A faulty line is for that fund's import to report.
         with suppress(InputError):
             if company_id := company_with_codes(connection, *listing.company_of(fund)):
                 remember_fund(connection, fund, company_id)

@@ -207,6 +207,22 @@ def test_the_reports_folder_can_be_moved(run, books, monkeypatch):
     assert "saida/003AA_20260504.IPL.REPORT.csv" in books.files()
 
 
+@pytest.mark.parametrize("folder", ["s3://bucket/reports", "../reports", "imported\\reports"])
+def test_an_impossible_reports_folder_is_refused_before_booking(run, books, monkeypatch, folder):
+    monkeypatch.setenv("AWS_S3_REPORTS_FOLDER", folder)
+    refusal = run("import", books.save(4, line(1)), status=1).err
+    assert f"AWS_S3_REPORTS_FOLDER cannot be {folder}" in refusal
+    assert len(books.lots()) == 1
+
+
+def test_a_company_names_its_monthly_report_while_it_has_one_fund(run, books):
+    by_company = ("report", "--fund", "0001/0001", "--period", "2026-05")
+    assert run(*by_company).out == run("report", *FUND, "--period", "2026-05").out
+    books.write("CT32.LD", "004BB;0001;0001")
+    run("import", books.write("004BB_20260504.IPL", f"260504{line(1)}"))
+    assert "name 003AA or 004BB" in run(*by_company, status=1).err
+
+
 def test_watch_imports_what_arrives_until_it_is_stopped(run, books):
     command = [sys.executable, "-m", "lastro", "-w", books.workspace.root, "ledger", "watch"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

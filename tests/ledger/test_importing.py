@@ -168,3 +168,12 @@ def test_earlier_executions_and_originals_stay_readable_by_id(books):
     books.send(1, line(1, 200), line(2))
     assert ledger.import_report(books.ledger, first.import_id) == written
     assert ledger.original(books.ledger, first.import_id) == ipl(1, line(1, 100)).data
+
+
+def test_a_refused_file_does_not_claim_an_earlier_imports_changes(books):
+    books.set_up(**REPLACING)
+    books.send(1, line(1))
+    assert any(name.endswith("CHANGES.csv") for name in books.send(1, line(1, 200)).reports)
+    changes = books.report(1, "CHANGES")
+    assert not any(name.endswith("CHANGES.csv") for name in books.send(1, line(1, lot=2)).reports)
+    assert books.report(1, "CHANGES") == changes

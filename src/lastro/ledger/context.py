@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from typing import Self
 from zoneinfo import ZoneInfo
 
+from lastro.core.errors import RefusedError
 from lastro.formats.ct32 import CT32_NAME
 from lastro.store.database import Database
-from lastro.store.objects import ObjectStore, open_store
+from lastro.store.objects import ObjectStore, is_key, open_store
 from lastro.store.workspace import Workspace
 
 REPORTS_FOLDER = "imported/reports"
@@ -47,4 +48,9 @@ def ct32_under(store: ObjectStore, prefix: str = "") -> bytes | None:
 
 
 def chosen_reports_folder() -> str:
-    return os.environ.get("AWS_S3_REPORTS_FOLDER", "").strip("/ ") or REPORTS_FOLDER
+    """Checked here, since the first report is written only after its lines are booked."""
+    folder = os.environ.get("AWS_S3_REPORTS_FOLDER", "").strip("/ ") or REPORTS_FOLDER
+    if not is_key(folder):
+        advice = f"give a folder under the ledger root, such as {REPORTS_FOLDER}"
+        raise RefusedError(f"AWS_S3_REPORTS_FOLDER cannot be {folder}: {advice}")
+    return folder

@@ -12,9 +12,10 @@ from lastro.core.money import format_cents
 from lastro.formats.exports import defuse, plain_text
 from lastro.ledger import tables
 from lastro.ledger.bulk import many_rows
+from lastro.ledger.companies import need_company
 from lastro.ledger.context import Ledger
 from lastro.ledger.entries import ERROR, INSERT, NOT_REACHED, OK, REPLACE, SKIP
-from lastro.ledger.executions import DONE, Execution, load_execution, message_of
+from lastro.ledger.executions import DONE, Execution, concerns, load_execution, message_of
 from lastro.ledger.stages import CT32_OK
 
 MONTHLY_HEADER = (
@@ -65,11 +66,15 @@ def publish_misnamed(ledger: Ledger, error: InputError) -> None:
 
 def monthly_report(ledger: Ledger, fund: str, period: str) -> bytes:
     """A line for each execution of a fund's files in a month such as `2026-05`."""
-    fund = fund.strip().upper()
+    fund, column = fund.strip().upper(), tables.imports.c.fund
     with ledger.database.read() as connection:
-        if not connection.scalar(sa.select(sa.exists().where(tables.imports.c.fund == fund))):
+        its = concerns(need_company(ledger, connection, fund)) if "/" in fund else column == fund
+        funds = sorted(connection.scalars(sa.select(column).where(its).distinct()))
+        if not funds:
             raise RefusedError(f"no file of fund {fund} has been received")
-        return _monthly(connection, fund, period)
+        if len(funds) > 1:
+            raise RefusedError(f"each fund of {fund} has its own report: name {' or '.join(funds)}")
+        return _monthly(connection, funds[0], period)
 
 
 def import_report(ledger: Ledger, import_id: str, kind: str = "report") -> bytes:
@@ -91,7 +96,8 @@ def _render_files(
     same_file = connection.execute(finished.order_by(columns.received_at, columns.id)).all()
     latest, month = same_file[-1], execution.period.replace("-", "")
     files: dict[str, bytes | None] = {f"{folder}/{name}.REPORT.csv": _all_lines(connection, latest)}
-    if changed := [each for each in same_file if each.lists_changes]:
+    if execution.lists_changes:
+        changed = [each for each in same_file if each.lists_changes]
         files[f"{folder}/{name}.CHANGES.csv"] = _changes(connection, changed[-1])
     errors = None if latest.final_status == DONE else _errors(connection, latest)
     files[f"importError/ERRO_{name.removesuffix('.IPL')}.csv"] = errors

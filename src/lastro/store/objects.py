@@ -41,6 +41,10 @@ def open_store(location: Path | str) -> ObjectStore:
     return Bucket(bucket, prefix)
 
 
+def is_key(text: str) -> bool:
+    return "\\" not in text and all(part not in ("", ".", "..") for part in text.split("/"))
+
+
 class Folder:
     # Not obstore's LocalStore, whose `put` returns before the content is on the disk.
 
@@ -147,6 +151,6 @@ def _connect(bucket: str) -> "S3Store":
 
 
 def _checked(key: str) -> str:
-    if "\\" in key or any(part in ("", ".", "..") for part in key.split("/")):
+    if not is_key(key):
         raise RefusedError(f"{key!r} is not a relative path such as folder/file.csv")
     return key

@@ -67,6 +67,7 @@ def test_opening_balances_read_as_accountants_write_them(read, debit, credit, ce
         ("opening.csv", "account;balance\n", "no balances under the header"),
         ("accounts.csv", "code;name\n1.1;A\n1.1;B", "line 3: 1.1 is already on line 2"),
         ("accounts.csv", "code;name\n1,1;A", "line 2: '1,1' is not a code"),
+        ("accounts.csv", 'code;name\n1.1;"A\n1.2;B\n6.1;C"', "line 2: .* runs into the rows below"),
         ("histories.csv", "code;name\n", "no histories under the header"),
         ("setup.toml", SETUP + "lotencerra = true", "line 8: .* did you mean loteencerra"),
         ("setup.toml", SETUP + 'documento = "S"', "line 8: documento must be true or false"),

@@ -26,6 +26,7 @@ _MOST_DECIMALS = 12
 _LIMIT_CENTS = 10**17
 _PERIOD = re.compile(r"(?!0000)[0-9]{4}-(0[1-9]|1[0-2])")
 _CODE = re.compile(r"[0-9A-Za-z]+([./-][0-9A-Za-z]+)*")
+_ROW_IN_A_NAME = re.compile(r"[\r\n][0-9][0-9A-Za-z./-]*[;,|\t]")
 _NUMBER = re.compile(r"[0-9]{1,18}(\.[0-9]{1,18})?")
 _ALIASES = {"codigo": "code", "nome": "name", "descricao": "name"}
 _BALANCES = Layout(
@@ -174,6 +175,8 @@ def _code_list(path: Path, noun: str) -> CodeList:
             cause = f"{code} is already on line {found.lines[code]}"
         elif not name or "\x00" in name:
             cause = f"{code} has no readable name"
+        elif _ROW_IN_A_NAME.search(name):
+            cause = f"the name of {code} runs into the rows below it: close its quote"
         else:
             found.names[code], found.lines[code] = name, row.line
             continue

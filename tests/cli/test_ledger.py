@@ -201,6 +201,12 @@ def test_a_misspelt_fund_is_not_shown_as_empty_books(run):
     assert "use one of 003AA, 0001/0001" in run("lots", "--fund", "003AB", status=1).err
 
 
+def test_an_empty_answer_says_why(run, books, tmp_path):
+    books.set_up()
+    assert "needs a [companies.quota] table" in run("quota", *FUND).err
+    assert f"no IPL file in {tmp_path / 'typo'}" in run("watch", tmp_path / "typo", "--once").err
+
+
 def test_the_reports_folder_can_be_moved(run, books, monkeypatch):
     monkeypatch.setenv("AWS_S3_REPORTS_FOLDER", "saida/")
     run("import", books.save(4, line(1)))

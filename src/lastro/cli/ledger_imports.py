@@ -93,6 +93,8 @@ def watch(
         shown += [_report(outcome, as_json) for outcome in inbox.poll()]
     for path in inbox.waiting:
         warn(f"Left {path}, which is still being written.")
+    if not shown and not inbox.waiting:
+        warn(f"There is no IPL file in {folder}.")
     _finish(shown, as_json)
 
 

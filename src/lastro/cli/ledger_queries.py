@@ -88,6 +88,8 @@ def quota(
     )
     if as_json:
         return
+    if not rows:
+        warn("A quota needs a [companies.quota] table in the set-up, and a day with entries.")
     if failed := next((row for row in rows if row.problem), None):
         warn(f"There is no quota from {failed.date} on: {failed.problem}.")
     if rows and rows[-1].awaits:

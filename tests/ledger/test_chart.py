@@ -47,3 +47,8 @@ def test_a_quota_role_may_name_a_group_that_the_chart_spells_longer_or_lacks():
 def test_accounts_are_ordered_by_number():
     codes = ["1", "1.2", "1.2.1", "1.10", "2"]
     assert chart(codes).in_order(sorted(codes)) == codes
+
+
+@pytest.mark.parametrize("written", ["1.1.2.80.10-1", "11280101", "1128010-1"])
+def test_a_cosif_code_may_lose_its_dots_and_keep_its_dash(written):
+    assert Chart({"1.1.2.80.10-1": "Bancos"}).find(written) == "1.1.2.80.10-1"

@@ -77,5 +77,7 @@ class Chart:
     def _unpunctuated(self) -> dict[str, list[str]]:
         codes = defaultdict(list)
         for code in self.names:
-            codes["".join(_GROUP.findall(code))].append(code)
+            # COSIF codes are also written with only the dash before their check digit.
+            for spelling in {"".join(_GROUP.findall(code)), code.replace(".", "")}:
+                codes[spelling].append(code)
         return codes

@@ -30,7 +30,13 @@ _VERDICT_TOTALS = """
         select batch_id, verdict, currency, records, amount, event_date as date
         from silver.event_totals
         union all
+        select batch_id, verdict, currency, 1, amount, order_date from silver.orders
+        union all
+        select batch_id, verdict, currency, 1, amount, null from silver.links
+        union all
         select batch_id, verdict, currency, 1, amount, date from silver.statement_lines
+        union all
+        select batch_id, verdict, currency, 1, total, date from silver.invoices
     )
     select
         batch_id, verdict, cast(sum(records) as bigint) as records, max(date) as last_date,
@@ -45,8 +51,26 @@ _QUARANTINE = """
     from silver.current_events
     where verdict = 'rejected'
     union all by name
+    select
+        record_id, batch_id, 'orders' as kind, reason, detail, order_id, order_date as date,
+        currency, amount
+    from silver.orders
+    where verdict = 'rejected'
+    union all by name
+    select
+        record_id, batch_id, 'links' as kind, reason, detail, order_id, provider, payment_id,
+        installment, currency, amount
+    from silver.links
+    where verdict = 'rejected'
+    union all by name
     select record_id, batch_id, 'statement' as kind, reason, detail, account, date, currency, amount
     from silver.statement_lines
+    where verdict = 'rejected'
+    union all by name
+    select
+        record_id, batch_id, 'invoices' as kind, reason, detail, related_record_id, type, date,
+        currency, total as amount
+    from silver.invoices
     where verdict = 'rejected'
     order by record_id
 """

@@ -7,9 +7,13 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from lastro.formats.spellings import Spelling
+from lastro.formats.tables import ColumnMap
 
 EVENTS = "events"
 STATEMENT = "statement"
+INVOICES = "invoices"
+ORDERS = "orders"
+LINKS = "links"
 
 DEFAULT_TIMEZONE = "America/Sao_Paulo"
 PARTS_PER_RECORD = 100
@@ -18,24 +22,49 @@ OWN_FORMATS = ("jsonl", "json", "csv", "xlsx")
 EVENT_AMOUNTS = ("amount", "fee")
 EVENT_DATES = ("event_date", "sale_date", "contracting_date", "due_date")
 FIELDS = {
+    ORDERS: (
+        *("order_id", "order_date", "amount", "currency", "status", "customer"),
+        *("customer_tax_id", "contract_id", "description", "updated_at"),
+    ),
+    LINKS: (
+        *("order_id", "invoice_key", "provider", "payment_id", "installment"),
+        *("amount", "currency"),
+    ),
     EVENTS: (
         *("provider", "payment_id", "installment", "type", "version", "event_ref", "kind"),
         *("partner", "contract_id", "order_id", "method", "installments", "settlement_batch"),
         *("currency", "description", *EVENT_DATES, *EVENT_AMOUNTS, "fingerprint", "observed_at"),
     ),
     STATEMENT: ("account", "date", "amount", "currency", "description", "reference"),
+    INVOICES: (
+        *("type", "invoice_id", "key", "model", "issuer", "municipality", "series", "number"),
+        *("environment", "direction", "purpose", "customer", "intermediary", "date"),
+        *("accrual_date", "currency", "total", "net", "withheld", "ibs", "cbs", "total_with_taxes"),
+        *("change", "order_ids", "installments", "payments", "payment_links", "replaces", "state"),
+        *("state_code", "protocol", "event_code", "undoes"),
+    ),
 }
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user says that a file does not. `constants` fill the fields that a record lacks."""
+    """What the user says that a file does not. `constants` fill the fields that a record lacks.
+
+    A preview keeps nothing, so it can do without a statement's account.
+    """
 
     account: str | None = None
     currency: str = "BRL"
     spelling: Spelling = field(default_factory=Spelling)
     timezone: ZoneInfo = field(default_factory=lambda: ZoneInfo(DEFAULT_TIMEZONE))
     constants: Mapping[str, str] = field(default_factory=dict)
+    kind: str | None = None
+    columns: ColumnMap = field(default_factory=dict)
+    is_preview: bool = False
+
+    @property
+    def implied_currency(self) -> str:
+        return self.constants.get("currency", self.currency)
 
 
 @dataclass(frozen=True)
@@ -66,7 +95,7 @@ class Period:
 
 @dataclass(frozen=True)
 class Reading:
-    """A recognised file. A table has `columns`; `json_lines` may be read in bulk.
+    """A recognised file. A table has `columns`; `json_lines` or `clean_csv` may be read in bulk.
 
     `warnings` are faults that lose no record, such as a control total that does not add up.
     `stated` holds figures for `inspect` that the records, as Lastro sees them, would not give.
@@ -80,8 +109,11 @@ class Reading:
     periods: tuple[Period, ...] = ()
     warnings: tuple[str, ...] = ()
     stated: Mapping[str, object] = field(default_factory=dict)
+    clean_csv: Path | None = None
 
 
 def record_unit(file_format: str) -> str:
     """What a record's number counts."""
+    if file_format in ("cnab240", "cnab400", "mt940"):
+        return "line"
     return {"jsonl": "line", "csv": "line", "xlsx": "row"}.get(file_format, "record")

@@ -9,8 +9,11 @@ from lastro.pipeline.catalog import model, published_tables
 
 # read: append the records of new loads.     snapshot: replace with the approved registry.
 # work: compute for later tasks alone.       revise: append verdicts, retracting those that change.
+# copy: append the file that another wrote.
 # append, replace: compute and keep.         check: any row that it finds stops the publication.
-Action = Literal["read", "snapshot", "work", "revise", "append", "replace", "check", "publish"]
+Action = Literal[
+    "read", "snapshot", "work", "revise", "append", "replace", "copy", "check", "publish"
+]
 
 _EVENTS = ("events", "registry")
 _ANY = ("events", "statement", "registry")
@@ -18,6 +21,7 @@ _ANY = ("events", "statement", "registry")
 _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("read", ("events",), "bronze.provider_events"),
     ("read", ("statement",), "bronze.bank_statements"),
+    ("read", ("invoices",), "bronze.invoices"),
     ("snapshot", ("registry",), "registry.partners registry.accounts registry.contract_versions"),
     ("snapshot", ("registry",), "registry.shares registry.weights registry.periods"),
     ("snapshot", ("registry",), "registry.recipients registry.fee_terms registry.rules"),
@@ -25,23 +29,31 @@ _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("work", _EVENTS, "work.inherited_dates work.dated work.found_contracts work.fitting_fees"),
     ("work", _EVENTS, "work.priced work.grouped work.reversal_steps work.reversals work.outcomes"),
     ("revise", _EVENTS, "silver.events"),
+    ("work", _EVENTS, "work.moves work.other_moves work.pools"),
     (
         "work",
         _EVENTS,
-        "work.moves work.pools work.residue_pairs work.residual_cents work.pair_parts",
+        "work.residue_pairs work.residual_cents work.pair_parts",
     ),
-    ("append", _EVENTS, "silver.allocations gold.fact_transfers gold.fact_fees"),
+    ("append", _EVENTS, "silver.allocations gold.fact_fees"),
+    ("copy", _EVENTS, "gold.fact_transfers"),
     ("work", _EVENTS, "work.transfer_totals"),
     ("replace", _EVENTS, "silver.event_totals gold.batch_totals gold.fact_tax_position"),
     ("replace", _EVENTS, "gold.dim_provider"),
     ("replace", ("registry",), "gold.dim_partner gold.dim_contract"),
     ("replace", ("statement",), "silver.statement_lines silver.coverage"),
+    ("replace", ("invoices",), "silver.invoices silver.invoice_payment_links"),
     ("work", _ANY, "work.batch_rows work.owned_lines work.candidates"),
     ("replace", _ANY, "gold.matches gold.dim_date"),
     ("work", _ANY, "work.open_credits work.payable_rows"),
     ("replace", _ANY, "gold.fact_reconciliation gold.unmatched_credits"),
+    ("read", ("orders",), "bronze.orders"),
+    ("read", ("links",), "bronze.links"),
+    ("replace", ("orders",), "silver.orders"),
+    ("replace", ("links",), "silver.links"),
+    ("check", (*_ANY, "orders", "links", "invoices"), "checks.counts_add_up"),
     ("check", _EVENTS, "checks.allocations_conserve_cents"),
-    ("check", _ANY, "checks.counts_add_up checks.totals_agree checks.no_cent_is_matched_twice"),
+    ("check", _ANY, "checks.totals_agree checks.no_cent_is_matched_twice"),
 )
 
 

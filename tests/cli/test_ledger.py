@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from datetime import date
 
 import pytest
 from python_calamine import CalamineWorkbook
@@ -69,9 +70,17 @@ def test_a_bad_file_fails_the_command_and_spares_the_others(run, books, options)
     ]
     outcome = run("import", *files, *options, "--json", status=1)
     assert [each["final_status"] for each in outcome.json] == ["PARTIAL", "ERROR", "ERROR", "DONE"]
+    assert [each["file_name"] for each in outcome.json] == [file.name for file in files]
     assert "003AA_20260506.IPL: cannot be read" in outcome.err
     assert "may.ipl: an IPL is named" in outcome.err
     assert len(books.lots()) == (1 if options else 3)
+
+
+def test_an_unreadable_ct32_is_reported_under_the_file_that_needed_it(run, books):
+    (books.folder / "CT32.LD").mkdir()
+    [result] = run("import", books.save(4, line(1)), "--json", status=1).json
+    assert result["file_name"] == "003AA_20260504.IPL"
+    assert "CT32.LD: cannot be read" in result["message"]
 
 
 def test_a_partial_import_names_its_lines_and_the_way_out(run, books):
@@ -90,6 +99,13 @@ def test_a_back_dated_import_lists_the_quotas_that_it_restates(run, books):
     assert "Restated the quota of 2026-05-05: 1.01000000 -> 1.02000000" in shown
 
 
+def test_an_import_is_shown_again_by_its_id(run, books):
+    [first] = run("import", books.save(4, line(1), line(2, 0)), "--json", status=1).json
+    assert run("show", first["import_id"], "--json").json == first | {"reports": []}
+    run("undo", first["import_id"])
+    assert run("show", first["import_id"]).out.endswith("It has since been undone\n")
+
+
 def test_undo_void_and_dismiss_are_audited_under_the_given_name(run, books):
     [applied] = run("import", books.save(4, line(1), line(2)), "--json").json
     [failed] = run("import", books.save(5, line(1, 0)), "--json", status=1).json
@@ -105,6 +121,17 @@ def test_undo_void_and_dismiss_are_audited_under_the_given_name(run, books):
     ]
     assert actions == ["INSERT", "INSERT", "VOID", "UNDO"]
     assert "there is no import 123" in run("undo", "123", status=1).err
+
+
+def test_undo_and_void_warn_of_the_closed_periods_that_they_move(run, books):
+    run("period", "open", "2026-06", *FUND)
+    [applied] = run("import", books.save(4, line(1), line(2), line(3)), "--json").json
+    run("import", books.save(date(2026, 6, 1), line(1)))
+    void = ("void", *FUND, "--period", "2026-05", "--lot", "2", "--entry")
+    assert run(*void, "1").err == ""
+    run("period", "close", "2026-06", *FUND)
+    warning = "Warning: This also changes the balances of closed periods: 2026-06\n"
+    assert run(*void, "2").err == run("undo", applied["import_id"]).err == warning
 
 
 def test_flags_and_periods_are_changed_and_shown(run):
@@ -174,10 +201,32 @@ def test_a_misspelt_fund_is_not_shown_as_empty_books(run):
     assert "use one of 003AA, 0001/0001" in run("lots", "--fund", "003AB", status=1).err
 
 
+def test_an_empty_answer_says_why(run, books, tmp_path):
+    books.set_up()
+    assert "needs a [companies.quota] table" in run("quota", *FUND).err
+    assert f"no IPL file in {tmp_path / 'typo'}" in run("watch", tmp_path / "typo", "--once").err
+
+
 def test_the_reports_folder_can_be_moved(run, books, monkeypatch):
     monkeypatch.setenv("AWS_S3_REPORTS_FOLDER", "saida/")
     run("import", books.save(4, line(1)))
     assert "saida/003AA_20260504.IPL.REPORT.csv" in books.files()
+
+
+@pytest.mark.parametrize("folder", ["s3://bucket/reports", "../reports", "imported\\reports"])
+def test_an_impossible_reports_folder_is_refused_before_booking(run, books, monkeypatch, folder):
+    monkeypatch.setenv("AWS_S3_REPORTS_FOLDER", folder)
+    refusal = run("import", books.save(4, line(1)), status=1).err
+    assert f"AWS_S3_REPORTS_FOLDER cannot be {folder}" in refusal
+    assert len(books.lots()) == 1
+
+
+def test_a_company_names_its_monthly_report_while_it_has_one_fund(run, books):
+    by_company = ("report", "--fund", "0001/0001", "--period", "2026-05")
+    assert run(*by_company).out == run("report", *FUND, "--period", "2026-05").out
+    books.write("CT32.LD", "004BB;0001;0001")
+    run("import", books.write("004BB_20260504.IPL", f"260504{line(1)}"))
+    assert "name 003AA or 004BB" in run(*by_company, status=1).err
 
 
 def test_watch_imports_what_arrives_until_it_is_stopped(run, books):

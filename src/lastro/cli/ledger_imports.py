@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lastro.cli.ledger_options import Fund, ImportId, Reason, actor_named, open_ledger, parse_month
-from lastro.cli.ledger_output import show_import, show_outcome, warn_about
+from lastro.cli.ledger_output import show_correction, show_import, warn_about
 from lastro.cli.options import ActingAs, AsJson, open_workspace
 from lastro.cli.output import print_json, say, warn
 from lastro.core.errors import InputError, StorageError
@@ -93,6 +93,8 @@ def watch(
         shown += [_report(outcome, as_json) for outcome in inbox.poll()]
     for path in inbox.waiting:
         warn(f"Left {path}, which is still being written.")
+    if not shown and not inbox.waiting:
+        warn(f"There is no IPL file in {folder}.")
     _finish(shown, as_json)
 
 
@@ -109,7 +111,7 @@ def undo(
 
     done = ledger.undo(open_ledger(context), import_id, actor_named(acting_as), reason)
     text = f"Undid import {import_id}: {done.removed} removed, {done.restored} restored"
-    show_outcome(done, text, as_json=as_json)
+    show_correction(done, text, as_json=as_json)
 
 
 @app.command()
@@ -139,7 +141,7 @@ def void(
         actor=actor_named(acting_as),
         reason=reason,
     )
-    show_outcome(done, f"Voided in lot {lot}: {', '.join(entry)}", as_json=as_json)
+    show_correction(done, f"Voided in lot {lot}: {', '.join(entry)}", as_json=as_json)
 
 
 @app.command()
@@ -166,7 +168,9 @@ def _read(file: Path) -> "Upload | InputError":
     try:
         return read_upload(file)
     except InputError as error:
-        return error
+        # A script finds each result by its file's name, also when CT32.LD is what failed.
+        is_its_own = error.file in (str(file), file.name)
+        return error if is_its_own else InputError(str(file), None, str(error))
 
 
 def _watch_until_stopped(inbox: "Inbox") -> None:
@@ -193,8 +197,8 @@ def _report(outcome: "ImportResult | InputError", as_json: bool) -> dict[str, ob
     """Show what became of a file, and return that as `--json` prints it."""
     if isinstance(outcome, InputError):
         warn(f"Error: {outcome}")
-        failure = {"file_name": outcome.file, "final_status": "ERROR", "message": outcome.cause}
-        return {"import_id": None, **failure}
+        failure = {"final_status": "ERROR", "message": outcome.cause}
+        return {"import_id": None, "file_name": Path(outcome.file).name, **failure}
     if as_json:
         warn_about(outcome)
         return asdict(outcome)

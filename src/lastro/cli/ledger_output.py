@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from lastro.cli.output import display, print_json, print_table, say, warn, write_rows
 
 if TYPE_CHECKING:
-    from lastro.ledger import ImportResult, Restatement
+    from lastro.ledger import Correction, ImportResult, Restatement
     from lastro.store.workspace import Workspace
 
 _MOST_SHOWN = 20
@@ -53,7 +53,9 @@ def show_import(result: "ImportResult") -> None:
         say(f"  Import {result.import_id}")
     for address in result.reports:
         say(f"  Wrote {address}")
-    if result.final_status == "PARTIAL" and result.import_id:
+    if result.undone:
+        say("  It has since been undone")
+    if result.final_status == "PARTIAL" and result.reports:
         say("  Next: correct the file or the set-up, and import the file with --complete")
     warn_about(result)
 
@@ -72,13 +74,14 @@ def show_restated(restated: Sequence["Restatement"]) -> None:
         say(f"  Restated the quota of {each.date}: {values} (net assets {net_assets})")
 
 
-def show_outcome(outcome: Any, text: str, *, as_json: bool) -> None:
-    """A dataclass as JSON, or else the text and the quotas that it restated."""
+def show_correction(correction: "Correction", text: str, *, as_json: bool) -> None:
     if as_json:
-        print_json(asdict(outcome))
+        print_json(asdict(correction))
     else:
         say(text)
-        show_restated(getattr(outcome, "restated", ()))
+        show_restated(correction.restated)
+    for warning in correction.warnings:
+        warn(f"Warning: {warning}")
 
 
 def show_fund(workspace: "Workspace", fund: str) -> None:

@@ -82,6 +82,9 @@ def open_engine(schemas: Iterable[str], spill: Path | None = None) -> Iterator[E
     settings: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "preserve_insertion_order": False,
+        # Joins run as written, large side first. Guessing sizes put a million events in the hash
+        # table and left one core idle.
+        "disabled_optimizers": "join_order,build_side_probe_side",
         "temp_directory": str(spill),
     }
     try:

@@ -4,7 +4,7 @@ import json
 import re
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -27,8 +27,10 @@ create macro at_rate(cents, ppm) as
 create macro in_proportion(cents, part, whole) as
     cast((2 * cast(cents as hugeint) * part + whole) // (2 * whole) as bigint);
 create macro fits(value, pattern) as regexp_full_match(value, pattern);
-create macro stable_hash(value) as cast(md5_number_lower(value) >> 1 as bigint);
+-- Else empty text. Unlike a CASE, this runs once for each distinct value in a Parquet file.
+create macro only_if_fits(value, pattern) as regexp_extract(value, '^(?:' || pattern || ')$');
 """
+_MAX_WORDS = 2048
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -65,6 +67,12 @@ class Engine:
             f"copy ({query}) to {literal(str(path))} (format parquet, {options})", **parameters
         )
         return int(copied[0]["Count"])
+
+    def learn_words(self, query: str) -> None:
+        """Define the type `word` as text that is one of the query's values."""
+        [found] = self.rows(f"select count(*) as words from ({query})")
+        kind = f"enum ({query})" if found["words"] <= _MAX_WORDS else "text"
+        self.execute(f"create type word as {kind}")
 
     def rows_in(self, path: Path) -> int:
         return int(self.rows(f"select count(*) as n from ({scan({}, [path])})")[0]["n"])
@@ -114,9 +122,14 @@ def instant(microseconds: int | None) -> datetime | None:
     return None if microseconds is None else _EPOCH + timedelta(microseconds=microseconds)
 
 
-def cast_to(columns: Columns, source: str) -> str:
-    casts = ", ".join(f'cast("{name}" as {kind}) as "{name}"' for name, kind in columns.items())
-    return f"select {casts} from {source}"
+def cast_to(columns: Columns, source: str, words: Collection[str] = ()) -> str:
+    # Only a cast that cannot fail is done once for each distinct value.
+    casts = (
+        f'try_cast("{name}" as word)' if name in words else f'cast("{name}" as {kind})'
+        for name, kind in columns.items()
+    )
+    named = ", ".join(f'{cast} as "{name}"' for cast, name in zip(casts, columns, strict=True))
+    return f"select {named} from {source}"
 
 
 def exact_path(path: Path) -> str:

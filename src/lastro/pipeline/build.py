@@ -10,7 +10,7 @@ from lastro.core.errors import InvariantError
 from lastro.lake.engine import Engine, cast_to, scan
 from lastro.pipeline.catalog import Model, model, published_tables
 from lastro.pipeline.checks import failure_of
-from lastro.pipeline.graph import Task
+from lastro.pipeline.graph import WORDS, Task
 from lastro.pipeline.ingestion import staging_folder
 from lastro.pipeline.originals import read_again
 from lastro.pipeline.plan import Plan, control_rows, period_rows
@@ -60,6 +60,8 @@ class Build:
         match task.action:
             case "work":
                 self.engine.execute(table.query)
+                if task.name == WORDS:
+                    self.engine.learn_words(f"select word from {WORDS}")
             case "check":
                 if failure := failure_of(self.engine, task.name):
                     raise InvariantError(f"nothing was published, since {failure}")
@@ -73,7 +75,7 @@ class Build:
             case "revise":
                 self._keep(table, Output(self._revise(table), replaces=False))
             case "copy":
-                [source] = task.needs
+                [source] = set(task.needs) - {WORDS}
                 copy = self.scratch / f"{table.name}.parquet"
                 files = [shutil.copyfile(file, copy) for file in self.outputs[source].files]
                 self._keep(table, Output(files, replaces=False))
@@ -118,7 +120,11 @@ class Build:
 
     def _write(self, table: Model, query: str, suffix: str = "") -> list[Path]:
         path = self.scratch / f"{table.name}{suffix}.parquet"
-        return [path] if self.engine.write(cast_to(table.columns, f"({query})"), path) else []
+        return (
+            [path]
+            if self.engine.write(cast_to(table.columns, f"({query})", table.words), path)
+            else []
+        )
 
     def _keep(self, table: Model, output: Output) -> None:
         self.outputs[table.name] = output

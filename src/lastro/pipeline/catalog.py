@@ -21,10 +21,14 @@ _COLUMN = re.compile(r"^ +(\w+) (\w+(?:\(\d+,\d+\))?)", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Model:
-    """A table's declared columns, if it has any, and the SQL that computes it, if SQL does."""
+    """A table's declared columns, if it has any, and the SQL that computes it, if SQL does.
+
+    `words` are the text columns declared as `word`, whose values are all in `work.words`.
+    """
 
     name: str
     columns: Columns
+    words: tuple[str, ...]
     query: str
 
     @property
@@ -37,7 +41,11 @@ def model(name: str) -> Model:
     text = SQL.joinpath(*name.split(".")).with_suffix(".sql").read_text(encoding="utf-8")
     declaration = _DECLARATION.search(text)
     columns = dict(_COLUMN.findall(declaration[1])) if declaration else {}
-    return Model(name, columns, text[declaration.end() if declaration else 0 :].strip(" \n;"))
+    words = tuple(column for column, kind in columns.items() if kind == "word")
+    columns |= dict.fromkeys(words, "text")
+    return Model(
+        name, columns, words, text[declaration.end() if declaration else 0 :].strip(" \n;")
+    )
 
 
 @cache

@@ -15,6 +15,7 @@ Action = Literal[
     "read", "snapshot", "work", "revise", "append", "replace", "copy", "check", "publish"
 ]
 
+WORDS = "work.words"
 _EVENTS = ("events", "registry")
 _ANY = ("events", "statement", "registry")
 
@@ -28,6 +29,7 @@ _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("work", _EVENTS, "work.typed_events work.revisited work.records work.contested work.standing"),
     ("work", _EVENTS, "work.inherited_dates work.dated work.found_contracts work.fitting_fees"),
     ("work", _EVENTS, "work.priced work.grouped work.reversal_steps work.reversals work.outcomes"),
+    ("work", _EVENTS, WORDS),
     ("revise", _EVENTS, "silver.events"),
     ("work", _EVENTS, "work.moves work.other_moves work.pools"),
     (
@@ -82,4 +84,5 @@ def _needs(name: str, names: list[str]) -> tuple[str, ...]:
     query = re.sub(r"--.*", "", model(name).query)
     read = set(re.findall(r"\b\w+\.\w+", query))
     read |= {table for table in published_tables() if f"changes.{model(table).short_name}" in read}
+    read |= {WORDS} if model(name).words else set()
     return tuple(other for other in names if other in read and other != name)

@@ -7,19 +7,18 @@ create macro as_money(value) as case
     then try_cast(value as decimal(18, 2))
 end;
 
-create macro as_date(value) as case
-    when fits(value, '(19|20|21)[0-9]{2}-[0-9]{2}-[0-9]{2}') then try_cast(value as date)
-end;
+create macro as_date(value) as
+    try_cast(only_if_fits(value, '(19|20|21)[0-9]{2}-[0-9]{2}-[0-9]{2}') as date);
 
-create macro as_whole(value) as case
-    when fits(value, '[0-9]{1,18}(\.0{1,2})?') then try_cast(value as bigint)
-end;
+create macro as_whole(value) as try_cast(only_if_fits(value, '[0-9]{1,18}(\.0{1,2})?') as bigint);
 
-create macro as_count(value) as case
-    when fits(value, '0*[1-9][0-9]{0,3}(\.0{1,2})?') then try_cast(value as int)
-end;
+create macro as_count(value) as
+    try_cast(only_if_fits(value, '0*[1-9][0-9]{0,3}(\.0{1,2})?') as int);
 
-create macro as_currency(value) as case when fits(value, '[A-Za-z]{3}') then upper(value) end;
+create macro as_currency(value) as nullif(upper(only_if_fits(value, '[A-Za-z]{3}')), '');
+
+-- Events that may bear on each other share it. It is never stored, and never decides alone.
+create macro family_of(payment_id, event_ref) as hash(coalesce(payment_id, event_ref, ''));
 
 create macro missing(field) as 'missing_field:' || field || ' is missing';
 

@@ -2,18 +2,18 @@
 -- and its amounts negated, it is the retraction of an earlier row.
 create table gold.fact_fees (
     record_id bigint,
-    provider text,
+    provider word,
     payment_id text,
     installment int,
-    type text,
+    type word,
     kind text,
     partner text,  -- only where the provider names one
-    contract_version_id text,
+    contract_version_id word,
     settlement_batch text,
     event_date date,
-    currency text,
+    currency word,
     fee decimal(18,2),  -- what enters the expected credit
-    fee_basis text,
+    fee_basis word,
     reported decimal(18,2),  -- what the provider says it charged
     revision int,
     sign int

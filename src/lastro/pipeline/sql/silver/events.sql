@@ -2,24 +2,23 @@
 -- retraction of an earlier row. A row holds all that its allocations depend on.
 create table silver.events (
     record_id bigint,
-    batch_id text,
-    family bigint,  -- a hash of provider and payment
-    provider text,
+    batch_id word,
+    provider word,
     payment_id text,
     installment int,
-    type text,
+    type word,
     version bigint,
     fingerprint text,
     observed_at timestamptz,
     event_ref text,
     kind text,
     recipient text,  -- the partner, as the event names them
-    contract_id text,  -- as the event names it
+    contract_id word,  -- as the event names it
     order_id text,
     method text,
     installments int,
     settlement_batch text,
-    currency text,
+    currency word,
     description text,
     event_date date,
     stated_sale_date date,
@@ -27,7 +26,7 @@ create table silver.events (
     due_date date,
     amount decimal(18,2),
     reported_fee decimal(18,2),
-    verdict text,  -- accepted, duplicate or rejected
+    verdict word,  -- accepted, duplicate or rejected
     is_counted boolean,  -- accepted, and no higher version stands
     reason text,
     detail text,
@@ -35,9 +34,9 @@ create table silver.events (
     partner text,
     sale_date date,
     reference_date date,
-    contract_version_id text,
+    contract_version_id word,
     fee decimal(18,2),  -- what enters the expected credit. A split's is all on its first event
-    fee_basis text,  -- contract, reported, not_stated, or accepted for a fee event
+    fee_basis word,  -- contract, reported, not_stated, or accepted for a fee event
     split_id bigint,  -- where the provider's split is regrouped: its first event,
     split_amount decimal(18,2),  -- its sums,
     split_fee decimal(18,2),
@@ -85,7 +84,7 @@ counted as (
 )
 
 select
-    record_id, batch_id, family, provider, payment_id, installment, type, version, fingerprint,
+    record_id, batch_id, provider, payment_id, installment, type, version, fingerprint,
     observed_at, event_ref, kind, recipient, contract_id, order_id, method, installments,
     settlement_batch, currency, description, event_date, stated_sale_date,
     stated_contracting_date, due_date, amount, reported_fee,

@@ -3,7 +3,8 @@ create view work.records as
 select * from work.typed_events
 union all
 select
-    record_id, batch_id, family, provider, payment_id, installment, type, version, fingerprint,
+    record_id, batch_id, family_of(payment_id, event_ref), provider, payment_id, installment, type,
+    version, fingerprint,
     observed_at, event_ref, kind, recipient, contract_id, order_id, method, installments,
     settlement_batch, currency, description, event_date, stated_sale_date,
     stated_contracting_date, due_date, amount, reported_fee,

@@ -11,7 +11,7 @@ changed_recipients as (
 ),
 
 under_other_terms as (
-    select events.family
+    select payment_id, event_ref
     from previous.current_events as events
     left join registry.periods
         on periods.contract_id = events.contract_id
@@ -26,26 +26,34 @@ under_other_terms as (
 
 -- Any new version may bring a rule that claims them.
 naming_no_contract as (
-    select family
+    select payment_id, event_ref
     from previous.current_events
     cross join (select 1 from changed_periods limit 1)
     where contract_id is null
 ),
 
 of_other_partners as (
-    select family
+    select payment_id, event_ref
     from previous.current_events
     where recipient in (select recipient from changed_recipients)
+),
+
+affected as not materialized (
+    select payment_id, event_ref from work.typed_events
+    union all
+    select * from under_other_terms
+    union all
+    select * from naming_no_contract
+    union all
+    select * from of_other_partners
 )
 
+-- A test on the bare column lets the scan skip the other columns of most rows.
+select * from previous.current_events where payment_id in (select payment_id from affected)
+union all
 select *
 from previous.current_events
-where family in (
-    select family from work.typed_events
-    union all
-    select family from under_other_terms
-    union all
-    select family from naming_no_contract
-    union all
-    select family from of_other_partners
-);
+where payment_id is null
+    and family_of(payment_id, event_ref) in (
+        select family_of(payment_id, event_ref) from affected where payment_id is null
+    );

@@ -18,9 +18,9 @@ typed as (
         as_date(sale_date) as typed_sale_date,
         as_date(contracting_date) as typed_contracting_date,
         as_date(due_date) as typed_due_date,
-        as_count(coalesce(installment, '1')) as typed_installment,
+        as_count(installment) as typed_installment,
         as_count(installments) as typed_installments,
-        as_whole(coalesce(version, '1')) as typed_version,
+        as_whole(version) as typed_version,
         as_currency(currency) as typed_currency
     from arrivals
     join work.loads on loads.batch_id = arrivals.batch_id
@@ -61,11 +61,11 @@ checked as (
                 'chargeback_reversal', 'tax_withholding', 'fee', 'adjustment', 'movement'
             ) then invalid('field', 'type', type, 'is not a type of event, such as settlement')
             when typed_currency is null then bad_currency(currency)
-            when typed_installment is null
+            when installment is not null and typed_installment is null
                 then invalid('field', 'installment', installment, 'is not a whole number from 1 to 9999')
             when installments is not null and typed_installments is null
                 then invalid('field', 'installments', installments, 'is not a whole number from 1 to 9999')
-            when typed_version is null
+            when version is not null and typed_version is null
                 then invalid('field', 'version', version, 'is not a whole number')
         end as problem
     from typed
@@ -74,12 +74,14 @@ checked as (
 select
     record_id,
     batch_id,
-    stable_hash(coalesce(provider, '') || '|' || coalesce(payment_id, event_ref, '')) as family,
+    family_of(payment_id, event_ref) as family,
     provider,
     payment_id,
-    typed_installment as installment,
+    case when checked.installment is null then 1 else typed_installment end as installment,
     typed_type as type,
-    case when checked.version is not null or checked.fingerprint is null then typed_version end as version,
+    case
+        when checked.version is not null then typed_version when checked.fingerprint is null then 1
+    end as version,
     case when checked.version is null then checked.fingerprint end as fingerprint,
     typed_observed_at as observed_at,
     event_ref,

@@ -10,6 +10,7 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml uv.lock
 	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/python -m pip install --quiet uv; }
 	$(BIN)/uv sync --quiet --frozen --inexact --python $(BIN)/python
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 demo: $(INSTALLED)
@@ -25,6 +26,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 bench: $(INSTALLED)
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m benchmarks.reconciliation
 	$(BIN)/python -m benchmarks.ledger
 

@@ -60,7 +60,9 @@ class Engine:
 
     def write(self, query: str, path: Path, *, compress: bool = False, **parameters: object) -> int:
         """Write one Parquet file, and return its number of rows."""
+        # Small groups of rows reuse memory, where large ones keep asking the system for more.
         codec = "zstd, compression_level -1" if compress else "snappy"
+        codec += f", row_group_size {16384 if compress else 32768}"
         # Giving up early on a dictionary saves a tenth of the time to write.
         options = f"compression {codec}, dictionary_size_limit 2048, write_bloom_filter false"
         copied = self.rows(

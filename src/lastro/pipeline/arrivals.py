@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import uuid
 import zipfile
 import zlib
@@ -12,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
 from lastro.formats.workbooks import is_workbook
+from lastro.store.files import copy_and_hash
 from lastro.store.workspace import Workspace
 
 MAX_ZIP_DEPTH = 3
@@ -27,6 +27,7 @@ class Arrival:
 
     received_as: str
     path: Path | None = None
+    sha256: str | None = None
     modified_at: datetime | None = None
     problem: str | None = None
 
@@ -49,10 +50,12 @@ def _walk(workspace: Workspace, path: Path, scratch: Path, seen: set[Path]) -> I
     try:
         if not path.is_dir():
             copy = _new_file(scratch)
-            with path.open("rb") as original, copy.open("wb") as out:
-                shutil.copyfileobj(original, out, 1 << 20)
+            with path.open("rb") as original:
+                sha256 = copy_and_hash(original, copy)
             modified_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-            yield from _unpack(Arrival(_printable(path), copy, modified_at), copy, MAX_ZIP_DEPTH)
+            yield from _unpack(
+                Arrival(_printable(path), copy, sha256, modified_at), copy, MAX_ZIP_DEPTH
+            )
         elif (folder := path.resolve()) not in seen:
             seen.add(folder)
             for child in sorted(path.iterdir()):
@@ -80,13 +83,15 @@ def _unpack(arrival: Arrival, copy: Path, depth: int) -> Iterator[Arrival]:
                 continue
             name, inner = f"{arrival.received_as}/{member.filename}", _new_file(copy.parent)
             try:
-                with archive.open(member) as packed, inner.open("wb") as out:
-                    shutil.copyfileobj(packed, out)
+                with archive.open(member) as packed:
+                    sha256 = copy_and_hash(packed, inner)
             except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
                 cause = "it has a password" if member.flag_bits & 1 else str(error)
                 yield Arrival(name, problem=f"cannot be unpacked: {cause}")
             else:
-                yield from _unpack(Arrival(name, inner, arrival.modified_at), inner, depth - 1)
+                yield from _unpack(
+                    Arrival(name, inner, sha256, arrival.modified_at), inner, depth - 1
+                )
 
 
 def _is_clutter(name: str) -> bool:

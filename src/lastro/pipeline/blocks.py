@@ -33,6 +33,7 @@ class Block:
     first_number: int
     samples: list[str]
     longest_bytes: int = 0
+    is_ascii: bool = True
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class _Piece:
     data: bytes
     first_number: int = 0
     samples: tuple[str, ...] = ()
+    is_ascii: bool = False
 
 
 def write_blocks(reading: Reading, folder: Path) -> Iterator[Block]:
@@ -54,7 +56,9 @@ def write_blocks(reading: Reading, folder: Path) -> Iterator[Block]:
         with block.path.open("wb") as file:
             while piece and piece.form == block.form and file.tell() < BLOCK_BYTES:
                 file.write(piece.data)
-                block = replace(block, longest_bytes=max(block.longest_bytes, len(piece.data)))
+                longest = max(block.longest_bytes, len(piece.data))
+                is_ascii = block.is_ascii and piece.is_ascii
+                block = replace(block, longest_bytes=longest, is_ascii=is_ascii)
                 piece = next(pieces, None)
         yield block
 
@@ -69,8 +73,8 @@ def _pieces(reading: Reading) -> Iterator[_Piece]:
         number = 1
         for data in line_blocks(reading.json_lines, PIECE_BYTES):
             data = data.removeprefix(codecs.BOM_UTF8)
-            if _is_clean(data):
-                yield _Piece("json_lines", data, number)
+            if _is_clean(data, is_ascii := data.isascii()):
+                yield _Piece("json_lines", data, number, is_ascii=is_ascii)
             else:
                 yield from _record_pieces(line_records(data, number))
                 yield _Piece("records", b"")  # Even blank lines end a run of numbered ones.
@@ -79,12 +83,12 @@ def _pieces(reading: Reading) -> Iterator[_Piece]:
         yield from _record_pieces(reading.records())
 
 
-def _is_clean(data: bytes) -> bool:
+def _is_clean(data: bytes, is_ascii: bool) -> bool:
     """Whether it is UTF-8 with none of the marks that only Python's reader deals with."""
     if UNUSED_BYTE in data or b"\x00" in data or b"\x1a" in data:
         return False
     try:
-        return data.isascii() or "\ufeff" not in data.decode()
+        return is_ascii or "\ufeff" not in data.decode()
     except UnicodeDecodeError:
         return False
 

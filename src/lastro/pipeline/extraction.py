@@ -48,7 +48,12 @@ _MONEY_KEY = r'([{,]\s*"(?:amount|fee)"\s*:\s*)'
 
 
 def bronze_query(
-    kind: str, samples: Iterable[str], constants: Mapping[str, str], *, from_lines: bool
+    kind: str,
+    samples: Iterable[str],
+    constants: Mapping[str, str],
+    *,
+    from_lines: bool,
+    is_ascii: bool,
 ) -> str:
     """`$block` is a file of JSON lines, or else of one JSON list for each record that Python read.
 
@@ -57,27 +62,29 @@ def bronze_query(
     comparison costs a fraction of looking for each.
     """
     names = FIELDS[kind]
-    shape = literal(json.dumps(dict.fromkeys(names, "varchar")))
     templates = Counter(filter(None, (_template(sample, names) for sample in samples)))
-    plain = "".join(f"when {t} then true " for t, _ in templates.most_common(_MAX_TEMPLATES))
+    usual = [template for template, _ in templates.most_common(_MAX_TEMPLATES)]
+    plain = "".join(f"when {test} then true " for test, _ in usual)
+    seen = [name for name in names if any(name in keys for _, keys in usual)] or names[:1]
     nested = " ".join(
         f"when types[{n}] in ('OBJECT', 'ARRAY', 'BOOLEAN') then '{name}'"
         for n, name in enumerate(names, start=1)
     )
     fields = ", ".join(
-        f"coalesce(if(is_plain, found.{name}, nullif(trim(exact.{name}, '{_BLANKS}'), '')), "
+        f"coalesce(if(is_plain, {f'found.{name}' if name in seen else 'null'}, "
+        f"nullif(trim(exact.{name}, '{_BLANKS}'), '')), "
         f"{literal(constants.get(name))}) as {name}"
         for name in names
     )
-    invisible = " or ".join(f"contains(text, '{blank}')" for blank in _INVISIBLE)
+    invisible = "".join(f" or contains(text, '{blank}')" for blank in _INVISIBLE if not is_ascii)
     return rf"""
     with received as (
-        select *, try(from_json(text, {shape})) as found
+        select *, try(from_json(text, {_shape(seen)})) as found
         from ({_FROM_LINES if from_lines else _FROM_RECORDS})
     ),
     compared as (
         select *,
-            case when found is null or {invisible} then false {plain} else false end as is_plain
+            case when found is null{invisible} then false {plain} else false end as is_plain
         from received
     ),
     -- The JSON parser makes a float of a number, so the others are read with numbers in quotes.
@@ -89,7 +96,8 @@ def bronze_query(
         from compared
     ),
     parsed as (
-        select *, try(from_json(document, {shape})) as exact, try(json_keys(document)) as keys,
+        select *, try(from_json(document, {_shape(names)})) as exact,
+            try(json_keys(document)) as keys,
             try(json_type(document, {list(names)})) as types
         from quoted
     ),
@@ -152,8 +160,12 @@ def clean_csv_query(kind: str, columns: Sequence[str], constants: Mapping[str, s
     """
 
 
-def _template(sample: str, names: tuple[str, ...]) -> str | None:
-    """A test for this record's text around other values, with nothing to trim from them."""
+def _shape(names: Iterable[str]) -> str:
+    return literal(json.dumps(dict.fromkeys(names, "varchar")))
+
+
+def _template(sample: str, names: tuple[str, ...]) -> tuple[str, frozenset[str]] | None:
+    """A test for this record's text around other values, with nothing to trim; and its fields."""
     pieces, keys, closing, end = [], [], "", 0
     while member := _MEMBER.match(sample, end):
         opening, key, quote = member.groups("")
@@ -163,4 +175,5 @@ def _template(sample: str, names: tuple[str, ...]) -> str | None:
     if sample[end:].strip() != "}" or not keys or len(set(keys) & set(names)) < len(keys):
         return None
     trimmed = "".join(f" and found.{key} > '!' and not suffix(found.{key}, ' ')" for key in keys)
-    return f"text = concat({', '.join(pieces)}, {literal(closing + sample[end:])}){trimmed}"
+    pieces.append(literal(closing + sample[end:]))
+    return f"text = concat({', '.join(pieces)}){trimmed}", frozenset(keys)

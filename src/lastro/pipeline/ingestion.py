@@ -17,7 +17,7 @@ from lastro.pipeline.loads import Load, LoadOptions, log_load, next_load_id, sto
 from lastro.pipeline.schemas import Schema, Shape, keep_schema, schema_for, stored_schemas
 from lastro.pipeline.sources import read_source_file, source_named_by
 from lastro.pipeline.staging import stage
-from lastro.store.files import empty_folder, move_file, safe_name, sha256_of
+from lastro.store.files import empty_folder, move_file, safe_name
 from lastro.store.sources import SOURCE_NAME
 from lastro.store.workspace import Workspace
 
@@ -69,12 +69,12 @@ class _Lander:
             options=self.options,
             ingested_at=datetime.now(UTC),
             code_version=code_version(),
+            sha256=arrival.sha256,
             source_time=arrival.modified_at,
             error=arrival.problem,
         )
         schema = None
         if arrival.path:
-            load = replace(load, sha256=sha256_of(arrival.path))
             try:
                 load, schema = self._read(load, arrival.path, arrival.name, schemas)
             except InputError as error:

@@ -84,7 +84,9 @@ def _write(engine: Engine, load: Load, reading: Reading, block: Block, path: Pat
     if block.form == "csv_lines":
         query = clean_csv_query(kind, reading.columns or (), constants)
     else:
-        query = bronze_query(kind, block.samples, constants, from_lines=bool(numbering))
+        query = bronze_query(
+            kind, block.samples, constants, from_lines=bool(numbering), is_ascii=block.is_ascii
+        )
     with engine.for_thread() as own:
         rows = own.write(
             query,

@@ -6,10 +6,13 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 _NAME_BYTES = 230
+_PIECE_BYTES = 4 << 20
 
 
 def write_file(path: Path, data: bytes) -> None:
@@ -49,6 +52,17 @@ def safe_name(name: str) -> str:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def copy_and_hash(source: IO[bytes], target: Path) -> str:
+    """Returns the SHA-256 of what was written. Each piece is hashed while it is being written."""
+    digest = hashlib.sha256()
+    with target.open("wb") as out, ThreadPoolExecutor(1) as hasher:
+        while piece := source.read(_PIECE_BYTES):
+            hashing = hasher.submit(digest.update, piece)
+            out.write(piece)
+            hashing.result()
+    return digest.hexdigest()
 
 
 @contextmanager

@@ -47,7 +47,9 @@ def test_the_handlers_import_only_what_their_package_holds(tmp_path):
     script = (
         "import pathlib, sys; before = set(sys.modules)\n"
         "import lastro.aws.handlers, lastro.store.database as d, obstore.store, psycopg\n"
-        "d.Database.open(pathlib.Path(sys.argv[1])); print(*set(sys.modules) - before)"
+        "d.Database.open(pathlib.Path(sys.argv[1]))\n"
+        # An empty namespace, which a failed optional import leaves behind, holds no code.
+        "print(*(n for n in set(sys.modules) - before if getattr(sys.modules[n], '__file__', 0)))"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path / "db"], text=True)
     owners = packages_distributions()

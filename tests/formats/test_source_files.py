@@ -118,7 +118,7 @@ def test_what_can_be_read_two_ways_is_refused_until_an_option_settles_it(
         ("account,date,value\n1/1/1,2026-07-01,1.00\n", "line 1: the header lacks amount"),
         (CLEAN + '1/1/1,2026-07-14,"1.00\n', "line 4: a quote is not closed"),
         ('a;b;"', "line 1: found no header"),
-        ('{"data": []}', "its records lack fields"),
+        ('{"name": "x"}', "its records lack fields"),
         ("[" * 100_000, "line 1"),
         ('[[partners]]\nid = "A"\n', "lastro contracts import"),
     ],

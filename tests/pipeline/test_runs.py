@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from deltalake import DeltaTable, QueryBuilder
 
 from lastro import api
+from lastro.lake import engine
 from lastro.pipeline import build, plan, publishing, tables
 from lastro.pipeline.catalog import model, published_tables
 from tests.books import Books, contract, event, line
@@ -233,3 +234,10 @@ def test_a_workspace_refuses_a_database_that_is_not_its_own(books, lastro, tmp_p
 def test_a_path_that_delta_would_decode_is_refused_by_name(lastro, tmp_path):
     lastro("init", tmp_path / "May%202026")
     assert "take %20 out" in lastro("-w", tmp_path / "May%202026", "run", status=1).err
+
+
+def test_with_too_many_words_for_a_type_the_tables_are_the_same(books, monkeypatch):
+    usual = started(books).standing_tables()
+    monkeypatch.setattr(engine, "_MAX_WORDS", 1)
+    books.run(full=True)
+    assert books.standing_tables() == usual

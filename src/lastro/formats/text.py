@@ -3,7 +3,6 @@
 import codecs
 import unicodedata
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from lastro.core.errors import InputError
@@ -16,6 +15,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _HEAD_BYTES = 200
+_NO_TEXT = "this is not UTF-8, UTF-16 or Windows-1252 text"
 _END_OF_FILE_MARK = "\x1a"
 
 
@@ -51,16 +51,18 @@ def decode_line(line: bytes) -> str:
 
 def decode_text(data: bytes, name: str) -> str:
     """Decode a whole file, less its byte-order and end-of-file marks."""
-    with suppress(UnicodeDecodeError):
-        return data.decode(declared_encoding(data) or "utf-8").rstrip(_END_OF_FILE_MARK)
-    if declared_encoding(data) not in (None, "utf-8-sig"):
-        raise InputError(name, None, "this starts as UTF-16 text, and is damaged or cut short")
+    declared = declared_encoding(data)
+    try:
+        return data.decode(declared or "utf-8").rstrip(_END_OF_FILE_MARK)
+    except UnicodeDecodeError as error:
+        if declared not in (None, "utf-8-sig"):
+            raise InputError(name, data[: error.start].count(b"\n") + 1, _NO_TEXT) from None
     lines = []
     for number, line in enumerate(data.splitlines(keepends=True), start=1):
         try:
             lines.append(decode_line(line))
         except UnicodeDecodeError:
-            raise InputError(name, number, "this is not UTF-8 or Windows-1252 text") from None
+            raise InputError(name, number, _NO_TEXT) from None
     return "".join(lines).rstrip(_END_OF_FILE_MARK)
 
 

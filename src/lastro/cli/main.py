@@ -78,6 +78,7 @@ def _fail(message: str) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # By default it combs through the libraries while they load.
     atexit.register(gc.freeze)  # Else Python spends 0.2 s collecting its libraries as it exits.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -10,11 +10,10 @@ from lastro.core.errors import InvariantError
 from lastro.lake.engine import Engine, cast_to, scan
 from lastro.pipeline.catalog import Model, model, published_tables
 from lastro.pipeline.checks import failure_of
-from lastro.pipeline.graph import WORDS, Task
-from lastro.pipeline.ingestion import staging_folder
+from lastro.pipeline.graph import WORDS, Task, is_read
 from lastro.pipeline.originals import read_again
 from lastro.pipeline.plan import Plan, control_rows, period_rows
-from lastro.pipeline.staging import BRONZE, staged_files
+from lastro.pipeline.staged import BRONZE, staged_files, staging_folder
 from lastro.pipeline.views import show_files
 from lastro.store.workspace import Workspace
 
@@ -37,8 +36,8 @@ class Build:
 
     def prepare(self) -> None:
         for table in map(model, published_tables()):
-            published = self._published_files(table)
-            show_files(self.engine, f"previous.{table.short_name}", table.name, published)
+            if is_read(previous := f"previous.{table.short_name}"):
+                show_files(self.engine, previous, table.name, self._published_files(table))
             self._show(table, Output([], replaces=False))
         plan = self.plan
         given = {
@@ -132,8 +131,10 @@ class Build:
 
     def _show(self, table: Model, output: Output) -> None:
         kept = [] if output.replaces else self._published_files(table)
-        show_files(self.engine, f"changes.{table.short_name}", table.name, output.files)
-        show_files(self.engine, table.name, table.name, kept + output.files)
+        if is_read(changes := f"changes.{table.short_name}"):
+            show_files(self.engine, changes, table.name, output.files)
+        if is_read(table.name):
+            show_files(self.engine, table.name, table.name, kept + output.files)
 
     def _published_files(self, table: Model) -> list[Path]:
         return self.plan.base.paths(self.workspace.root, table.name) if self.plan.base else []

@@ -80,9 +80,19 @@ def task_graph() -> tuple[Task, ...]:
     return (*tasks, Task("publish", "publish", last, _ANY))
 
 
+def is_read(view: str) -> bool:
+    """Whether any task's query names it. Making the others would take a tenth of a small run."""
+    return any(view in _names_in(task.name) for task in task_graph()[:-1])
+
+
+@cache
+def _names_in(task: str) -> frozenset[str]:
+    query = re.sub(r"--.*", "", model(task).query).replace(".current_", ".")
+    return frozenset(re.findall(r"\b\w+\.\w+", query))
+
+
 def _needs(name: str, names: list[str]) -> tuple[str, ...]:
-    query = re.sub(r"--.*", "", model(name).query)
-    read = set(re.findall(r"\b\w+\.\w+", query))
+    read = set(_names_in(name))
     read |= {table for table in published_tables() if f"changes.{model(table).short_name}" in read}
     read |= {WORDS} if model(name).words else set()
     return tuple(other for other in names if other in read and other != name)

@@ -16,6 +16,7 @@ from lastro.pipeline.catalog import code_version, pipeline_engine
 from lastro.pipeline.loads import Load, LoadOptions, log_load, next_load_id, stored_loads
 from lastro.pipeline.schemas import Schema, Shape, keep_schema, schema_for, stored_schemas
 from lastro.pipeline.sources import read_source_file, source_named_by
+from lastro.pipeline.staged import staging_folder
 from lastro.pipeline.staging import stage
 from lastro.store.files import empty_folder, move_file, safe_name
 from lastro.store.sources import SOURCE_NAME
@@ -42,10 +43,6 @@ def ingest(
     ):
         lander = _Lander(workspace, engine, source, options, on_progress)
         return [lander.land(arrival) for arrival in find_arrivals(workspace, paths, scratch)]
-
-
-def staging_folder(workspace: Workspace, load: Load) -> Path:
-    return workspace.scratch / "staged" / load.batch_id
 
 
 @dataclass(frozen=True)

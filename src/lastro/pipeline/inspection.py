@@ -14,7 +14,8 @@ from lastro.pipeline.invoice_inspection import describe_invoices
 from lastro.pipeline.loads import Load, LoadOptions
 from lastro.pipeline.plan import control_rows
 from lastro.pipeline.sources import read_source_file, source_named_by
-from lastro.pipeline.staging import BRONZE, stage
+from lastro.pipeline.staged import BRONZE
+from lastro.pipeline.staging import stage
 from lastro.pipeline.views import show_files
 from lastro.store.settings import Settings
 

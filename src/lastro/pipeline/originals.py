@@ -3,10 +3,8 @@
 from pathlib import Path
 
 from lastro.core.errors import InvariantError
-from lastro.formats.recognition import recognise
 from lastro.lake.engine import Engine
 from lastro.pipeline.loads import Load
-from lastro.pipeline.staging import stage
 from lastro.store.files import sha256_of
 from lastro.store.workspace import Workspace
 
@@ -18,6 +16,10 @@ def damage_to(path: Path, sha256: str | None) -> str | None:
 
 
 def read_again(engine: Engine, workspace: Workspace, load: Load, folder: Path) -> list[Path]:
+    # Few runs need the readers, and importing them takes a tenth of a small one.
+    from lastro.formats.recognition import recognise
+    from lastro.pipeline.staging import stage
+
     path = workspace.root / str(load.source_file)
     if damage := damage_to(path, load.sha256):
         raise InvariantError(f"the original {load.source_file} {damage}. Restore it from a backup")

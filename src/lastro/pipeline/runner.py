@@ -12,10 +12,10 @@ from lastro.core.errors import LastroError, StorageError
 from lastro.pipeline.build import Build
 from lastro.pipeline.catalog import code_version, pipeline_engine
 from lastro.pipeline.graph import Task, task_graph
-from lastro.pipeline.ingestion import staging_folder
 from lastro.pipeline.plan import Plan, make_plan
 from lastro.pipeline.publishing import commit_and_publish, is_left_ahead
 from lastro.pipeline.scheduler import run_in_order
+from lastro.pipeline.staged import staging_folder
 from lastro.pipeline.tables import runs
 from lastro.store.files import empty_folder
 from lastro.store.workspace import Workspace

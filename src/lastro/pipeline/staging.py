@@ -9,32 +9,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lastro.formats.records import (
-    EVENTS,
     FIELDS,
-    INVOICES,
-    LINKS,
-    ORDERS,
-    STATEMENT,
     Reading,
 )
 from lastro.lake.engine import Engine, exact_path, scan
 from lastro.pipeline.blocks import Block, write_blocks
-from lastro.pipeline.catalog import code_version, model
+from lastro.pipeline.catalog import model
 from lastro.pipeline.extraction import bronze_query, clean_csv_query
 from lastro.pipeline.loads import IDS_PER_LOAD, Load
 from lastro.pipeline.schemas import Shape
-from lastro.store.files import sync, write_file
-
-BRONZE = {
-    EVENTS: "bronze.provider_events",
-    STATEMENT: "bronze.bank_statements",
-    INVOICES: "bronze.invoices",
-    ORDERS: "bronze.orders",
-    LINKS: "bronze.links",
-}
+from lastro.pipeline.staged import BRONZE, mark_as_whole
+from lastro.store.files import sync
 
 _MAX_THREADS = 8
-_STAMP = "code_version"
 
 
 @dataclass(frozen=True)
@@ -66,16 +53,8 @@ def stage(
                 on_progress(records)
         records += sum(block.result() for block in writing)
     shape = _shape(engine, reading, files)
-    write_file(folder / _STAMP, f"{code_version()} {len(files)}".encode())
+    mark_as_whole(folder)
     return Staged(files, records, shape)
-
-
-def staged_files(folder: Path) -> list[Path] | None:
-    """What `stage` left there, unless it is incomplete or other code wrote it."""
-    files = sorted(folder.glob("*.parquet"))
-    stamp = folder / _STAMP
-    is_whole = stamp.exists() and stamp.read_text() == f"{code_version()} {len(files)}"
-    return files if is_whole else None
 
 
 def _write(engine: Engine, load: Load, reading: Reading, block: Block, path: Path) -> int:

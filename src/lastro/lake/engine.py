@@ -64,7 +64,7 @@ class Engine:
         codec = "zstd, compression_level -1" if compress else "snappy"
         codec += f", row_group_size {16384 if compress else 32768}"
         # Giving up early on a dictionary saves a tenth of the time to write.
-        options = f"compression {codec}, dictionary_size_limit 2048, write_bloom_filter false"
+        options = f"compression {codec}, dictionary_size_limit 256, write_bloom_filter false"
         copied = self.rows(
             f"copy ({query}) to {literal(str(path))} (format parquet, {options})", **parameters
         )

@@ -6,7 +6,7 @@ from python_calamine import CalamineWorkbook
 
 from lastro.api import Workspace
 from lastro.evidence import totals
-from lastro.evidence.reports import COLUMNS
+from lastro.evidence.reports import REPORTS
 from tests.books import Books, contract, event, line
 
 
@@ -15,14 +15,16 @@ def with_settings(books, text):
     return Workspace.open(books.workspace.root)
 
 
-@pytest.mark.parametrize("name", COLUMNS)
+@pytest.mark.parametrize("name", REPORTS)
 def test_every_report_works_on_an_empty_workspace(workspace, lastro, tmp_path, name):
     report = ("-w", workspace.root, "report", name)
     found = lastro(*report, "--json").json
     assert found == [] or (found["status"], found["gross"]) == ("partial", None)
     assert lastro(*report).out
     lastro(*report, "--output", tmp_path / "report.csv")
-    assert (tmp_path / "report.csv").read_text().split()[0] == ",".join(COLUMNS[name].split())
+    assert (tmp_path / "report.csv").read_text().split()[0] == ",".join(
+        REPORTS[name].columns.split()
+    )
 
 
 def test_currencies_are_never_added_together(books):

@@ -50,6 +50,6 @@ def test_a_task_comes_after_what_it_needs_and_runs_whenever_that_does():
             assert not is_derived or set(needed.when) <= set(task.when), task.name
         tasks[task.name] = task
     assert set(published_tables()) <= tasks.keys()
-    assert tasks["gold.fact_transfers"].needs == ("work.words", "silver.allocations")
+    assert tasks["gold.fact_transfers"].needs == ("silver.allocations", "work.words")
     assert model("gold.fact_transfers").columns == model("silver.allocations").columns
     assert {name for name in tasks if name.startswith("checks.")} <= set(tasks["publish"].needs)

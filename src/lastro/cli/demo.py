@@ -8,10 +8,11 @@ from typing import Annotated
 
 import typer
 
+from lastro.cli.explain import show_explanation
 from lastro.cli.ledger_output import show_fund
 from lastro.cli.options import AsJson
 from lastro.cli.output import print_json, progress, say
-from lastro.cli.reports import show_explanation, show_rows, show_summary
+from lastro.cli.reports import show_rows, show_summary
 
 _DEFAULT_FOLDER = Path("lastro-demo")
 

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from lastro import __version__
-from lastro.cli import collect, contracts, demo, files, ledger, reports, runs, schemas
+from lastro.cli import collect, contracts, demo, explain, files, ledger, reports, runs, schemas
 from lastro.cli.options import AsJson, command_group
 from lastro.cli.output import print_json, say, warn
 from lastro.core.errors import LastroError
@@ -62,7 +62,7 @@ app.command()(files.ingest)
 app.command()(collect.collect)
 app.command()(runs.run)
 app.command()(reports.report)
-app.command()(reports.explain)
+app.command()(explain.explain)
 app.command()(files.inspect)
 app.command()(runs.verify)
 app.add_typer(contracts.app, name="contracts")

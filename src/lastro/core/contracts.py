@@ -19,13 +19,19 @@ class BankAccount:
 
 @dataclass(frozen=True)
 class Partner:
-    """`recipients` are the ids by which providers know the partner."""
+    """`recipients` are the ids by which providers know the partner.
+
+    Its credits are confirmed by its `bank`, by the `provider`'s word, or by the debits of the
+    partner that it is `paid_by`.
+    """
 
     id: str
     name: str
     cnpj: str | None
     accounts: tuple[BankAccount, ...]
     recipients: tuple[str, ...]
+    confirmation: str = "bank"
+    paid_by: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The latest publication, open for reading, with the loads that its records came from."""
+"""A publication, open for reading, with the loads that its records came from."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +12,7 @@ from lastro.pipeline.catalog import pipeline_engine, published_tables
 from lastro.pipeline.loads import Load, load_and_number, stored_loads
 from lastro.pipeline.schemas import Schema, stored_schemas
 from lastro.pipeline.views import show_published
+from lastro.review.decisions import Decision, stored_decisions
 from lastro.store.settings import Settings
 from lastro.store.workspace import Workspace
 
@@ -20,11 +21,16 @@ from lastro.store.workspace import Workspace
 class Published:
     """Before the first run there is no `publication`, and every table is empty."""
 
-    settings: Settings
+    workspace: Workspace
     publication: Publication | None
     loads: dict[int, Load]
     schemas: list[Schema]
+    decisions: list[Decision]
     engine: Engine
+
+    @property
+    def settings(self) -> Settings:
+        return self.workspace.settings
 
     @property
     def last_load(self) -> int:
@@ -45,13 +51,16 @@ class Published:
 
 
 @contextmanager
-def open_published(workspace: Workspace) -> Iterator[Published]:
+def open_published(workspace: Workspace, as_of: int | None = None) -> Iterator[Published]:
+    """The publication with the id `as_of`, or else the latest."""
     workspace.claim_database()
     with workspace.database.read() as connection:
-        publication = latest_publication(connection)
+        publication = latest_publication(connection, as_of)
+        if as_of is not None and (publication is None or publication.id != as_of):
+            raise RefusedError(f"there is no publication {as_of}")
         loads = {load.id: load for load in stored_loads(connection)}
-        schemas = stored_schemas(connection)
+        schemas, decisions = stored_schemas(connection), stored_decisions(connection)
     with pipeline_engine() as engine:
         tables = [table for table in published_tables() if not table.startswith("bronze.")]
         show_published(engine, workspace.root, publication, tables)
-        yield Published(workspace.settings, publication, loads, schemas, engine)
+        yield Published(workspace, publication, loads, schemas, decisions, engine)

@@ -16,8 +16,10 @@ from lastro.core.contracts import (
     Share,
     whole_weights,
 )
-from lastro.core.money import MILLION, parse_cents, parse_currency, parse_rate_ppm
+from lastro.core.money import MILLION, parse_currency, parse_rate_ppm
+from lastro.core.policies import Policy
 from lastro.core.splitting import Residual
+from lastro.formats.policies import READERS, parse_policies, parse_unsigned_amount, validity
 from lastro.formats.toml_file import Section, parse_toml
 
 # A residue times a weight must fit in 64 bits.
@@ -36,16 +38,17 @@ AS_REPORTED = "as_reported"
 
 @dataclass
 class ContractsFile:
-    """Each contract comes with the line that opens it."""
+    """Each contract and policy comes with the line that opens it."""
 
     partners: list[Partner] = field(default_factory=list)
     contracts: list[tuple[Contract, int]] = field(default_factory=list)
+    policies: list[tuple[Policy, int]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
 def parse_contracts(data: bytes, name: str) -> ContractsFile:
     document = parse_toml(data, name)
-    document.allow_only(["partners", "contracts"])
+    document.allow_only(["partners", "contracts", *READERS])
     file = ContractsFile()
     for section in document.sections("partners"):
         partner = _partner(section, file.warnings)
@@ -53,13 +56,14 @@ def parse_contracts(data: bytes, name: str) -> ContractsFile:
             raise section.error("id", f"the partner {partner.id} is listed twice")
         file.partners.append(partner)
     file.contracts = [(_contract(s), s.line_of(None)) for s in document.sections("contracts")]
-    if not file.partners and not file.contracts:
+    file.policies = list(parse_policies(document))
+    if not (file.partners or file.contracts or file.policies):
         raise document.error(None, "the file has no [[partners]] and no [[contracts]]")
     return file
 
 
 def _partner(section: Section, warnings: list[str]) -> Partner:
-    section.allow_only(["id", "name", "cnpj", "accounts", "recipients"])
+    section.allow_only(Partner.__dataclass_fields__)
     partner_id, cnpj = section.need("id", str), section.get("cnpj", str)
     try:
         cnpj = cnpj and normalise_cnpj(cnpj)
@@ -70,7 +74,11 @@ def _partner(section: Section, warnings: list[str]) -> Partner:
         _account(section, item) for item in section.get("accounts", list) or []
     )
     name = section.get("name", str) or partner_id
-    return Partner(partner_id, name, cnpj, tuple(accounts), _texts(section, "recipients"))
+    confirmation = section.choice("confirmation", ("bank", "provider"))
+    if (paid_by := section.get("paid_by", str)) and confirmation == "provider":
+        raise section.error("paid_by", f"the debits of {paid_by} confirm it: remove confirmation")
+    recipients = _texts(section, "recipients")
+    return Partner(partner_id, name, cnpj, tuple(accounts), recipients, confirmation, paid_by)
 
 
 def _texts(section: Section, key: str) -> tuple[str, ...]:
@@ -87,14 +95,7 @@ def _account(partner: Section, item: object) -> BankAccount:
     section.allow_only(["account", "valid_from", "valid_to"])
     section.need("account", str)
     number = section.parsed("account", normalise_account) or ""
-    return BankAccount(number, *_validity(section))
-
-
-def _validity(section: Section) -> tuple[date | None, date | None]:
-    first, last = section.get("valid_from", date), section.get("valid_to", date)
-    if first and last and last < first:
-        raise section.error("valid_to", f"valid_to, {last}, is before valid_from, {first}")
-    return first, last
+    return BankAccount(number, *validity(section))
 
 
 def _contract(section: Section) -> Contract:
@@ -107,11 +108,11 @@ def _contract(section: Section) -> Contract:
     contract = Contract(
         id=section.need("id", str),
         valid_from=section.need("valid_from", date),
-        valid_to=_validity(section)[1],
+        valid_to=validity(section)[1],
         currency=section.parsed("currency", parse_currency) or "BRL",
         reference_date=section.choice("reference_date", ("sale", "contracting", "event")),
         fee_rate_ppm=section.parsed("fee_rate", parse_rate_ppm),
-        fee_fixed_cents=section.parsed("fee_fixed", _amount),
+        fee_fixed_cents=section.parsed("fee_fixed", parse_unsigned_amount),
         fee_terms=tuple(map(_fee_term, section.sections("fees"))),
         accepted_fees=tuple(sorted({kind.lower() for kind in _texts(section, "accepted_fees")})),
         provision_rate_ppm=_provision_rate(section) if is_as_reported else None,
@@ -139,7 +140,10 @@ def _check_as_reported(section: Section) -> None:
 def _share(section: Section, contract: Section) -> Share:
     flags = ("bears_fee", "bears_chargeback")
     section.allow_only(["partner", "share", "amount", "provision_rate", *flags])
-    share, fixed = section.parsed("share", _fraction), section.parsed("amount", _amount)
+    share, fixed = (
+        section.parsed("share", _fraction),
+        section.parsed("amount", parse_unsigned_amount),
+    )
     if (share is None) == (not fixed):
         raise section.error(None, "give either a share, or an amount above zero")
     bears_fee, bears_chargeback = (section.flag(flag, default=not fixed) for flag in flags)
@@ -161,7 +165,10 @@ def _fee_term(section: Section) -> FeeTerm:
     section.allow_only(["method", "installments", "fee_rate", "fee_fixed"])
     method = section.get("method", str)
     fewest, most = section.parsed("installments", _count_range) or (None, None)
-    rate, fixed = section.parsed("fee_rate", parse_rate_ppm), section.parsed("fee_fixed", _amount)
+    rate, fixed = (
+        section.parsed("fee_rate", parse_rate_ppm),
+        section.parsed("fee_fixed", parse_unsigned_amount),
+    )
     if (method is None and fewest is None) or (rate is None and fixed is None):
         raise section.error(None, "a fee needs method or installments, and fee_rate or fee_fixed")
     return FeeTerm(method and method.lower(), fewest, most, rate, fixed)
@@ -204,13 +211,6 @@ def _fraction(text: str) -> Fraction:
     if match := re.fullmatch(r"([0-9]{1,9}) ?/ ?([1-9][0-9]{0,8})", text):
         return Fraction(int(match[1]), int(match[2]))
     return Fraction(parse_rate_ppm(text), MILLION)
-
-
-def _amount(text: str) -> int:
-    cents = parse_cents(re.sub(r",(?=[0-9]{1,2}$)", ".", text))
-    if cents < 0:
-        raise ValueError(f"{text!r} is negative")
-    return cents
 
 
 def _residual(text: str) -> tuple[Residual, str | None]:

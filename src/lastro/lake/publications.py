@@ -53,8 +53,10 @@ def table_folder(root: Path, table: str) -> Path:
     return root.joinpath("lake", *table.split("."))
 
 
-def latest_publication(connection: sa.Connection) -> Publication | None:
+def latest_publication(connection: sa.Connection, up_to: int | None = None) -> Publication | None:
     newest = sa.select(publications).order_by(publications.c.id.desc()).limit(1)
+    if up_to is not None:
+        newest = newest.where(publications.c.id <= up_to)
     row = connection.execute(newest).first()
     if row is None:
         return None

@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass
 from functools import cache
+from graphlib import TopologicalSorter
 from typing import Literal
 
-from lastro.pipeline.catalog import model, published_tables
+from lastro.pipeline.catalog import SQL, model, published_tables
 
 # read: append the records of new loads.     snapshot: replace with the approved registry.
 # work: compute for later tasks alone.       revise: append verdicts, retracting those that change.
@@ -19,40 +20,26 @@ WORDS = "work.words"
 _EVENTS = ("events", "registry")
 _ANY = ("events", "statement", "registry")
 
+# A work task is not listed: it runs whenever a task that reads it does.
 _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("read", ("events",), "bronze.provider_events"),
     ("read", ("statement",), "bronze.bank_statements"),
     ("read", ("invoices",), "bronze.invoices"),
-    ("snapshot", ("registry",), "registry.partners registry.accounts registry.contract_versions"),
-    ("snapshot", ("registry",), "registry.shares registry.weights registry.periods"),
-    ("snapshot", ("registry",), "registry.recipients registry.fee_terms registry.rules"),
-    ("work", _EVENTS, "work.typed_events work.revisited work.records work.contested work.standing"),
-    ("work", _EVENTS, "work.inherited_dates work.dated work.found_contracts work.fitting_fees"),
-    ("work", _EVENTS, "work.priced work.grouped work.reversal_steps work.reversals work.outcomes"),
-    ("work", _EVENTS, WORDS),
+    ("read", ("orders",), "bronze.orders"),
+    ("read", ("links",), "bronze.links"),
+    ("snapshot", ("registry",), " ".join(t for t in published_tables() if "registry." in t)),
     ("revise", _EVENTS, "silver.events"),
-    ("work", _EVENTS, "work.moves work.other_moves work.pools"),
-    (
-        "work",
-        _EVENTS,
-        "work.residue_pairs work.residual_cents work.pair_parts",
-    ),
     ("append", _EVENTS, "silver.allocations gold.fact_fees"),
     ("copy", _EVENTS, "gold.fact_transfers"),
-    ("work", _EVENTS, "work.transfer_totals"),
     ("replace", _EVENTS, "silver.event_totals gold.batch_totals gold.fact_tax_position"),
     ("replace", _EVENTS, "gold.dim_provider"),
     ("replace", ("registry",), "gold.dim_partner gold.dim_contract"),
     ("replace", ("statement",), "silver.statement_lines silver.coverage"),
-    ("replace", ("invoices",), "silver.invoices silver.invoice_payment_links"),
-    ("work", _ANY, "work.batch_rows work.owned_lines work.candidates"),
-    ("replace", _ANY, "gold.matches gold.dim_date"),
-    ("work", _ANY, "work.open_credits work.payable_rows"),
+    ("replace", ("invoices", "registry"), "silver.invoices silver.invoice_payment_links"),
+    ("replace", ("orders", "registry"), "silver.orders"),
+    ("replace", ("links", "registry"), "silver.links"),
+    ("replace", _ANY, "gold.dim_date gold.matches"),
     ("replace", _ANY, "gold.fact_reconciliation gold.unmatched_credits"),
-    ("read", ("orders",), "bronze.orders"),
-    ("read", ("links",), "bronze.links"),
-    ("replace", ("orders",), "silver.orders"),
-    ("replace", ("links",), "silver.links"),
     ("check", (*_ANY, "orders", "links", "invoices"), "checks.counts_add_up"),
     ("check", _EVENTS, "checks.allocations_conserve_cents"),
     ("check", _ANY, "checks.totals_agree checks.no_cent_is_matched_twice"),
@@ -72,11 +59,16 @@ class Task:
 @cache
 def task_graph() -> tuple[Task, ...]:
     """Every task, in an order that respects what each needs."""
-    steps = [(name, action, when) for action, when, names in _STEPS for name in names.split()]
-    names = [name for name, _, _ in steps]
-    tasks = [Task(name, action, _needs(name, names), when) for name, action, when in steps]
-    needed = {name for task in tasks for name in task.needs}
-    last = tuple(name for name in names if name not in needed)
+    listed = {name: (action, when) for action, when, names in _STEPS for name in names.split()}
+    work = (f"work.{file.stem}" for file in sorted((SQL / "work").glob("*.sql")))
+    names = [*listed, *(name for name in work if model(name).query)]
+    needs = {name: _needs(name, names) for name in names}
+    tasks: list[Task] = []
+    for name in reversed(list(TopologicalSorter(needs).static_order())):
+        of_readers = {changed for task in tasks if name in task.needs for changed in task.when}
+        action, when = listed.get(name, ("work", tuple(sorted(of_readers))))
+        tasks.insert(0, Task(name, action, needs[name], when))
+    last = tuple(name for name in names if not any(name in each for each in needs.values()))
     return (*tasks, Task("publish", "publish", last, _ANY))
 
 

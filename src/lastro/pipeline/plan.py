@@ -13,6 +13,7 @@ from lastro.pipeline.catalog import code_version
 from lastro.pipeline.loads import Load, stored_loads
 from lastro.pipeline.schemas import Schema, stored_schemas
 from lastro.registry.snapshot import take_snapshot
+from lastro.review.decisions import snapshot_of, stored_decisions
 from lastro.store.workspace import Workspace
 
 
@@ -55,7 +56,8 @@ def make_plan(workspace: Workspace, *, full: bool = False) -> Plan:
         latest = latest_publication(connection)
         loads = stored_loads(connection, tables.loads.c.status == "landed")
         schemas = stored_schemas(connection)
-        registry = take_snapshot(connection)
+        registry = take_snapshot(connection) | snapshot_of(stored_decisions(connection))
+    registry["settings"] = [{"starts_on": workspace.settings.starts_on}]
     inputs = Inputs(
         last_load=loads[-1].id if loads else 0,
         held_loads=[load.id for load in loads if pending_schema(load, schemas)],

@@ -3,17 +3,18 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 import sqlalchemy as sa
 
-from lastro.core.contracts import Contract, Partner
+from lastro.core.contracts import Contract
 from lastro.core.errors import RefusedError
 from lastro.registry import audit
 from lastro.registry.audit import Actor
 from lastro.registry.drafts import discard_draft
-from lastro.registry.tables import contract_versions, partner_versions
+from lastro.registry.tables import contract_versions, partner_versions, policy_versions
 from lastro.registry.timeline import after_approving
-from lastro.registry.versions import Version, stored_contracts, stored_partners
+from lastro.registry.versions import Version, stored_contracts, stored_partners, stored_versions
 from lastro.store.workspace import Workspace
 
 
@@ -21,6 +22,7 @@ from lastro.store.workspace import Workspace
 class Decided:
     partners: list[str]
     contracts: list[str]
+    policies: list[str]
 
 
 def approve_drafts(
@@ -28,43 +30,42 @@ def approve_drafts(
 ) -> Decided:
     """Approve the drafts with these ids, or all of them. All are approved, or none."""
     with workspace.database.write("registry") as connection:
-        partners, contracts = _drafts(connection, ids)
-        authors = {v.id: v.author for v in partners} | {v.id: v.author for v in contracts}
-        own = [draft_id for draft_id, author in authors.items() if approver.is_named(author)]
+        drafts = _drafts(connection, ids)
+        own = [v.id for each in drafts.values() for v in each if approver.is_named(v.author)]
         if own and workspace.settings.four_eyes:
             raise RefusedError(
                 f"{approver.name} is the author of {', '.join(own)}, so someone else must approve: "
                 "use --as NAME, or set four_eyes = false in lastro.toml"
             )
-        for partner in partners:
+        for partner in drafts[partner_versions]:
             _approve(
                 connection, approver, partner_versions, partner.id, approved_on=workspace.today()
             )
-        _approve_contracts(connection, approver, contracts)
-    return Decided([v.id for v in partners], [v.id for v in contracts])
+        _approve_contracts(connection, approver, drafts[contract_versions])
+        for policy in drafts[policy_versions]:
+            _approve(connection, approver, policy_versions, policy.id)
+    return Decided(*([version.id for version in each] for each in drafts.values()))
 
 
 def discard_drafts(workspace: Workspace, actor: Actor, ids: Collection[str] | None) -> Decided:
     with workspace.database.write("registry") as connection:
-        partners, contracts = _drafts(connection, ids)
-        for partner in partners:
-            discard_draft(connection, actor, partner_versions, partner.id)
-        for contract in contracts:
-            discard_draft(connection, actor, contract_versions, contract.id)
-    return Decided([v.id for v in partners], [v.id for v in contracts])
+        drafts = _drafts(connection, ids)
+        for table, versions in drafts.items():
+            for version in versions:
+                discard_draft(connection, actor, table, version.id)
+    return Decided(*([version.id for version in each] for each in drafts.values()))
 
 
 def _drafts(
     connection: sa.Connection, ids: Collection[str] | None
-) -> tuple[list[Version[Partner]], list[Version[Contract]]]:
-    def is_chosen(version: Version[Partner] | Version[Contract]) -> bool:
-        return version.status == "draft" and (ids is None or version.id in ids)
-
-    partners = [version for version in stored_partners(connection) if is_chosen(version)]
-    contracts = [version for version in stored_contracts(connection) if is_chosen(version)]
-    if unknown := set(ids or ()) - {v.id for v in partners} - {v.id for v in contracts}:
+) -> dict[sa.Table, list[Version[Any]]]:
+    drafts = {
+        table: [v for v in versions if v.status == "draft" and (ids is None or v.id in ids)]
+        for table, versions in stored_versions(connection).items()
+    }
+    if unknown := set(ids or ()) - {v.id for versions in drafts.values() for v in versions}:
         raise RefusedError(f"{min(unknown)} is not a draft: see `lastro contracts list`")
-    return partners, contracts
+    return drafts
 
 
 def _approve_contracts(

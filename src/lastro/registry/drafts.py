@@ -1,25 +1,36 @@
-"""Importing a file of partners and contracts as drafts."""
+"""Importing a file of partners, contracts and policies as drafts."""
 
 import hashlib
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 
 import sqlalchemy as sa
 
 from lastro.core.contracts import Contract, Partner
 from lastro.core.errors import InputError
+from lastro.core.policies import PayerRule, Policy
 from lastro.formats.contracts import ContractsFile, parse_contracts
 from lastro.formats.text import read_bytes
 from lastro.registry import audit
 from lastro.registry.audit import Actor
-from lastro.registry.tables import contract_versions, partner_versions
+from lastro.registry.tables import contract_versions, partner_versions, policy_versions
 from lastro.registry.timeline import DraftRefusedError, after_approving
-from lastro.registry.versions import Terms, Version, stored_contracts, stored_partners, terms_json
+from lastro.registry.versions import (
+    Terms,
+    Version,
+    stored_contracts,
+    stored_partners,
+    stored_policies,
+    terms_json,
+)
 from lastro.store.files import safe_name, write_file
 from lastro.store.workspace import Workspace
 
 LIVE = ("draft", "approved")
+_Undated = TypeVar("_Undated", Partner, Policy)
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,7 @@ class Imported:
     contracts: list[str]
     unchanged: int
     warnings: list[str]
+    policies: list[str]
 
 
 def import_contracts(workspace: Workspace, path: Path, author: Actor) -> Imported:
@@ -39,13 +51,19 @@ def import_contracts(workspace: Workspace, path: Path, author: Actor) -> Importe
     workspace.claim_database()
     with workspace.database.write("registry") as connection:
         drafter = _Drafter(connection, author, kept, digest)
-        partners = drafter.draft_partners(file.partners)
+        partners = drafter.draft_undated(
+            partner_versions, stored_partners(connection), file.partners
+        )
         contracts = drafter.draft_contracts([contract for contract, _ in file.contracts])
+        listed = [policy for policy, _ in file.policies]
+        policies = drafter.draft_undated(policy_versions, stored_policies(connection), listed)
         _check_approvable(connection, file, str(path))
-        if partners or contracts:
+        if partners or contracts or policies:
             write_file(workspace.root / kept, data)
-    unchanged = len(file.partners) + len(file.contracts) - len(partners) - len(contracts)
-    return Imported(partners, contracts, unchanged, file.warnings)
+    unchanged = len([*file.partners, *file.contracts, *listed]) - len(
+        partners + contracts + policies
+    )
+    return Imported(partners, contracts, unchanged, file.warnings, policies)
 
 
 def discard_draft(connection: sa.Connection, actor: Actor, table: sa.Table, draft_id: str) -> None:
@@ -62,6 +80,13 @@ def _check_approvable(connection: sa.Connection, file: ContractsFile, name: str)
         for recipient in (partner.id, *partner.recipients):
             if (other := owners.setdefault(recipient, partner.id)) != partner.id:
                 raise InputError(name, None, f"{recipient} names both {other} and {partner.id}")
+        payer = partners.get(partner.paid_by or "")
+        if partner.paid_by and (payer is None or payer.paid_by):
+            cause = "is paid by another in turn" if payer else "is not a partner"
+            raise InputError(name, None, f"{partner.id} is paid_by {partner.paid_by}, who {cause}")
+    for policy, line in file.policies:
+        if not isinstance(policy, PayerRule) and policy.partner not in partners:
+            raise InputError(name, line, f"{policy.partner} is not a partner")
     try:
         after_approving(stored, [v for v in stored if v.status == "draft"], partners)
     except DraftRefusedError as refusal:
@@ -76,19 +101,24 @@ class _Drafter:
     source_file: str
     source_hash: str
 
-    def draft_partners(self, partners: list[Partner]) -> list[str]:
-        stored, drafted = stored_partners(self.connection), []
-        for partner in partners:
-            history = [version for version in stored if version.terms.id == partner.id]
-            live = [version for version in history if version.status in LIVE]
-            if live and live[-1].terms == partner:
+    def draft_undated(
+        self, table: sa.Table, stored: list[Version[_Undated]], listed: list[_Undated]
+    ) -> list[str]:
+        """For what has no dates of its own, so that its last version stands."""
+        histories: dict[str, list[Version[_Undated]]] = defaultdict(list)
+        for version in stored:
+            histories[version.terms.id].append(version)
+        drafted = []
+        for terms in listed:
+            live = [version for version in histories[terms.id] if version.status in LIVE]
+            if live and live[-1].terms == terms:
                 continue
             if any(version.source_hash == self.source_hash for version in live):
                 continue  # An old file sent again must not undo what came after it.
             for draft in (version for version in live if version.status == "draft"):
-                discard_draft(self.connection, self.author, partner_versions, draft.id)
-            drafted.append(self._insert(partner_versions, partner, history, partner_id=partner.id))
-        return [version.id for version in drafted]
+                discard_draft(self.connection, self.author, table, draft.id)
+            drafted.append(self._insert(table, terms, histories[terms.id]).id)
+        return drafted
 
     def draft_contracts(self, contracts: list[Contract]) -> list[str]:
         stored = stored_contracts(self.connection)
@@ -108,9 +138,7 @@ class _Drafter:
                     discard_draft(self.connection, self.author, contract_versions, version.id)
             earlier = history + [v for v in drafted if v.terms.id == contract.id]
             days = {"valid_from": contract.valid_from, "valid_to": contract.valid_to}
-            drafted.append(
-                self._insert(contract_versions, contract, earlier, contract_id=contract.id, **days)
-            )
+            drafted.append(self._insert(contract_versions, contract, earlier, **days))
         return [version.id for version in drafted]
 
     def _is_known(self, version: Version[Contract], may_return: bool) -> bool:
@@ -134,6 +162,7 @@ class _Drafter:
                 source_hash=version.source_hash,
                 author=version.author,
                 drafted_at=datetime.now(UTC),
+                **{table.name.replace("_versions", "_id"): terms.id},
                 **columns,
             )
         )

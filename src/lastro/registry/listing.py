@@ -1,9 +1,10 @@
-"""Partners and contracts in every state, as rows for a person to review."""
+"""Partners, contracts and policies in every state, as rows for a person to review."""
 
 from dataclasses import asdict
+from typing import Any
 
 from lastro.core.contracts import Contract, Partner
-from lastro.registry.versions import Version, stored_contracts, stored_partners
+from lastro.registry.versions import Version, stored_contracts, stored_partners, stored_policies
 from lastro.store.workspace import Workspace
 
 Row = dict[str, object]
@@ -12,13 +13,15 @@ Row = dict[str, object]
 def list_registry(workspace: Workspace) -> dict[str, list[Row]]:
     with workspace.database.read() as connection:
         partners, contracts = stored_partners(connection), stored_contracts(connection)
+        policies = stored_policies(connection)
     return {
         "partners": [_partner(version.terms) | _state(version) for version in partners],
         "contracts": [_state(version) | _contract(version) for version in contracts],
+        "policies": [_state(version) | {"says": version.terms.described()} for version in policies],
     }
 
 
-def _state(version: Version[Partner] | Version[Contract]) -> Row:
+def _state(version: Version[Any]) -> Row:
     fields = ("id", "status", "author", "approver", "approved_at", "source_file")
     return {name: getattr(version, name) for name in fields}
 

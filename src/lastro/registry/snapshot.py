@@ -6,14 +6,18 @@ from dataclasses import asdict, replace
 from datetime import date
 from fractions import Fraction
 from itertools import pairwise
+from typing import Any
 
 import sqlalchemy as sa
 
 from lastro.core.contracts import BankAccount, Contract, Partner, whole_weights
+from lastro.core.policies import Opening, PayerRule, TaxRate
 from lastro.registry.timeline import DAY
-from lastro.registry.versions import Version, stored_contracts, stored_partners
+from lastro.registry.versions import Version, stored_contracts, stored_partners, stored_policies
 
 Row = dict[str, object]
+
+_POLICY_TABLES = {"payer_rules": PayerRule, "tax_rates": TaxRate, "openings": Opening}
 
 
 def take_snapshot(connection: sa.Connection) -> dict[str, list[Row]]:
@@ -26,7 +30,16 @@ def take_snapshot(connection: sa.Connection) -> dict[str, list[Row]]:
     for contract in contracts:
         if contract.status == "approved":
             in_force[contract.terms.id].append(contract)
+    policies = {v.terms.id: v for v in stored_policies(connection) if v.status == "approved"}
     return {
+        **{
+            name: [
+                asdict(version.terms) | {"policy_version_id": version.id} | _approval(version)
+                for version in policies.values()
+                if isinstance(version.terms, kind)
+            ]
+            for name, kind in _POLICY_TABLES.items()
+        },
         "partners": [_partner_row(history[-1]) for history in partners.values()],
         "accounts": [row for history in partners.values() for row in _account_rows(history)],
         "recipients": _recipient_rows(list(partners.values())),
@@ -39,14 +52,15 @@ def take_snapshot(connection: sa.Connection) -> dict[str, list[Row]]:
     }
 
 
-def _approval(version: Version[Partner] | Version[Contract]) -> Row:
+def _approval(version: Version[Any]) -> Row:
     fields = ("author", "approver", "approved_at", "source_file", "source_hash")
     return {name: getattr(version, name) for name in fields}
 
 
 def _partner_row(version: Version[Partner]) -> Row:
     partner = version.terms
-    return {"partner": partner.id, "name": partner.name, "cnpj": partner.cnpj} | _approval(version)
+    same = {name: getattr(partner, name) for name in ("name", "cnpj", "confirmation", "paid_by")}
+    return {"partner": partner.id} | same | _approval(version)
 
 
 def _account_rows(history: list[Version[Partner]]) -> Iterator[Row]:

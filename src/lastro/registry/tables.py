@@ -43,6 +43,8 @@ def _versions_of(noun: str, *columns: sa.Column[Any]) -> sa.Table:
 
 partner_versions = _versions_of("partner", sa.Column("approved_on", sa.Date))
 
+policy_versions = _versions_of("policy")
+
 contract_versions = _versions_of(
     "contract",
     sa.Column("valid_from", sa.Date, nullable=False),

@@ -5,18 +5,23 @@ from collections.abc import Iterator
 import sqlalchemy as sa
 
 from lastro.registry import audit
+from lastro.registry.tables import contract_versions
 from lastro.registry.timeline import DAY
-from lastro.registry.versions import stored_contracts, stored_partners
+from lastro.registry.versions import stored_contracts, stored_versions
 
 
 def registry_problems(connection: sa.Connection) -> Iterator[str]:
     for row in audit.broken_links(connection):
         yield f"row {row} of the audit trail was edited, or follows a removed row"
 
-    contracts, partners = stored_contracts(connection), stored_partners(connection)
-    counting = {("partner_versions.approve", v.id) for v in partners if v.status == "approved"}
-    approved = [v for v in contracts if v.status in ("approved", "corrected")]
-    counting |= {("contract_versions.approve", version.id) for version in approved}
+    counts = ("approved", "corrected")
+    approved = [version for version in stored_contracts(connection) if version.status in counts]
+    counting = {
+        (f"{table.name}.approve", version.id)
+        for table, versions in stored_versions(connection).items()
+        for version in versions
+        if version.status == "approved" or (table is contract_versions and version.status in counts)
+    }
     actions = {(entry["action"], entry["subject"]) for entry in audit.entries(connection)}
     audited = {action for action in actions if action[0].endswith("_versions.approve")}
     for _, version_id in sorted(audited - counting):

@@ -1,4 +1,4 @@
-"""Stored versions of partners and contracts, and their terms as JSON."""
+"""Stored versions of partners, contracts and policies, and their terms as JSON."""
 
 import json
 from collections.abc import Callable
@@ -10,9 +10,10 @@ from typing import Any, Generic, TypeVar
 import sqlalchemy as sa
 
 from lastro.core.contracts import BankAccount, Contract, FeeTerm, Partner, Rule, Share
-from lastro.registry.tables import contract_versions, partner_versions
+from lastro.core.policies import Opening, PayerRule, Policy, TaxRate
+from lastro.registry.tables import contract_versions, partner_versions, policy_versions
 
-Terms = TypeVar("Terms", Partner, Contract)
+Terms = TypeVar("Terms", Partner, Contract, Policy)
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,19 @@ def stored_contracts(connection: sa.Connection) -> list[Version[Contract]]:
     return _stored(connection, contract_versions, _contract)
 
 
-def terms_json(terms: Partner | Contract) -> str:
+def stored_policies(connection: sa.Connection) -> list[Version[Policy]]:
+    return _stored(connection, policy_versions, _policy)
+
+
+def stored_versions(connection: sa.Connection) -> dict[sa.Table, list[Version[Any]]]:
+    return {
+        partner_versions: stored_partners(connection),
+        contract_versions: stored_contracts(connection),
+        policy_versions: stored_policies(connection),
+    }
+
+
+def terms_json(terms: Partner | Contract | Policy) -> str:
     return json.dumps(asdict(terms), default=str, sort_keys=True)
 
 
@@ -73,3 +86,11 @@ def _contract(values: dict[str, Any]) -> Contract:
     values["rules"] = tuple(Rule(tuple(map(tuple, r["conditions"]))) for r in values["rules"])
     values["accepted_fees"] = tuple(values["accepted_fees"])
     return Contract(**_dated(values))
+
+
+def _policy(values: dict[str, Any]) -> Policy:
+    if "wording" in values:
+        return PayerRule(**_dated(values))
+    if "month" in values:
+        return TaxRate(values["partner"], date.fromisoformat(values["month"]), values["rate_ppm"])
+    return Opening(**values)

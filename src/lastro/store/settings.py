@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from lastro.core.money import parse_currency
+from lastro.formats.policies import parse_unsigned_amount
 from lastro.formats.records import DEFAULT_TIMEZONE
 from lastro.formats.toml_file import Section, parse_toml
 from lastro.store.sources import SourceSettings, parse_source
@@ -21,6 +23,12 @@ format = {FORMAT_VERSION}
 # Whether a contract needs an approver other than its author.
 # four_eyes = true
 
+# A reversal of a sale from before this day needs no settlement.
+# starts_on = 2026-01-01
+
+# A difference up to this stays in every total, and opens no case.
+# tolerance = "0.00"
+
 # The registry is the file lastro.db, unless this or LASTRO_DATABASE_URL names a PostgreSQL.
 # database = "postgresql://lastro@localhost/lastro"
 
@@ -34,13 +42,14 @@ format = {FORMAT_VERSION}
 # secret = "env:PAGARME_SECRET_KEY"
 # since = 2026-01-01
 
-# Who answers for quarantined records, by reason.
+# Who answers for cases, by cause.
 # [owners]
 # no_contract = "legal"
 
 # A source that sends nothing for longer than its cadence makes the summary partial.
 # [sources.events-jsonl]
 # cadence = "1d"
+# expected = true  # no month closes without it
 
 # A source can say what its files do not. `lastro inspect FILE` proposes the columns.
 # [sources.itau]
@@ -56,9 +65,12 @@ class Settings:
     currency: str = "BRL"
     timezone: ZoneInfo = field(default_factory=lambda: ZoneInfo(DEFAULT_TIMEZONE))
     four_eyes: bool = True
+    starts_on: date | None = None
+    tolerance_cents: int = 0
     database: str | None = None
     ledger_root: str | None = None
     collectors: Section | None = None
+    posting: Section | None = None
     owners: Mapping[str, str] = field(default_factory=dict)
     sources: Mapping[str, SourceSettings] = field(default_factory=dict)
 
@@ -67,15 +79,18 @@ def parse_settings(data: bytes, name: str) -> Settings:
     file = parse_toml(data, name)
     if (file.get("format", int) or FORMAT_VERSION) > FORMAT_VERSION:
         raise file.error("format", "a newer Lastro made this workspace: upgrade Lastro to open it")
-    file.allow_only(["format", *Settings.__dataclass_fields__])
+    file.allow_only(["format", *(n.removesuffix("_cents") for n in Settings.__dataclass_fields__)])
     owners, sources = file.section("owners"), file.section("sources")
     return Settings(
         currency=file.parsed("currency", parse_currency) or "BRL",
         timezone=file.parsed("timezone", _parse_timezone) or ZoneInfo(DEFAULT_TIMEZONE),
         four_eyes=file.flag("four_eyes", default=True),
+        starts_on=file.get("starts_on", date),
+        tolerance_cents=file.parsed("tolerance", parse_unsigned_amount) or 0,
         database=file.get("database", str),
         ledger_root=file.get("ledger_root", str),
         collectors=file.section("collectors"),
+        posting=file.section("posting"),
         owners={reason: owners.need(reason, str) for reason in owners.values},
         sources={source: parse_source(sources, source) for source in sources.values},
     )

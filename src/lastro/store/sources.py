@@ -26,6 +26,7 @@ class SourceSettings:
     """`files` are patterns for file names. `decimal` is the mark itself."""
 
     cadence: timedelta | None = None
+    expected: bool = False
     files: tuple[str, ...] = ()
     kind: str | None = None
     columns: Mapping[str, list[str | int]] = field(default_factory=dict)
@@ -60,6 +61,7 @@ def parse_source(sources: Section, name: str) -> SourceSettings:
         raise section.error("account", f"account is for statements, and the kind is {kind}")
     return SourceSettings(
         cadence=section.parsed("cadence", _parse_cadence),
+        expected=section.flag("expected", default=False),
         files=_patterns(section),
         kind=kind,
         columns=_columns(section.section("columns"), kind) if kind in MAPPABLE else {},

@@ -1,5 +1,8 @@
-"""Triggers with which the database itself refuses a change, for migrations to create."""
+"""What migrations share: columns of approval, and triggers that refuse a change."""
 
+from typing import Any
+
+import sqlalchemy as sa
 from alembic import op
 
 
@@ -23,3 +26,24 @@ def make_append_only(table: str) -> None:
     refuse(table, "no_delete", "DELETE", message)
     if op.get_bind().dialect.name == "postgresql":
         refuse(table, "no_truncate", "TRUNCATE", message)
+
+
+def approval_columns() -> list[sa.Column[Any]]:
+    return [
+        sa.Column("status", sa.Text, nullable=False),
+        sa.Column("source_file", sa.Text, nullable=False),
+        sa.Column("source_hash", sa.Text, nullable=False),
+        sa.Column("author", sa.Text, nullable=False),
+        sa.Column("drafted_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("approver", sa.Text),
+        sa.Column("approved_at", sa.DateTime(timezone=True)),
+    ]
+
+
+def freeze_once_approved(table: str, columns: str) -> None:
+    approved = "OLD.approved_at IS NOT NULL"
+    frozen = f"UPDATE OF id, terms, author, approver, approved_at, {columns}"
+    refuse(table, "frozen", frozen, "an approved version is never edited", when=approved)
+    refuse(table, "kept", "DELETE", "an approved version is never deleted", when=approved)
+    if op.get_bind().dialect.name == "postgresql":
+        refuse(table, "no_truncate", "TRUNCATE", "an approved version is never deleted")

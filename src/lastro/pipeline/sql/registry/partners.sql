@@ -3,6 +3,8 @@ create table registry.partners (
     partner text,
     name text,
     cnpj text,
+    confirmation text,  -- bank or provider
+    paid_by text,  -- the partner that collects its money and pays it
     author text,
     approver text,
     approved_at timestamptz,

@@ -1,0 +1,1 @@
+"""Closing, backfilling and posting a month."""

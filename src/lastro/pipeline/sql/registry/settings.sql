@@ -1,0 +1,4 @@
+-- The one row holds the settings of the workspace that bear on the tables.
+create table registry.settings (
+    starts_on date
+);

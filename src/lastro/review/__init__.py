@@ -1,0 +1,1 @@
+"""People's decisions. Runs and reports read them, and nothing edits Gold."""

@@ -1,0 +1,77 @@
+"""The log of what people decided, and the part of it that a run obeys."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from lastro.core.errors import RefusedError
+from lastro.formats.exports import plain_text
+from lastro.registry import audit
+from lastro.registry.audit import Actor
+from lastro.review.tables import decisions
+from lastro.store.workspace import Workspace
+
+Action = Literal[
+    "link", "unlink", "pick", "accept", "dispute", "carry", "reopen", "assign", "note", "attach"
+]
+ROW_KEY = ("provider", "settlement_batch", "partner", "currency")
+
+
+@dataclass(frozen=True)
+class Decision:
+    id: int
+    at: datetime
+    actor: str
+    action: Action
+    case_id: str
+    reason: str
+    details: dict[str, Any]
+
+
+def record_decisions(
+    workspace: Workspace,
+    actor: Actor,
+    action: Action,
+    reason: str,
+    cases: Iterable[tuple[str, Mapping[str, object]]],
+) -> None:
+    """One decision for each case id, with its details. All are recorded, or none."""
+    if not (reason := reason.strip()) or "\x00" in reason:
+        raise RefusedError("a decision needs a reason, in plain text")
+    with workspace.database.write("decisions") as connection:
+        last_id = connection.scalar(sa.select(sa.func.max(decisions.c.id))) or 0
+        for number, (case_id, details) in enumerate(cases, start=last_id + 1):
+            row = {"id": number, "at": datetime.now(UTC), "actor": actor.name, "reason": reason}
+            text = json.dumps(details, default=plain_text, sort_keys=True)
+            values = row | {"action": action, "case_id": case_id, "details": text}
+            connection.execute(decisions.insert().values(values))
+            audited = {"decision": number, "reason": reason, "terms": text}
+            audit.record(connection, actor, f"decisions.{action}", case_id, **audited)
+
+
+def stored_decisions(connection: sa.Connection) -> list[Decision]:
+    rows = connection.execute(sa.select(decisions).order_by(decisions.c.id)).mappings()
+    return [Decision(**{**row, "details": json.loads(row["details"])}) for row in rows]
+
+
+def snapshot_of(log: Iterable[Decision]) -> dict[str, list[dict[str, object]]]:
+    """The rows of `registry.pairings` and `registry.overruled`. The last word stands."""
+    pairings: dict[tuple[object, ...], dict[str, object]] = {}
+    winners: dict[int, int] = {}
+    for decision in log:
+        details = decision.details
+        if decision.action in ("link", "unlink"):
+            pair = tuple(details[name] for name in ("record_id", *ROW_KEY))
+            is_linked = decision.action == "link"
+            pairings[pair] = details | {"decision_id": decision.id, "is_linked": is_linked}
+        elif decision.action == "pick":
+            winners.pop(details["record_id"], None)
+            winners |= dict.fromkeys(details["rivals"], details["record_id"])
+    overruled: list[dict[str, object]] = [
+        {"record_id": loser, "winner_id": winner} for loser, winner in winners.items()
+    ]
+    return {"pairings": list(pairings.values()), "overruled": overruled}

@@ -5,12 +5,14 @@ result = import_file(ledger, Upload("003AA_20260501.IPL", data), Actor("controll
 report = import_report(ledger, result.import_id)
 """
 
+from lastro.ledger.companies import Company
 from lastro.ledger.consolidation import Restatement
 from lastro.ledger.context import Ledger
 from lastro.ledger.corrections import Correction, dismiss, undo, void
 from lastro.ledger.executions import ImportSummary
 from lastro.ledger.importing import ImportResult, dry_run, import_file, import_result, read_upload
 from lastro.ledger.inbox import Inbox
+from lastro.ledger.journals import BookedEntry, JournalEntry, JournalFile, company_of, entries_from, find_entry, finish_journals, journal_files
 from lastro.ledger.options import CompanyOptions, company_options, set_flags, set_periods
 from lastro.ledger.queries import (
     Balance,
@@ -33,6 +35,15 @@ from lastro.ledger.verification import verify
 __all__ = [
     "AccountEntry",
     "Balance",
+    "Company",
+    "BookedEntry",
+    "JournalEntry",
+    "JournalFile",
+    "company_of",
+    "entries_from",
+    "find_entry",
+    "finish_journals",
+    "journal_files",
     "CompanyOptions",
     "Correction",
     "HistoryRow",

@@ -10,8 +10,11 @@ from enum import Enum, auto
 from lastro.formats.ipl import ONLY_CODE
 
 ANY_DAY = "00"
+# The files that `lastro post` makes have such names. Their lots take no other file.
+SEALED_PREFIX = "LASTRO-"
 
 LOT_EXISTS = "LOT already exists — update batch disabled"
+SEALED = "Lot {lot} holds {file}, and a posting shares its lot with no file: use another lot code"
 CODE_EXISTS = "Entry code already exists — update entry disabled"
 CODE_DIFFERS = "Entry differs from the one already imported — completing a file replaces nothing"
 DUPLICATE = "DUPLICATE_ENTRY — already processed"

@@ -57,7 +57,8 @@ def plan_import(
     earlier = standing_imports(connection, company.id, str(name))
     earlier_lots = _lots_written(connection, earlier)
     cause = (
-        _out_of_turn(execution, earlier)
+        _sealed_lot(connection, name, lot_ids)
+        or _out_of_turn(execution, earlier)
         or _other_lot_codes(earlier, codes)
         or _other_places(company, earlier, earlier_lots, lot_ids, lines)
         or (lot_rules.LOT_EXISTS if lot_ids and rule.lot is OnLot.REFUSE_FILE else None)
@@ -150,6 +151,16 @@ def _lots_written(connection: sa.Connection, imports: list[Execution]) -> dict[s
     by_these = columns.import_id.in_([each.id for each in imports])
     rows: Any = connection.execute(sa.select(columns.lot_code, columns.lote_id).where(by_these))
     return dict(rows.all())
+
+
+def _sealed_lot(connection: sa.Connection, name: IplName, lot_ids: Mapping[str, int]) -> str | None:
+    """Under any flags, a posting neither overwrites nor is overwritten."""
+    lot = tables.lots.c
+    query = sa.select(lot.lote, lot.arquivo_ipl).where(lot.id.in_(lot_ids.values()))
+    for number, file in connection.execute(query.order_by(lot.lote)) if lot_ids else ():
+        if any(each.startswith(lot_rules.SEALED_PREFIX) for each in (file, name.fund)):
+            return lot_rules.SEALED.format(lot=number, file=file)
+    return None
 
 
 def _out_of_turn(execution: Execution, earlier: list[Execution]) -> str | None:

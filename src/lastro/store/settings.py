@@ -13,6 +13,25 @@ from lastro.store.sources import SourceSettings, parse_source
 
 FORMAT_VERSION = 1
 
+POSTING_EXAMPLE = """\
+[posting]
+company = "0001/0001"  # keeps a payable for every partner. Leave it out to post only to `books`
+history = "0001"
+[posting.accounts]
+receivable = "1.1.3"
+bank = "1.1.2"
+suspense = "1.1.9"
+payable = "2.1.1"
+revenue = "3.1"
+fees = "4.1"
+tax_withheld = "1.1.4"
+provision = "4.2"
+provision_liability = "2.1.2"
+[posting.partners.A]  # optional: a partner's own books, or accounts of its own
+books = "0001/0001"
+"""
+_POSTING_COMMENT = "".join(f"# {line}\n" for line in POSTING_EXAMPLE.splitlines())
+
 TEMPLATE = f"""\
 # A Lastro workspace. The values in comments are the defaults, or examples.
 format = {FORMAT_VERSION}
@@ -42,6 +61,8 @@ format = {FORMAT_VERSION}
 # secret = "env:PAGARME_SECRET_KEY"
 # since = 2026-01-01
 
+# Where `lastro post` books a closed month.
+{_POSTING_COMMENT}
 # Who answers for cases, by cause.
 # [owners]
 # no_contract = "legal"

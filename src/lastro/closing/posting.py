@@ -1,0 +1,212 @@
+"""Posting a closed month: what its frozen rows call for, less what the books already hold."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+from lastro import ledger
+from lastro.closing.account_map import AccountMap, parse_account_map
+from lastro.closing.books import Books, Moves, books_of
+from lastro.closing.entries import cents_of
+from lastro.closing.posted import posted_between, record_posting
+from lastro.core.errors import InputError, RefusedError
+from lastro.core.money import to_decimal
+from lastro.registry.audit import Actor
+from lastro.registry.versions import stored_partners
+from lastro.review import months
+from lastro.review.months import Closing, Place, RowChange, month_name
+from lastro.store.workspace import Workspace
+
+_MOST_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class PostedFile:
+    company: str
+    file_name: str
+    entries: int
+    import_id: str | None
+
+
+@dataclass(frozen=True)
+class AccountChange:
+    """`change` is debits less credits."""
+
+    company: str
+    account: str
+    name: str
+    change: Decimal
+
+
+@dataclass(frozen=True)
+class Posting:
+    """`status` is `posted`, `dry_run`, or `unchanged` if the books already hold the month."""
+
+    month: str
+    status: str
+    files: list[PostedFile]
+    accounts: list[AccountChange]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class _Draft:
+    company: ledger.Company
+    entries: list[ledger.JournalEntry]
+    origins: list[tuple[Place, str]]
+
+
+def post(workspace: Workspace, month: date, actor: Actor, *, dry_run: bool = False) -> Posting:
+    """Every file is tried before any is imported. After a crash, the same call does the rest."""
+    workspace.claim_database()
+    accounts, journal = parse_account_map(workspace.settings.posting), ledger.Ledger.of(workspace)
+    with workspace.database.lock("closing"):
+        closing, previous, changes = _closed(workspace, month, accounts)
+        if not dry_run:
+            ledger.finish_journals(journal)
+        books, currency = books_of(journal, accounts), workspace.settings.currency
+        warnings = list(_left_out(books, changes, currency))
+        changes = [change for change in changes if change.place.currency == currency]
+        drafts = _drafts(workspace, books, changes, previous, month)
+        files = [
+            (draft, file)
+            for draft in drafts
+            for file in ledger.journal_files(
+                journal, draft.company, months.last_day(month), draft.entries
+            )
+        ]
+        results = ledger.dry_run(journal, [file.upload for _, file in files], actor)
+        if faults := [_fault(result) for result in results if result.final_status != "DONE"]:
+            raise _refusal(faults)
+        for index, (draft, file) in enumerate([] if dry_run else files):
+            origins = [draft.origins[position] for position in file.entries]
+            record_posting(workspace, actor, closing, str(draft.company), file.upload, origins)
+            results[index] = ledger.import_file(journal, file.upload, actor)
+            if results[index].final_status != "DONE":
+                raise RefusedError(f"{_fault(results[index])}. Post again for what is missing")
+    posted = [
+        PostedFile(str(draft.company), result.file_name, len(file.entries), result.import_id)
+        for (draft, file), result in zip(files, results, strict=True)
+    ]
+    for result in results:
+        warnings += [f"{result.file_name}: {warning}" for warning in result.warnings]
+        if result.restated:
+            warnings.append(f"{result.file_name} restates {len(result.restated):,} quota(s)")
+    status = "unchanged" if not files else "dry_run" if dry_run else "posted"
+    totals = [change for draft in drafts for change in _account_changes(draft)]
+    return Posting(month_name(month), status, posted, totals, warnings)
+
+
+def _closed(
+    workspace: Workspace, month: date, accounts: AccountMap
+) -> tuple[Closing, date, list[RowChange]]:
+    """The month's close, the closed month before it, and the rows that it froze."""
+    with workspace.database.read() as connection:
+        partners = {version.terms.id for version in stored_partners(connection)}
+        for partner in accounts.partners.keys() - partners:
+            raise accounts.partners[partner].error(None, f"there is no partner {partner}")
+        previous = date.min
+        for closing in months.standing(months.closing_log(connection)):
+            if closing.month == month:
+                return closing, previous, months.changes_of(connection, closing)
+            if closing.month > month:
+                cause = f"{month_name(month)} was closed together with {month_name(closing.month)}"
+                raise RefusedError(f"{cause}: post that month")
+            previous = closing.month
+    raise RefusedError(f"{month_name(month)} is open: use `lastro close {month_name(month)}` first")
+
+
+def _drafts(
+    workspace: Workspace,
+    books: dict[str, Books],
+    changes: list[RowChange],
+    previous: date,
+    month: date,
+) -> list[_Draft]:
+    wanted: dict[str, Moves] = {name: each.moves(changes) for name, each in books.items()}
+    histories = {}
+    # A month that was posted, reopened and then passed over is corrected by the one that follows.
+    for line in posted_between(workspace, previous, month):
+        entry, moves = line.entry, wanted.setdefault(line.entry.company, defaultdict(Counter))
+        histories[entry.company] = entry.history
+        for account, sign in ((entry.debit, -1), (entry.credit, 1)):
+            if account:
+                moves[line.place, line.kind][account] += sign * cents_of(entry.amount)
+    faults = [problem for each in books.values() for problem in each.problems]
+    for name, each in books.items():
+        try:
+            histories[name] = each.history()
+        except InputError as error:
+            faults.append(str(error))
+    if faults:
+        raise _refusal(faults)
+    journal = ledger.Ledger.of(workspace)
+    return [
+        _draft(ledger.company_of(journal, name), moves, histories[name], month)
+        for name, moves in sorted(wanted.items())
+    ]
+
+
+def _draft(company: ledger.Company, moves: Moves, history: str, month: date) -> _Draft:
+    draft = _Draft(company, [], [])
+    for place, kind in sorted(moves, key=lambda origin: origin[0]):
+        text = f"{kind} {place.partner} {place.provider} {place.settlement_batch}"
+        if place.month != month:
+            text += f" adjusts {month_name(place.month)}"
+        if moves[place, kind].total():
+            cause = f"the entries `{text}` of company {company} no longer balance"
+            raise RefusedError(f"{cause}: void the side that is left, and post again")
+        for debit, credit, cents in _paired(moves[place, kind]):
+            draft.entries.append(ledger.JournalEntry(debit, credit, cents, history, text))
+            draft.origins.append((place, kind))
+    return draft
+
+
+def _paired(excess: Counter[str]) -> Iterator[tuple[str, str, int]]:
+    """Two-sided entries for amounts that sum to zero."""
+    debits, credits = +excess, -excess
+    for debit in debits:
+        for credit in credits:
+            if cents := min(debits[debit], credits[credit]):
+                debits[debit] -= cents
+                credits[credit] -= cents
+                yield debit, credit, cents
+
+
+def _left_out(books: dict[str, Books], changes: list[RowChange], currency: str) -> Iterator[str]:
+    if others := sorted({change.place.currency for change in changes} - {currency}):
+        yield f"Rows in {_some(others)} are not posted: the books are in {currency}"
+    homeless = {
+        place.partner
+        for place, before, after in changes
+        if not any(each.takes(place, after or before or {}) for each in books.values())
+    }
+    if homeless:
+        yield f"Not posted, since they have no books here: {_some(sorted(homeless))}"
+
+
+def _account_changes(draft: _Draft) -> Iterator[AccountChange]:
+    cents: Counter[str] = Counter()
+    for entry in draft.entries:
+        cents[entry.debit] += entry.cents
+        cents[entry.credit] -= entry.cents
+    chart = draft.company.chart
+    for code in chart.in_order(cents):
+        yield AccountChange(str(draft.company), code, chart.names[code], to_decimal(cents[code]))
+
+
+def _fault(result: ledger.ImportResult) -> str:
+    causes = list(dict.fromkeys(line.message for line in result.rejected_lines))
+    return f"{result.file_name}: {_some(causes) or result.message}"
+
+
+def _refusal(faults: list[str]) -> RefusedError:
+    lines = "".join(f"\n  {fault}" for fault in dict.fromkeys(faults))
+    return RefusedError(f"nothing was posted:{lines}")
+
+
+def _some(items: list[str]) -> str:
+    more = f" and {len(items) - _MOST_SHOWN:,} more" if len(items) > _MOST_SHOWN else ""
+    return ", ".join(items[:_MOST_SHOWN]) + more

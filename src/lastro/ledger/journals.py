@@ -1,0 +1,190 @@
+"""Entries that Lastro itself makes, written as IPL files that each get a sealed lot.
+
+The files go by fund names of their own, so they never share a name with a fund's daily files.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+from itertools import count, repeat
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from lastro.core.business_days import is_business_day
+from lastro.core.errors import RefusedError
+from lastro.core.money import to_decimal
+from lastro.formats.ipl import ONLY_CODE, IplLine, IplName
+from lastro.formats.ipl_writing import write_line
+from lastro.ledger import executions, lot_store, tables
+from lastro.ledger.companies import Company, load_company, need_company
+from lastro.ledger.context import Ledger
+from lastro.ledger.importing import conclude
+from lastro.ledger.lot_rules import SEALED_PREFIX
+from lastro.ledger.stages import Upload
+
+MOST_LINES = 99_999
+
+
+class JournalEntry(NamedTuple):
+    debit: str
+    credit: str
+    cents: int
+    history: str
+    text: str
+
+
+@dataclass(frozen=True)
+class JournalFile:
+    """`entries` has, for each line, the position of its entry among those that were given."""
+
+    upload: Upload
+    entries: list[int]
+
+
+@dataclass(frozen=True)
+class BookedEntry:
+    """An entry that is in the books, and the line that it came from."""
+
+    company: str
+    date: date
+    lote: str
+    documento: str
+    entry: str
+    debit: str | None
+    credit: str | None
+    amount: Decimal
+    history: str
+    text: str
+    file_name: str
+    line: int
+    import_id: str
+    sha256: str
+
+
+def company_of(ledger: Ledger, fund: str) -> Company:
+    with ledger.database.read() as connection:
+        return load_company(connection, need_company(ledger, connection, fund))
+
+
+def journal_files(
+    ledger: Ledger, company: Company, day: date, entries: Sequence[JournalEntry]
+) -> list[JournalFile]:
+    """Files dated `day`, or the last day before it that the company takes. Nothing is stored."""
+    while company.business_days_only and not is_business_day(day):
+        day -= timedelta(days=1)
+    with ledger.database.read() as connection:
+        lots = {row.lote for row in lot_store.month_lots(connection, company, day.year, day.month)}
+        query = sa.select(tables.imports.c.file_name).filter_by(day=day)
+        names = set(connection.scalars(query.where(executions.is_standing())))
+    is_one_sided = "side" in company.layout.columns
+    most_lines = min(MOST_LINES, 10 ** company.layout.width("entry") - 1)
+    size = most_lines // 2 if is_one_sided else most_lines
+    free_names, free_lots = _free_names(company, day, names), _free_lots(company, lots)
+    files = []
+    for start in range(0, len(entries), size):
+        name, lot = next(free_names), next(free_lots)
+        lines: list[str] = []
+        owners = []
+        for position, entry in enumerate(entries[start : start + size], start):
+            both = [(entry.debit, entry.credit)]
+            for sides in [(entry.debit, ""), ("", entry.credit)] if is_one_sided else both:
+                number = len(lines) + 1
+                line = IplLine(number, day, lot, ONLY_CODE, str(number), *sides, *entry[2:])
+                lines.append(_written(company, line))
+                owners.append(position)
+        ct32 = f"{name.fund};{company.empresa};{company.filial}\n".encode()
+        files.append(JournalFile(Upload(str(name), "".join(lines).encode(), ct32), owners))
+    return files
+
+
+def finish_journals(ledger: Ledger) -> None:
+    """Consolidate and report the files that reached the books just before their process died."""
+    columns = tables.imports.c
+    half_done = columns.stage.in_((executions.ENTERED, executions.CONSOLIDATED))
+    query = sa.select(columns.uuid).where(half_done, columns.fund.startswith(SEALED_PREFIX))
+    with ledger.database.read() as connection:
+        stranded = connection.scalars(query.order_by(columns.id)).all()
+    for import_id in stranded:
+        conclude(ledger, import_id)
+
+
+def entries_from(
+    ledger: Ledger, file_name: str, lines: Collection[int] | None = None
+) -> list[BookedEntry]:
+    """Those of a sealed file's entries that are in the books now."""
+    conditions = [tables.lots.c.arquivo_ipl == file_name]
+    if lines is not None:
+        conditions.append(tables.entries.c.linha.in_(lines))
+    with ledger.database.read() as connection:
+        return _booked(connection, *conditions)
+
+
+def find_entry(
+    ledger: Ledger, fund: str, *, lot: str, document: str, entry: str, period: str | None = None
+) -> BookedEntry:
+    """Lots are numbered by month, so `period` is needed if several months have such an entry."""
+    company = company_of(ledger, fund)
+    lot, document, entry = (
+        code.strip().lstrip("0").zfill(width)
+        for code, width in ((lot, 6), (document, 6), (entry, 5))
+    )
+    codes = (tables.documents.c.documento == document, tables.entries.c.codigo == entry)
+    with ledger.database.read() as connection:
+        found = _booked(connection, company.owns_lot(), tables.lots.c.lote == lot, *codes)
+    found = [each for each in found if period in (None, f"{each.date:%Y-%m}")]
+    place = f"entry {entry} in document {document} of lot {lot}"
+    if not found:
+        when = f" in {period}" if period else ""
+        advice = "`lastro ledger entries` lists an account's"
+        raise RefusedError(f"company {company} has no {place}{when}: {advice}")
+    if len(found) > 1:
+        periods = ", ".join(f"{each.date:%Y-%m}" for each in found)
+        raise RefusedError(f"several months have an {place}. Choose with --period: {periods}")
+    return found[0]
+
+
+def _written(company: Company, line: IplLine) -> str:
+    try:
+        return write_line(line, company.layout) + "\n"
+    except ValueError as error:
+        raise RefusedError(f"the IPL layout of company {company} is too narrow: {error}") from None
+
+
+def _free_names(company: Company, day: date, taken: set[str]) -> Iterator[IplName]:
+    """The name of a file that never reached the books is used again, so that none stays awaited."""
+    fund = f"{SEALED_PREFIX}{company.empresa}-{company.filial}".upper()
+    names = (IplName(fund if number == 1 else f"{fund}-{number}", day) for number in count(1))
+    return (name for name in names if str(name) not in taken)
+
+
+def _free_lots(company: Company, taken: set[str]) -> Iterator[str]:
+    if company.lot_key != "code":
+        yield from repeat(ONLY_CODE)
+    # High codes, which the fund's own files are least likely to want.
+    if width := min(company.layout.width("lot"), len(ONLY_CODE)):
+        codes = (f"{number:06d}" for number in range(9 * 10 ** (width - 1), 10**width))
+        yield from (code for code in codes if code not in taken)
+    raise RefusedError(
+        f"company {company} finds lots by code, and its layout leaves none free for a posting: "
+        'widen its lot field, or use lot_key = "day"'
+    )
+
+
+def _booked(connection: sa.Connection, *conditions: Any) -> list[BookedEntry]:
+    lot, entry, source = tables.lots.c, tables.entries.c, tables.imports.c
+    place = (entry.data, lot.lote, tables.documents.c.documento, entry.codigo)
+    query = (
+        sa.select(lot.empresa + "/" + lot.filial, *place)
+        .add_columns(entry.conta_debito, entry.conta_credito, entry.valor_centavos, entry.historico)
+        .add_columns(entry.complemento, source.file_name, entry.linha, source.uuid, source.sha256)
+        .join_from(tables.lots, tables.documents)
+        .join(tables.entries, lot_store.in_its_document())
+        .join(tables.imports, source.id == entry.import_id)
+    )
+    found = []
+    for row in connection.execute(query.where(*conditions).order_by(*place)):
+        values: list[Any] = [*row[:5], row[5] or None, row[6] or None, to_decimal(row[7]), *row[8:]]
+        found.append(BookedEntry(*values))
+    return found

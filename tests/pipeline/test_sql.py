@@ -15,7 +15,7 @@ FILES = sorted(SQL.rglob("*.sql"))
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 def test_a_file_opens_with_its_meaning_and_never_divides(file):
     text = file.read_text(encoding="utf-8")
-    assert file.stem == "macros" or re.match(r"-- (One|The one) row", text)
+    assert file.stem.endswith("macros") or re.match(r"-- (One|The one) row", text)
     assert not re.search(r"(?<!/)/(?!/)", re.sub(r"--.*|'[^']*'", "", text))
 
 

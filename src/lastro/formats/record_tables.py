@@ -1,4 +1,4 @@
-"""Events, statements, orders and links as CSV or XLSX."""
+"""Events, statements, orders, links and compositions as CSV or XLSX."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import lru_cache, partial
 from pathlib import Path
 
+from lastro.core.bank_accounts import normalise_account
 from lastro.core.errors import InputError
 from lastro.formats.clean_csv import is_clean_csv
 from lastro.formats.records import EVENTS, FIELDS, STATEMENT, Reading, ReadOptions, Record
@@ -133,6 +134,11 @@ def _records(
         fields |= {name: read(fields[name]) for name, read in readers.items() if name in fields}
         faults = (f"{n} {why}" for n in ids if n in fields and (why := spoilt(fields[n])))
         fault = next(faults, None)
+        if "account" in ids and "account" in fields and not fault:
+            try:
+                fields["account"] = normalise_account(fields["account"])
+            except ValueError as error:
+                fault = f"account {error}"
         yield Record(row.line, payload, fields, ("invalid_field", fault) if fault else None)
 
 

@@ -14,6 +14,7 @@ STATEMENT = "statement"
 INVOICES = "invoices"
 ORDERS = "orders"
 LINKS = "links"
+COMPOSITIONS = "compositions"
 
 DEFAULT_TIMEZONE = "America/Sao_Paulo"
 PARTS_PER_RECORD = 100
@@ -29,6 +30,10 @@ FIELDS = {
     LINKS: (
         *("order_id", "invoice_key", "provider", "payment_id", "installment"),
         *("amount", "currency"),
+    ),
+    COMPOSITIONS: (
+        *("account", "date", "line_amount", "reference"),
+        *("provider", "settlement_batch", "partner", "amount", "currency"),
     ),
     EVENTS: (
         *("provider", "payment_id", "installment", "type", "version", "event_ref", "kind"),

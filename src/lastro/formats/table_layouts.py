@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from lastro.formats.records import (
+    COMPOSITIONS,
     EVENT_AMOUNTS,
     EVENT_DATES,
     EVENTS,
@@ -23,8 +24,15 @@ AMOUNTS = {
     STATEMENT: (*MOVEMENT_COLUMNS, *BALANCE_COLUMNS),
     ORDERS: ("amount",),
     LINKS: ("amount",),
+    COMPOSITIONS: ("amount", "line_amount"),
 }
-DATES = {EVENTS: EVENT_DATES, STATEMENT: ("date",), ORDERS: ("order_date", "updated_at"), LINKS: ()}
+DATES = {
+    EVENTS: EVENT_DATES,
+    STATEMENT: ("date",),
+    ORDERS: ("order_date", "updated_at"),
+    LINKS: (),
+    COMPOSITIONS: ("date",),
+}
 # What a source's `columns` may name.
 MAPPABLE = {
     kind: tuple(dict.fromkeys((*FIELDS[kind], *amounts, *["direction"] * (kind == STATEMENT))))
@@ -153,6 +161,24 @@ _LINKS = Layout(
     figures=("amount",),
 )
 
+_COMPOSITIONS = Layout(
+    "compositions",
+    required=("account", "date", "line_amount", "settlement_batch", "amount"),
+    aliases=names_of(
+        account="conta conta_corrente",
+        date="data data_do_credito data_credito",
+        line_amount=_money("valor_creditado", "total_creditado", "valor_no_extrato"),
+        reference="referencia documento",
+        provider="provedor",
+        settlement_batch="lote lote_de_liquidacao",
+        partner="parceiro",
+        amount=_money("valor", "valor_do_lote"),
+        currency="moeda",
+    ),
+    synonyms=names_of(settlement_batch="batch"),
+    figures=("date", "line_amount", "amount"),
+)
+
 # A card's bill, as Nubank exports it: a purchase is positive.
 CARD_HEADERS = ({"date", "title", "amount"}, {"date", "category", "title", "amount"})
 CARD = replace(_STATEMENT, declared={"reversed_amount": ["amount"], "description": ["title"]})
@@ -177,6 +203,7 @@ _NOT_LINKS = (*_NOT_ORDERS, *_OF_ORDERS, *_spellings(_EVENTS, "type", "fee"))
 # orders as well as links.
 _LAYOUTS = {
     EVENTS: (_EVENTS,),
+    COMPOSITIONS: (_COMPOSITIONS,),
     LINKS: tuple(
         replace(_LINKS, required=(*ends, "amount"), unless=_NOT_LINKS)
         for ends in (

@@ -65,7 +65,8 @@ def code_version() -> str:
 @contextmanager
 def pipeline_engine(spill: Path | None = None) -> Iterator[Engine]:
     with open_engine(_SCHEMAS, spill) as engine:
-        engine.execute((SQL / "macros.sql").read_text(encoding="utf-8"))
+        for file in sorted(SQL.glob("*macros.sql")):
+            engine.execute(file.read_text(encoding="utf-8"))
         yield engine
 
 

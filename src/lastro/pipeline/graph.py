@@ -18,7 +18,8 @@ Action = Literal[
 
 WORDS = "work.words"
 _EVENTS = ("events", "registry")
-_ANY = ("events", "statement", "registry")
+_BANK = (*_EVENTS, "statement", "compositions")
+_ANY = (*_BANK, "orders", "links", "invoices")
 
 # A work task is not listed: it runs whenever a task that reads it does.
 _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
@@ -27,9 +28,10 @@ _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("read", ("invoices",), "bronze.invoices"),
     ("read", ("orders",), "bronze.orders"),
     ("read", ("links",), "bronze.links"),
+    ("read", ("compositions",), "bronze.compositions"),
     ("snapshot", ("registry",), " ".join(t for t in published_tables() if "registry." in t)),
     ("revise", _EVENTS, "silver.events"),
-    ("append", _EVENTS, "silver.allocations gold.fact_fees"),
+    ("append", _EVENTS, "silver.allocations gold.fact_fees gold.payout_events"),
     ("copy", _EVENTS, "gold.fact_transfers"),
     ("replace", _EVENTS, "silver.event_totals gold.batch_totals gold.fact_tax_position"),
     ("replace", _EVENTS, "gold.dim_provider"),
@@ -38,11 +40,13 @@ _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("replace", ("invoices", "registry"), "silver.invoices silver.invoice_payment_links"),
     ("replace", ("orders", "registry"), "silver.orders"),
     ("replace", ("links", "registry"), "silver.links"),
-    ("replace", _ANY, "gold.dim_date gold.matches"),
-    ("replace", _ANY, "gold.fact_reconciliation gold.unmatched_credits"),
-    ("check", (*_ANY, "orders", "links", "invoices"), "checks.counts_add_up"),
+    ("replace", ("compositions", "registry"), "silver.compositions"),
+    ("replace", _BANK, "gold.dim_date gold.matches"),
+    ("replace", _BANK, "gold.fact_reconciliation gold.unmatched_credits"),
+    ("replace", _ANY, "gold.findings"),
+    ("check", _ANY, "checks.counts_add_up"),
     ("check", _EVENTS, "checks.allocations_conserve_cents"),
-    ("check", _ANY, "checks.totals_agree checks.no_cent_is_matched_twice"),
+    ("check", _BANK, "checks.totals_agree checks.no_cent_is_matched_twice"),
 )
 
 

@@ -6,7 +6,15 @@ from pathlib import Path
 
 from lastro.core.errors import InputError, RefusedError
 from lastro.formats.proposals import proposal_for, with_proposal
-from lastro.formats.records import EVENTS, INVOICES, LINKS, ORDERS, PARTS_PER_RECORD, STATEMENT
+from lastro.formats.records import (
+    COMPOSITIONS,
+    EVENTS,
+    INVOICES,
+    LINKS,
+    ORDERS,
+    PARTS_PER_RECORD,
+    STATEMENT,
+)
 from lastro.formats.tables import TABLE_FORMATS, UnknownHeaderError
 from lastro.lake.engine import Engine, Row
 from lastro.pipeline.catalog import code_version, model, pipeline_engine
@@ -29,10 +37,12 @@ _RECORDS = {
         from work.typed_events""",
     STATEMENT: model("silver.statement_lines").query,
     INVOICES: model("silver.invoices").query,
+    COMPOSITIONS: model("silver.compositions").query,
 }
 _AMOUNTS = {
     ORDERS: {"total": "sum(amount) filter (is_current)"},
     LINKS: {"total": "sum(amount) filter (is_current)"},
+    COMPOSITIONS: {"total": "sum(amount) filter (is_current)"},
     EVENTS: {
         "gross": "sum(signed_gross(type, amount))",
         "fees": """sum(case

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lastro.formats.records import EVENTS, INVOICES, LINKS, ORDERS, STATEMENT
+from lastro.formats.records import COMPOSITIONS, EVENTS, INVOICES, LINKS, ORDERS, STATEMENT
 from lastro.pipeline.catalog import code_version
 from lastro.pipeline.loads import Load
 from lastro.store.files import write_file
@@ -14,6 +14,7 @@ BRONZE = {
     INVOICES: "bronze.invoices",
     ORDERS: "bronze.orders",
     LINKS: "bronze.links",
+    COMPOSITIONS: "bronze.compositions",
 }
 _STAMP = "code_version"
 

@@ -10,6 +10,10 @@ with sides as (
     union all
     select record_id, 1 from silver.links
     union all
+    select record_id, -1 from bronze.compositions
+    union all
+    select record_id, 1 from silver.compositions
+    union all
     select record_id, -1 from bronze.bank_statements
     union all
     select record_id, sign from silver.events

@@ -5,11 +5,13 @@ create table gold.dim_date (
     month date,  -- its first day
     weekday int,  -- Monday is 1
     is_business_day boolean,
-    next_business_day date
+    next_business_day date,
+    business_day int  -- counts them. Any other day has the number of the next
 );
 
 with dates as (
-    select event_date as day from silver.event_totals where is_counted
+    -- A row may be awaited for some days more.
+    select unnest([event_date, event_date + 21]) as day from silver.event_totals where is_counted
     union all
     select competence from gold.fact_tax_position
     union all
@@ -42,6 +44,9 @@ select
     is_business_day,
     min(case when is_business_day then date end) over (
         order by date rows between 1 following and 14 following
-    ) as next_business_day
+    ) as next_business_day,
+    1 + count(case when is_business_day then 1 end) over (
+        order by date rows between unbounded preceding and 1 preceding
+    ) as business_day
 from calendar
 qualify date <= last_day;

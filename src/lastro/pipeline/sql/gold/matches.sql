@@ -6,13 +6,10 @@ create table gold.matches (
     partner text,
     currency text,
     amount decimal(18,2),
-    method text
+    method text,  -- link, composition, identifier, payer_rule or payee
+    basis text  -- the decision, the line of the composition table, or the payer rule
 );
 
-select
-    candidates.record_id, provider, settlement_batch, partner, batch.currency, amount,
-    'identifier' as method
-from work.candidates
-join work.batch_rows as batch on batch.row_id = candidates.row_id
-join silver.statement_lines as lines on lines.record_id = candidates.record_id
-where rows_that_fit = 1;
+select record_id, provider, settlement_batch, partner, currency, amount, method, basis
+from work.all_matches
+join work.batch_rows using (row_id);

@@ -7,5 +7,5 @@ create table registry.pairings (
     partner text,
     currency text,
     is_linked boolean,  -- if false, no method may match the two
-    cents bigint  -- null for all of the line
+    cents bigint
 );

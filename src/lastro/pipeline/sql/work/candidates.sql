@@ -14,19 +14,19 @@ with named_in_words as (
 
 credit_words as (
     select *, unnest(regexp_extract_all(lower(description), '[\pL\pN_]+', 0)) as word
-    from work.owned_lines
+    from work.unstated_lines
     where amount > 0
 ),
 
 naming as (
-    select record_id, date, row_id, first_event_date, due_date
-    from work.owned_lines as lines
+    select record_id, date, amount, row_id, first_event_date, due_date
+    from work.unstated_lines as lines
     join work.batch_rows as batch
         on batch.partner = lines.partner
         and batch.currency = lines.currency
         and lower(settlement_batch) = lower(reference)
     union
-    select record_id, date, row_id, first_event_date, due_date
+    select record_id, date, amount, row_id, first_event_date, due_date
     from credit_words as lines
     join named_in_words as batch
         on batch.partner = lines.partner
@@ -39,6 +39,7 @@ naming as (
     )
 )
 
-select record_id, row_id, count(*) over (partition by record_id) as rows_that_fit
+select record_id, row_id, amount, count(*) over (partition by record_id) as rows_that_fit
 from naming
+anti join (select * from work.decided_pairs where not is_linked) using (record_id, row_id)
 where date between first_event_date - 5 and due_date + 30;

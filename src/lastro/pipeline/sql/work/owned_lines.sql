@@ -1,9 +1,61 @@
--- One row is an accepted statement line, and a partner who owned its account on its day, if any.
+-- One row is an accepted statement line, and a partner whose rows it may pay, if any. That is an
+-- owner of its account on its day or, for an operator's debit, a partner that it may have paid.
 create table work.owned_lines as
-select distinct
-    record_id, lines.account, date, amount, currency, description, reference, partner
-from silver.statement_lines as lines
-left join registry.accounts
-    on accounts.account = lines.account
-    and lines.date between coalesce(valid_from, lines.date) and coalesce(valid_to, lines.date)
-where verdict = 'accepted';
+with owned as (
+    select distinct
+        record_id, lines.account, date, amount, currency, description, reference, partner
+    from silver.statement_lines as lines
+    left join registry.accounts
+        on accounts.account = lines.account
+        and lines.date between coalesce(valid_from, lines.date) and coalesce(valid_to, lines.date)
+    where verdict = 'accepted'
+),
+
+payees as (
+    select partner, paid_by, words_joined(name) as name, words_joined(cnpj) as cnpj
+    from registry.partners
+    where paid_by is not null
+),
+
+debits as (
+    select *, words_joined(description) as words
+    from owned
+    where amount < 0 and partner in (select paid_by from payees)
+),
+
+-- Only the first way that finds a payee counts.
+ways as (
+    select record_id, partner, 1 as way from work.decided_pairs where is_linked
+    union all
+    select record_id, batch.partner, 2
+    from work.composed_parts as parts
+    join work.batch_rows as batch on lower(batch.settlement_batch) = lower(parts.settlement_batch)
+    where coalesce(parts.partner, batch.partner) = batch.partner
+    union all
+    -- A name that is only the partner's id may be one letter.
+    select record_id, payees.partner, 3
+    from debits
+    join payees on payees.paid_by = debits.partner
+    where contains(words, cnpj) or (contains(words, name) and name <> words_joined(payees.partner))
+    union all
+    select record_id, batch.partner, 4
+    from debits
+    join work.batch_rows as batch
+        on batch.paid_by = debits.partner and lower(settlement_batch) = lower(reference)
+    where expected > 0
+),
+
+payments as (
+    select distinct
+        debits.record_id, account, date, -amount as amount, currency, description, reference,
+        payees.partner, way
+    from (select * from ways qualify way = min(way) over (partition by record_id)) as found
+    join debits on debits.record_id = found.record_id
+    join payees on payees.partner = found.partner and payees.paid_by = debits.partner
+)
+
+select *, false as is_payment, false as names_payee
+from owned
+where record_id not in (select record_id from payments)
+union all
+select * exclude (way), true, way = 3 from payments;

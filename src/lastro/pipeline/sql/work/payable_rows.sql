@@ -1,28 +1,28 @@
--- One row is a batch row with its matched lines, the debt that it takes over, and what is payable.
+-- One row is a batch row with the lines that name it, the debt that it takes over, and what is
+-- payable. Payouts, and batches that stay in a balance, take no part in debts.
 create table work.payable_rows as
-with matched as (
-    select
-        provider, settlement_batch, partner, currency,
-        sum(amount) as matched,
-        sum(case when amount < 0 then amount end) as debited
-    from gold.matches
-    group by provider, settlement_batch, partner, currency
+with named as (
+    select row_id, sum(amount) as named, sum(case when amount < 0 then amount end) as debited
+    from work.named_matches
+    group by row_id
 ),
 
 queued as (
     select
         batch.*,
-        matched,
-        coalesce(expected < 0 and debited = expected, false) as pays_itself,
-        coalesce(debited is not null and (expected < 0 or matched < 0), false) as is_debited,
-        dense_rank() over (order by batch.provider, batch.partner, batch.currency) as debtor,
-        row_number() over (order by due_date, batch.settlement_batch, row_id) as turn
+        named,
+        may_stay and named is null as stays,
+        stays or kind = 'payout' as is_apart,
+        case when is_apart then 0 else expected + for_others end as owed,
+        coalesce(owed < 0 and debited = owed, false) as pays_itself,
+        coalesce(not is_apart and debited is not null and (owed < 0 or named < 0), false)
+            as is_debited,
+        to_money(coalesce(debt_cents, 0)) as opening_debt,
+        dense_rank() over (order by provider, partner, currency) as debtor,
+        row_number() over (order by due_date, settlement_batch, row_id) as turn
     from work.batch_rows as batch
-    left join matched
-        on matched.provider = batch.provider
-        and matched.settlement_batch = batch.settlement_batch
-        and matched.partner = batch.partner
-        and matched.currency = batch.currency
+    left join named using (row_id)
+    left join registry.openings using (provider, partner, currency)
 ),
 
 -- A debit for the whole debt ends a spell, and the next row starts with none.
@@ -38,9 +38,9 @@ spells as (
 running as (
     select
         *,
-        coalesce(sum(case when pays_itself then 0 else expected end) over (
+        coalesce(sum(case when pays_itself then 0 else owed end) over (
             partition by debtor, spell order by turn rows between unbounded preceding and 1 preceding
-        ), 0) as owed_before
+        ), 0) - case when spell = 0 then opening_debt else 0 end as owed_before
     from spells
 ),
 
@@ -48,15 +48,20 @@ running as (
 carried as (
     select
         *,
-        owed_before - max(owed_before) over (partition by debtor, spell order by turn) as carried_in
+        case when is_apart then 0 else
+            owed_before - greatest(max(owed_before) over (partition by debtor, spell order by turn), 0)
+        end as carried_in
     from running
 )
 
 select
     *,
+    case when stays then diverted - expected - for_others else paid_out end as via_balance,
     case
-        when pays_itself then expected
-        when is_debited then expected + carried_in
-        else greatest(expected + carried_in, 0)
+        when stays then 0
+        when pays_itself then owed
+        when is_debited then owed + carried_in
+        when kind = 'payout' and named < 0 then paid_out
+        else greatest(owed + carried_in + paid_out - diverted, 0)
     end as payable
 from carried;

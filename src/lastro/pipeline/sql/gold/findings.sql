@@ -1,0 +1,66 @@
+-- One row is something for a person to decide: the facts of a case.
+create table gold.findings (
+    case_id text,
+    kind text,  -- difference, credit, conflict or quarantine
+    status text,  -- of the row, or why the credit or the record was left out
+    date date,
+    provider text,
+    settlement_batch text,
+    partner text,
+    currency text,
+    amount decimal(18,2),  -- a row's difference, or the amount of the credit or record
+    payable decimal(18,2),
+    record_id bigint,
+    related_record_id bigint,
+    detail text
+);
+
+with quarantined as (
+    select
+        record_id, reason, detail, related_record_id, event_date as date, currency, amount,
+        provider, settlement_batch, partner
+    from silver.current_events
+    where verdict = 'rejected'
+    union all
+    select
+        record_id, reason, detail, related_record_id, date, currency, amount, provider,
+        settlement_batch, partner
+    from silver.compositions
+    where verdict = 'rejected'
+    union all by name
+    select record_id, reason, detail, date, currency, amount
+    from silver.statement_lines
+    where verdict = 'rejected'
+    union all by name
+    select record_id, reason, detail, order_date as date, currency, amount
+    from silver.orders
+    where verdict = 'rejected'
+    union all by name
+    select record_id, reason, detail, provider, currency, amount
+    from silver.links
+    where verdict = 'rejected'
+    union all by name
+    select record_id, reason, detail, related_record_id, date, currency, total as amount
+    from silver.invoices
+    where verdict = 'rejected'
+)
+
+select
+    row_case_id(provider, settlement_batch, partner, currency) as case_id, 'difference' as kind,
+    status, due_date as date, provider, settlement_batch, partner, currency, difference as amount,
+    payable
+from gold.fact_reconciliation
+where status in ('difference', 'missing_credit', 'unmatched')
+union all by name
+select
+    record_label(record_id) as case_id, 'credit' as kind, 'unexpected_credit' as status, date,
+    payer as provider, partner, currency, amount, record_id, description as detail
+from gold.unmatched_credits
+where payer is not null and date >= (select coalesce(starts_on, date '1900-01-01') from registry.settings)
+union all by name
+select
+    record_label(record_id) as case_id,
+    case when reason = 'conflict' then 'conflict' else 'quarantine' end as kind,
+    reason as status,
+    * exclude (reason)
+from quarantined;

@@ -1,0 +1,22 @@
+-- What matching, and the reports of it, share.
+
+-- Banks write PAGAR.ME, PAGAR ME and PAGARME. Both spellings have a space at each end, so that
+-- only whole words are found.
+create macro words_apart(value) as
+    ' ' || trim(regexp_replace(lower(strip_accents(value)), '[^\pL\pN]+', ' ', 'g')) || ' ';
+
+create macro words_joined(value) as words_apart(regexp_replace(value, '[./-]', '', 'g'));
+
+-- The part of `wanted` that `available` still holds, after `used`.
+create macro within(wanted, available, used) as
+    greatest(least(wanted, available - coalesce(used, 0)), 0);
+
+create macro sign_of(amount) as case when amount < 0 then -1 else 1 end;
+
+create macro row_case_id(provider, settlement_batch, partner, currency) as
+    'D' || upper(left(sha256(concat_ws(chr(31), provider, settlement_batch, partner, currency)), 11));
+
+-- L000003:12 is line 12 of the third load.
+create macro record_label(record_id) as
+    printf('L%06d:%d', record_id // 100000000000, record_id % 100000000000 // 100)
+    || case when record_id % 100 > 0 then '.' || record_id % 100 else '' end;

@@ -11,7 +11,19 @@ from typing import Annotated
 import typer
 
 from lastro import __version__
-from lastro.cli import collect, contracts, demo, explain, files, ledger, reports, runs, schemas
+from lastro.cli import (
+    cases,
+    collect,
+    contracts,
+    demo,
+    explain,
+    files,
+    ledger,
+    matching,
+    reports,
+    runs,
+    schemas,
+)
 from lastro.cli.options import AsJson, command_group
 from lastro.cli.output import print_json, say, warn
 from lastro.core.errors import LastroError
@@ -66,6 +78,8 @@ app.command()(explain.explain)
 app.command()(files.inspect)
 app.command()(runs.verify)
 app.add_typer(contracts.app, name="contracts")
+app.add_typer(cases.app, name="cases")
+app.add_typer(matching.app, name="match")
 app.add_typer(schemas.app, name="schemas")
 app.add_typer(ledger.app, name="ledger")
 

@@ -22,6 +22,7 @@ Output = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="FILE", help="Write a .csv or .xlsx file."),
 ]
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It goes into the audit trail.")]
 All = Annotated[bool, typer.Option("--all", help="All that are waiting.")]
 
 

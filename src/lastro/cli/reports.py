@@ -46,8 +46,11 @@ def show_rows(name: str, rows: list[dict[str, Any]]) -> None:
 
 
 def show_summary(summary: dict[str, Any]) -> None:
+    from lastro.evidence.totals import APART
+
     notes = ("partial_because", "as_reported", "other_currencies", "publication")
-    print_fields({name: value for name, value in summary.items() if name not in notes})
+    hidden = (*notes, *(name for name in APART if not summary[name]))
+    print_fields({name: value for name, value in summary.items() if name not in hidden})
     for reason in summary["partial_because"]:
         say(f"Partial: {reason}.")
     if trusted := summary["as_reported"]:

@@ -1,8 +1,10 @@
 """How much of a difference the provider's own records explain. Nothing else is a cause."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
+from operator import itemgetter
 
 from lastro.core.money import to_decimal
 from lastro.core.splitting import split
@@ -13,59 +15,73 @@ from lastro.pipeline.catalog import standing_rows
 UNDER_INVESTIGATION = "under_investigation"
 _CHARGE_CAUSES = {"fee": "provider_fee", "adjustment": "adjustment"}
 
-_IN_BATCH = "provider = $provider and currency = $currency and settlement_batch = $batch"
+_BATCH = ("provider", "currency", "settlement_batch")
+_KEY = ", ".join(_BATCH)
+_WANTED = f"semi join work.wanted using ({_KEY})"
 
 # A charge that names no batch has its day as one. It goes to the only batch of that day.
 _CHARGES = f"""
-    with charges as (
-        select * from ({standing_rows("gold.fact_fees")})
-        where type in ('fee', 'adjustment') and fee_basis is null
-            and provider = $provider and currency = $currency
-    ),
-    sole_batches as (
-        select event_date
+    with sole_batches as (
+        select provider, currency, event_date, agreed(settlement_batch) as sole_batch
         from gold.batch_totals
-        where provider = $provider and currency = $currency
-        group by event_date
-        having agreed(settlement_batch) = $batch
+        group by all
+    ),
+    charges as (
+        select
+            record_id, type, kind, partner, event_date, reported, to_cents(reported) as cents,
+            provider, currency,
+            unnest(list_distinct([
+                settlement_batch,
+                case when settlement_batch = cast(event_date as text) then sole_batch end
+            ])) as settlement_batch
+        from ({standing_rows("gold.fact_fees")})
+        left join sole_batches using (provider, currency, event_date)
+        where type in ('fee', 'adjustment') and fee_basis is null
     )
-    select record_id, type, kind, partner, event_date, reported, to_cents(reported) as cents
-    from charges
-    where settlement_batch = $batch
-        or (settlement_batch = cast(event_date as text) and event_date in (from sole_batches))
-    order by record_id
+    select * from charges {_WANTED} order by record_id
 """
 _OTHER_FEES = f"""
-    select contract_version_id, to_cents(fee) as agreed, to_cents(reported) as reported,
+    select
+        {_KEY}, contract_version_id, to_cents(fee) as agreed, to_cents(reported) as reported,
         count(*) as settlements
-    from ({standing_rows("gold.fact_fees")})
-    where {_IN_BATCH} and type = 'settlement' and reported <> fee and partner is null
+    from ({standing_rows("gold.fact_fees")}) {_WANTED}
+    where type = 'settlement' and reported <> fee and partner is null
     group by all
 """
 # What the provider's own split gave each partner, less what the contract does.
 _SPLIT_GAPS = f"""
     with events as (
-        select * from silver.current_events
-        where {_IN_BATCH} and is_counted and split_id is not null
+        select * from silver.current_events {_WANTED} where is_counted and split_id is not null
     ),
     sides as (
         select
-            partner, signed_gross(type, amount) - if(type = 'tax_withholding', amount, 0) as paid,
+            {_KEY}, partner,
+            signed_gross(type, amount) - if(type = 'tax_withholding', amount, 0) as paid,
             reported_fee as charged
         from events
         union all
-        select parts.partner, tax_withheld - gross, if(reported_fee is null, 0, -parts.fee)
-        from events
-        join ({standing_rows("silver.allocations")}) as parts using (record_id)
+        select
+            {_KEY}, parts.partner, tax_withheld - gross, if(reported_fee is null, 0, -parts.fee)
+        from ({standing_rows("silver.allocations")}) as parts
+        join events using (record_id, {_KEY})
     )
-    select partner, to_cents(sum(paid)) as paid, to_cents(coalesce(sum(charged), 0)) as charged
+    select
+        {_KEY}, partner, to_cents(sum(paid)) as paid, to_cents(coalesce(sum(charged), 0)) as charged
     from sides
-    group by partner
+    group by all
 """
 _DIFFERENCES = f"""
-    select partner, status, to_cents(difference) as cents
-    from gold.fact_reconciliation
-    where {_IN_BATCH} and difference <> 0
+    select {_KEY}, partner, status, to_cents(difference) as cents
+    from gold.fact_reconciliation {_WANTED}
+    where difference <> 0
+"""
+_BEARERS = """
+    select contract_version_id, partner, weight, takes_remainder, residual
+    from registry.shares
+    join registry.weights using (contract_version_id, position)
+    join registry.contract_versions using (contract_version_id)
+    where basis = 'fee'
+    order by position
 """
 
 
@@ -76,27 +92,67 @@ class Causes:
     explained: dict[str, int]
     charges: list[Row]
 
+    def cause_of(self, difference: Decimal | None) -> str | None:
+        if difference and difference != to_decimal(sum(self.explained.values())):
+            return UNDER_INVESTIGATION
+        return max(self.explained, key=lambda cause: abs(self.explained[cause]), default=None)
 
-def find_causes(published: Published, row: Row) -> Causes:
-    batch = {"provider": row["provider"], "currency": row["currency"]}
-    batch["batch"] = row["settlement_batch"]
-    charges = published.engine.rows(_CHARGES, **batch)
-    differences = published.engine.rows(_DIFFERENCES, **batch)
-    left = {each["partner"]: each["cents"] for each in differences}
-    unpaid = {each["partner"] for each in differences if each["status"] == "missing_credit"}
 
+def find_causes(published: Published, rows: list[Row]) -> list[Causes]:
+    """Those of each of these rows of the reconciliation."""
+    if not rows:
+        return []
+    engine, batch_of = published.engine, itemgetter(*_BATCH)
+    batches = {batch_of(row): {name: row[name] for name in _BATCH} for row in rows}
+    engine.load("work.wanted", dict.fromkeys(_BATCH, "text"), batches.values())
+    charges, other_fees, gaps, differences = (
+        _grouped(engine.rows(query), batch_of)
+        for query in (_CHARGES, _OTHER_FEES, _SPLIT_GAPS, _DIFFERENCES)
+    )
+    bearers = _grouped(engine.rows(_BEARERS), itemgetter("contract_version_id"))
+    explained = {}
+    for batch in batches:
+        excess = _fees_above_contract(other_fees[batch], bearers)
+        effects = _effects(charges[batch], gaps[batch], excess)
+        explained[batch] = _explain_batch(effects, differences[batch])
+    return [
+        Causes(
+            dict(explained[batch_of(row)].get(row["partner"], {})),
+            [c for c in charges[batch_of(row)] if c["partner"] in (None, row["partner"])],
+        )
+        for row in rows
+    ]
+
+
+def _grouped(rows: list[Row], key: Callable[[Row], object]) -> dict[object, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return groups
+
+
+def _effects(
+    charges: list[Row], gaps: list[Row], excess: Counter[str]
+) -> dict[str | None, Counter[str]]:
+    """What the records would do to each partner's credit, by cause. None is no partner's."""
     effects: dict[str | None, Counter[str]] = defaultdict(Counter)
     for charge in charges:
         effects[charge["partner"]][_CHARGE_CAUSES[charge["type"]]] -= charge["cents"]
-    excess = _fees_above_contract(published, batch)
-    for gap in published.engine.rows(_SPLIT_GAPS, **batch):
+    for gap in gaps:
         effects[gap["partner"]]["wrong_split"] += gap["paid"]
         excess[gap["partner"]] += gap["charged"]
     for partner, cents in excess.items():
         effects[partner]["fee_above_contract" if cents > 0 else "fee_below_contract"] -= cents
+    return effects
 
-    explained = {partner: _apply(effects[partner], cents) for partner, cents in left.items()}
-    left = {partner: cents - explained[partner].total() for partner, cents in left.items()}
+
+def _explain_batch(
+    effects: dict[str | None, Counter[str]], differences: list[Row]
+) -> dict[str, Counter[str]]:
+    whole = {each["partner"]: each["cents"] for each in differences}
+    unpaid = {each["partner"] for each in differences if each["status"] == "missing_credit"}
+    explained = {partner: _apply(effects[partner], cents) for partner, cents in whole.items()}
+    left = {partner: cents - explained[partner].total() for partner, cents in whole.items()}
 
     # A charge that names no partner counts once: for the one who could have borne it, or for all.
     shared = effects[None].total()
@@ -108,12 +164,10 @@ def find_causes(published: Published, row: Row) -> Causes:
         for partner, cents in bearers.items():
             explained[partner].update(_apply(effects[None], cents))
 
-    own = [charge for charge in charges if charge["partner"] in (None, row["partner"])]
-    found = explained.get(row["partner"], Counter())
     # A charge accounts for a credit that never came only if it took all of it.
-    if row["partner"] in unpaid and to_decimal(found.total()) != row["difference"]:
-        found = Counter()
-    return Causes(dict(found), own)
+    return {
+        p: found for p, found in explained.items() if p not in unpaid or found.total() == whole[p]
+    }
 
 
 def _apply(effects: Counter[str], difference: int) -> Counter[str]:
@@ -128,21 +182,10 @@ def _apply(effects: Counter[str], difference: int) -> Counter[str]:
     return applied
 
 
-def _fees_above_contract(published: Published, batch: Mapping[str, str]) -> Counter[str]:
+def _fees_above_contract(other_fees: list[Row], shares: dict[object, list[Row]]) -> Counter[str]:
     """Each partner's share of the reported fees, less their share of the contract's."""
-    shares: dict[str, list[Row]] = defaultdict(list)
-    for share in published.engine.rows(
-        """select contract_version_id, partner, weight, takes_remainder, residual
-        from registry.shares
-        join registry.weights using (contract_version_id, position)
-        join registry.contract_versions using (contract_version_id)
-        where basis = 'fee'
-        order by position"""
-    ):
-        shares[share["contract_version_id"]].append(share)
-
     excess: Counter[str] = Counter()
-    for fees in published.engine.rows(_OTHER_FEES, **batch):
+    for fees in other_fees:
         bearers = shares[fees["contract_version_id"]]
         weights = [share["weight"] for share in bearers]
         taker = [share["takes_remainder"] for share in bearers].index(True)

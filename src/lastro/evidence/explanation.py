@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lastro.core.errors import RefusedError
 from lastro.core.money import format_rate, to_decimal
-from lastro.evidence.causes import UNDER_INVESTIGATION, find_causes
+from lastro.evidence.causes import find_causes
 from lastro.evidence.published import Published, open_published
 from lastro.lake.engine import Row
 from lastro.pipeline.catalog import standing_rows
@@ -32,12 +32,17 @@ _DEBTS = f"""
     where provider = $provider and partner = $partner and currency = $currency
         and settlement_batch in (
             select settlement_batch from earlier
-            where turn >= (select max(turn) from earlier where carried_in = 0)
+            where turn >= (select coalesce(max(turn), 0) from earlier where carried_in = 0)
         )
     order by expected >= 0, record_id
 """
+_OPENING_DEBT = """
+    select *, to_money(-debt_cents) as amount
+    from registry.openings
+    where provider = $provider and partner = $partner and currency = $currency and debt_cents > 0
+"""
 _MATCHED_LINES = f"""
-    select record_id, date, matches.amount, account, description, method
+    select record_id, date, matches.amount, account, description, method, basis
     from (select * from gold.matches where {_OF_ROW}) as matches
     join silver.statement_lines using (record_id)
     order by record_id
@@ -51,7 +56,10 @@ _OPEN_CREDITS = """
 _MOVEMENTS = """
     select record_id, event_date, amount, kind
     from silver.current_events
-    where type = 'movement' and is_counted and provider = $provider and settlement_batch = $batch
+    where type = 'movement' and is_counted and provider = $provider
+        and $batch in (
+            settlement_batch, coalesce(payment_id, event_ref), 'payout ' || settlement_batch
+        )
         and coalesce(partner, $partner) = $partner
     order by record_id
 """
@@ -64,7 +72,9 @@ _QUARANTINED = """
 _COVERING = """
     select distinct batch_id, account, first_day, last_day
     from silver.coverage join registry.accounts using (account)
-    where partner = $partner and $due_date between first_day and last_day
+    where $due_date between first_day and last_day and partner = (
+        select coalesce(paid_by, partner) from registry.partners where partner = $partner
+    )
     order by all
 """
 _TERMS = """
@@ -80,8 +90,13 @@ _ADVICE = {
     "carried_forward": "Nothing is payable. Any debt goes on to the partner's next batch.",
     "awaiting_statement": "Ingest a statement of each of the partner's accounts that covers the "
     "due date and the next business day. --covers states a period that the file does not.",
-    "unmatched": "The partner has credits on those days, and none names this batch alone. Ask the "
-    "bank or the provider which batch they pay.",
+    "unmatched": "The partner has credits on those days, and nothing ties one to this batch. "
+    "`lastro report suggestions` ranks them.",
+    "paid_per_provider": "The provider says that it paid. No statement confirms it.",
+    "in_provider_balance": "The money stays with the provider until a payout: see `lastro report "
+    "balances`.",
+    "diverted": "The provider paid a lender, in the partner's place.",
+    "returned": "The payout failed, and its money is back in the provider's balance.",
     "missing_credit": "The statement covers the due date and shows no credit for this batch. Ask "
     "the provider when, and into which account, it was paid.",
     "difference": "No record explains {unexplained:,f} of the difference. Ask the provider for "
@@ -101,24 +116,25 @@ def explain(
     """`provider` and `currency` are needed only where several rows share a batch and a partner."""
     with open_published(workspace) as published:
         published.require_publication()
-        row = _find_row(published, batch, partner, provider, currency)
-        transfers = published.engine.rows(_TRANSFERS, **{name: row[name] for name in _KEY})
-        versions = sorted({transfer["contract_version_id"] for transfer in transfers})
-        terms = published.engine.rows(_TERMS, partner=row["partner"], versions=versions)
-        causes = find_causes(published, row)
-        evidence = [
-            *_bank_evidence(published, row),
-            *map(_contract_evidence, terms),
-            *_debt_evidence(published, row),
-            *_provider_evidence(published, row, causes.charges, transfers),
-        ]
+        return explain_row(published, find_row(published, batch, partner, provider, currency))
 
+
+def explain_row(published: Published, row: Row) -> Row:
+    transfers = published.engine.rows(_TRANSFERS, **{name: row[name] for name in _KEY})
+    versions = sorted({transfer["contract_version_id"] for transfer in transfers})
+    terms = published.engine.rows(_TERMS, partner=row["partner"], versions=versions)
+    [causes] = find_causes(published, [row])
+    evidence = [
+        *_bank_evidence(published, row),
+        *map(_contract_evidence, terms),
+        *_debt_evidence(published, row),
+        *_provider_evidence(published, row, causes.charges, transfers),
+    ]
     explained = to_decimal(sum(causes.explained.values()))
     unexplained = None if row["difference"] is None else row["difference"] - explained
-    main_cause = max(causes.explained, key=lambda c: abs(causes.explained[c]), default=None)
-    advice = _ADVICE["explained" if main_cause and not unexplained else row["status"]]
+    advice = _ADVICE["explained" if causes.explained and not unexplained else row["status"]]
     return row | {
-        "cause": UNDER_INVESTIGATION if unexplained else main_cause,
+        "cause": causes.cause_of(row["difference"]),
         "causes": [{"cause": c, "amount": to_decimal(n)} for c, n in causes.explained.items()],
         "explained": None if unexplained is None else explained,
         "unexplained": unexplained,
@@ -129,7 +145,7 @@ def explain(
     }
 
 
-def _find_row(
+def find_row(
     published: Published, batch: str, partner: str, provider: str | None, currency: str | None
 ) -> Row:
     rows = published.engine.rows(
@@ -160,10 +176,11 @@ def _item(kind: str, origin: Row, detail: str, date: object = None, amount: obje
 def _bank_evidence(published: Published, row: Row) -> Iterator[Row]:
     engine, partner, due_date = published.engine, row["partner"], row["due_date"]
     for line in engine.rows(_MATCHED_LINES, **{name: row[name] for name in _KEY}):
-        detail = f"{line['description'] or 'no description'} (matched by {line['method']})"
+        method = " ".join(filter(None, (line["method"], line["basis"])))
+        detail = f"{line['description'] or 'no description'} (matched by {method})"
         origin = published.origin(line["record_id"])
         yield _item("statement_line", origin, detail, line["date"], line["amount"])
-    if row["status"] in ("reconciled", "carried_forward"):
+    if row["status"] not in ("difference", "awaiting_statement", "unmatched", "missing_credit"):
         return
     days = {"first_day": row["first_event_date"], "due_date": due_date}
     for line in engine.rows(_OPEN_CREDITS, partner=partner, **days):
@@ -190,6 +207,10 @@ def _contract_evidence(terms: Row) -> Row:
 
 
 def _debt_evidence(published: Published, row: Row) -> Iterator[Row]:
+    debtor = {name: row[name] for name in ("provider", "partner", "currency")}
+    for debt in published.engine.rows(_OPENING_DEBT, **debtor) if row["carried_in"] else ():
+        origin = {"source_file": debt["source_file"], "source_record_id": debt["policy_version_id"]}
+        yield _item("opening_debt", origin, f"approved by {debt['approver']}", None, debt["amount"])
     key = {name: row[name] for name in (*_KEY, "due_date")}
     for event in published.engine.rows(_DEBTS, **key) if row["carried_in"] else ():
         detail = (

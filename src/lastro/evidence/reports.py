@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lastro.core.errors import RefusedError
-from lastro.evidence import audits, bank, documents, months
+from lastro.evidence import audits, bank, cases, documents, months
 from lastro.evidence.listing import Listing, Request
 from lastro.evidence.load_control import caveats, load_rows, quarantine_rows
 from lastro.evidence.published import open_published
-from lastro.evidence.totals import AMOUNTS, partner_totals, summary
+from lastro.evidence.totals import AMOUNTS, APART, partner_totals, summary
 from lastro.lake.engine import Row
 from lastro.store.workspace import Workspace
 
@@ -56,18 +56,19 @@ REPORTS = {
     "summary": Listing(
         lambda request: [summary(request.published, request.currency)],
         f"""status currency received accepted duplicate rejected events allocations
-        {" ".join(AMOUNTS)} partial_because as_reported other_currencies publication""",
+        {" ".join(AMOUNTS + APART)} partial_because as_reported other_currencies publication""",
         shown="",
     ),
     "partners": Listing(
         lambda request: partner_totals(request.published, request.currency),
-        f"partner name currency {' '.join(AMOUNTS)} allocations status",
+        f"partner name currency {' '.join(AMOUNTS + APART)} allocations status",
         "partner gross fees tax_withheld expected confirmed difference provision available",
     ),
     "reconciliation": Listing(
         _reconciliation,
         """provider settlement_batch partner currency due_date expected carried_in payable
-        confirmed difference status gross fees tax_withheld provision allocations""",
+        confirmed difference status gross fees tax_withheld provision allocations kind for_others
+        diverted via_balance""",
         """provider settlement_batch partner currency due_date expected carried_in payable
         confirmed difference status""",
     ),
@@ -92,6 +93,7 @@ REPORTS = {
         "batch_id received_as status received accepted duplicate rejected detail",
     ),
     **bank.REPORTS,
+    **cases.REPORTS,
     **documents.REPORTS,
     **audits.REPORTS,
     **months.REPORTS,

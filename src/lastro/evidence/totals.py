@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
 
+from lastro.evidence.cases import decided_records
 from lastro.evidence.published import Published
 from lastro.lake.engine import Row
 
@@ -13,6 +14,8 @@ AMOUNTS = (
     *("gross", "fees", "tax_withheld", "expected", "confirmed", "difference"),
     *("provision", "available"),
 )
+# What is neither confirmed by a bank nor missing from it.
+APART = ("paid_per_provider", "in_provider_balance", "diverted")
 _FROM_THE_BANK = ("confirmed", "difference")
 
 _PARTNERS = """
@@ -20,7 +23,10 @@ _PARTNERS = """
         select
             partner, cast(sum(allocations) as bigint) as allocations, sum(gross) as gross,
             sum(fees) as fees, sum(tax_withheld) as tax_withheld, sum(expected) as expected,
-            sum(confirmed) as confirmed, sum(difference) as difference, sum(provision) as provision,
+            sum(confirmed - for_others) as confirmed, sum(difference) as difference,
+            sum(provision) as provision, -sum(via_balance) as in_provider_balance,
+            sum(if(status = 'paid_per_provider', payable - for_others, 0)) as paid_per_provider,
+            sum(diverted) as diverted,
             bool_or(status in ('awaiting_statement', 'unmatched')) as is_partial
         from gold.fact_reconciliation
         where currency = $currency
@@ -34,10 +40,10 @@ _PARTNERS = """
     )
     select
         batches.* exclude (is_partial), name, $currency as currency,
-        expected - provision + tax_offset as available,
+        expected - provision + coalesce(tax_offset, 0) as available,
         case when is_partial then 'partial' else 'complete' end as status
     from batches
-    join offsets using (partner)
+    left join offsets using (partner)
     left join gold.dim_partner using (partner)
     order by partner
 """
@@ -60,7 +66,7 @@ def summary(published: Published, currency: str) -> Row:
     counted = {row["currency"]: row["records"] for row in totals if row["is_counted"]}
     partners = partner_totals(published, currency)
     amounts: dict[str, Decimal | None] = {}
-    for name in AMOUNTS:
+    for name in AMOUNTS + APART:
         known = [row[name] for row in partners if row[name] is not None]
         is_known = known or (published.publication and name not in _FROM_THE_BANK)
         amounts[name] = sum(known, ZERO) if is_known else None
@@ -87,19 +93,16 @@ def _gaps(published: Published) -> Iterator[str]:
         """select
             count(*) filter (status = 'awaiting_statement') as awaiting,
             count(*) filter (status = 'unmatched') as unmatched,
-            (select coalesce(sum(records), 0) from silver.event_totals where verdict = 'rejected')
-                + (select count(reason) from silver.invoices)
-                + (select count(reason) from silver.orders)
-                + (select count(reason) from silver.links)
-                + (select count(reason) from silver.statement_lines) as quarantined
+            (select count(*) from gold.findings where kind in ('conflict', 'quarantine'))
+                as quarantined
         from gold.fact_reconciliation"""
     )
     if found["awaiting"]:
         yield f"{found['awaiting']:,} row(s) of the reconciliation await a statement"
     if found["unmatched"]:
         yield f"{found['unmatched']:,} row(s) have only unmatched credits on their days"
-    if found["quarantined"]:
-        yield f"{found['quarantined']:,} record(s) are in quarantine"
+    if quarantined := found["quarantined"] - decided_records(published):
+        yield f"{quarantined:,} record(s) are in quarantine"
 
     landed = [load for load in published.loads.values() if load.status == "landed"]
     last_sent = {load.source: load.ingested_at for load in landed}

@@ -17,7 +17,7 @@ from lastro.store.workspace import Workspace
 MAX_ZIP_DEPTH = 3
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
 _WORKSPACE_OWN = re.compile(
-    r"lastro\.(toml|id)|lastro\.db(-\w+)?|drafts|landing|lake|ledger|registry"
+    r"lastro\.(toml|id)|lastro\.db(-\w+)?|attachments|closings|drafts|landing|lake|ledger|registry"
 )
 
 

@@ -1,0 +1,122 @@
+"""`lastro match`: a person's word on which statement line pays which row."""
+
+from decimal import Decimal
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lastro.cli.options import (
+    ActingAs,
+    AsJson,
+    Currency,
+    Reason,
+    command_group,
+    open_workspace,
+    parser_of,
+)
+from lastro.cli.output import print_json, progress, say
+from lastro.core.money import to_decimal
+
+if TYPE_CHECKING:
+    from lastro.store.workspace import Workspace
+
+app = command_group("Link statement lines to batches by hand, or rule a match out.")
+
+Line = Annotated[str, typer.Argument(metavar="LINE", help="Such as L000003:12.")]
+Batch = Annotated[str, typer.Option(metavar="ID", help="The settlement batch.")]
+Partner = Annotated[str, typer.Option(metavar="ID")]
+Provider = Annotated[str | None, typer.Option(metavar="NAME", help="If several have this batch.")]
+
+
+def _amount(text: str) -> Decimal:
+    from lastro.formats.policies import parse_unsigned_amount
+
+    return to_decimal(parse_unsigned_amount(text))
+
+
+@app.command()
+def link(
+    context: typer.Context,
+    line: Line,
+    batch: Batch,
+    partner: Partner,
+    reason: Reason,
+    amount: Annotated[
+        Decimal | None,
+        typer.Option(metavar="1234.56", parser=parser_of(_amount), help="Default: all of it."),
+    ] = None,
+    provider: Provider = None,
+    currency: Currency = None,
+    user: ActingAs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say that a line, or a part of it, pays a batch."""
+    from lastro.closing import linking
+    from lastro.registry.audit import Actor
+
+    workspace, pair = (
+        open_workspace(context),
+        linking.Pair(line, batch, partner, provider, currency),
+    )
+    linking.link(workspace, Actor.declared(user), pair, reason, amount)
+    publish_decision(workspace, "Linked", as_json)
+
+
+@app.command()
+def unlink(
+    context: typer.Context,
+    line: Line,
+    batch: Batch,
+    partner: Partner,
+    reason: Reason,
+    provider: Provider = None,
+    currency: Currency = None,
+    user: ActingAs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say that a line does not pay a batch, whatever matched them."""
+    from lastro.closing import linking
+    from lastro.registry.audit import Actor
+
+    workspace, pair = (
+        open_workspace(context),
+        linking.Pair(line, batch, partner, provider, currency),
+    )
+    linking.unlink(workspace, Actor.declared(user), pair, reason)
+    publish_decision(workspace, "Unlinked", as_json)
+
+
+@app.command()
+def confirm(
+    context: typer.Context,
+    suggestion: Annotated[str, typer.Argument(metavar="ID", help="Of `report suggestions`.")],
+    reason: Reason,
+    rule: Annotated[bool, typer.Option("--rule", help="Also draft a payer rule.")] = False,
+    wording: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The rule's. Default: from the credit.")
+    ] = None,
+    user: ActingAs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Link what a suggestion proposes."""
+    from lastro.closing import linking
+    from lastro.registry.audit import Actor
+
+    workspace, actor = open_workspace(context), Actor.declared(user)
+    drafts = linking.confirm(workspace, actor, suggestion, reason, draft_rule=rule, wording=wording)
+    publish_decision(workspace, "Linked", as_json, policies=drafts)
+    if drafts and not as_json:
+        say(f"Drafted the rule {drafts[0]}.")
+        say("Check that no other payer uses those words, then: lastro contracts approve --all")
+
+
+def publish_decision(workspace: "Workspace", done: str, as_json: bool, **more: object) -> None:
+    """Run, so that the next report shows it."""
+    from lastro.pipeline.runner import run
+
+    with progress() as show:
+        publication = run(workspace, on_progress=show).publication
+    if as_json:
+        print_json({"publication": publication} | more)
+    else:
+        say(f"{done}, in publication {publication}.")

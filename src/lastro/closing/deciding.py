@@ -1,0 +1,116 @@
+"""What a person does with cases. None of it changes a figure, save the winner of a conflict."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from lastro.core.business_days import next_month
+from lastro.core.errors import RefusedError
+from lastro.evidence.case_file import find_cases
+from lastro.evidence.cases import cases
+from lastro.evidence.published import Published, open_published
+from lastro.formats.text import read_bytes
+from lastro.lake.engine import Row
+from lastro.pipeline.catalog import model
+from lastro.registry.audit import Actor
+from lastro.review.decisions import Action, record_decisions
+from lastro.review.history import facts_of, last_known, log_changes
+from lastro.store.files import safe_name, write_file
+from lastro.store.workspace import Workspace
+
+Ruling = Literal["accept", "dispute", "carry", "reopen"]
+
+
+def decide(
+    workspace: Workspace,
+    actor: Actor,
+    ruling: Ruling,
+    ids: list[str],
+    reason: str,
+    *,
+    carry_to: date | None = None,
+) -> list[str]:
+    """An id may be a group's. The ruling holds until new data changes the facts of a case."""
+
+    def details(case: Row) -> Row:
+        if ruling == "accept" and case["status"] == "unmatched":
+            raise RefusedError(
+                f"{case['case_id']} has no difference to accept while its credit is unknown: "
+                "link that with `lastro match link`, or rule the others out with `lastro match "
+                "unlink`"
+            )
+        if ruling != "carry":
+            return {"facts": facts_of(case)}
+        soonest = next_month(case["month"]) if case["month"] else None
+        if carry_to and case["date"] and carry_to <= case["date"]:
+            raise RefusedError(f"{case['case_id']} is of {case['date']}: carry it to a later month")
+        month = carry_to or soonest or workspace.today()
+        return {"facts": facts_of(case), "to": month.replace(day=1)}
+
+    with open_published(workspace) as published:
+        chosen = _chosen(published, ids, ruling)
+        return _record(published, actor, ruling, reason, chosen, details)
+
+
+def assign(workspace: Workspace, actor: Actor, ids: list[str], owner: str) -> list[str]:
+    if not owner.strip() or not owner.isprintable():
+        raise RefusedError("an owner is a name, such as finance")
+    with open_published(workspace) as published:
+        chosen, details = _chosen(published, ids, "assign"), {"owner": owner.strip()}
+        return _record(published, actor, "assign", "assigned", chosen, lambda _: details)
+
+
+def add_note(workspace: Workspace, actor: Actor, case_id: str, text: str) -> list[str]:
+    with open_published(workspace) as published:
+        chosen = find_cases(published, [case_id], may_be_closed=True)
+        return _record(published, actor, "note", text, chosen, lambda _: {})
+
+
+def attach(workspace: Workspace, actor: Actor, case_id: str, path: Path) -> list[str]:
+    """The file is kept byte for byte, and `verify` checks it."""
+    data = read_bytes(path)
+    digest = hashlib.sha256(data).hexdigest()
+    details = {"file": f"attachments/{digest[:12]}_{safe_name(path.name)}", "sha256": digest}
+    with open_published(workspace) as published:
+        chosen = find_cases(published, [case_id], may_be_closed=True)
+        write_file(workspace.root / details["file"], data)
+        return _record(published, actor, "attach", "attached", chosen, lambda _: details)
+
+
+def _chosen(published: Published, ids: list[str], action: Action) -> list[Row]:
+    """A ruling on a group leaves alone those of its cases that were decided one by one."""
+    groups = {name for name in ids if name[:1].islower() and ":" in name and not name[1].isdigit()}
+    chosen = find_cases(published, [name for name in ids if name not in groups])
+    every = cases(published) if groups else []
+    for group in sorted(groups):
+        members = [case for case in every if case["group"] == group]
+        if action not in ("assign", "reopen"):
+            members = [case for case in members if case["state"] in ("open", "carried")]
+        if not members:
+            raise RefusedError(
+                f"the group {group} has no case to decide: see `lastro cases groups`"
+            )
+        chosen += members
+    return list({case["case_id"]: case for case in chosen}.values())
+
+
+def _record(
+    published: Published,
+    actor: Actor,
+    action: Action,
+    reason: str,
+    chosen: list[Row],
+    details: Callable[[Row], Mapping[str, object]],
+) -> list[str]:
+    decisions = [(case["case_id"], details(case)) for case in chosen]
+    with published.workspace.database.write("publications") as connection:
+        known = last_known(connection)
+        names = model("gold.findings").columns
+        taken_up = ({n: case[n] for n in names} for case in chosen if case["case_id"] not in known)
+        log_changes(
+            connection, published.publication.id if published.publication else 0, {}, taken_up
+        )
+    record_decisions(published.workspace, actor, action, reason, decisions)
+    return [case["case_id"] for case in chosen]

@@ -1,0 +1,175 @@
+"""A person's word on which statement line pays which row. It counts from the next run."""
+
+import json
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+from lastro.core.errors import RefusedError
+from lastro.evidence.explanation import find_row
+from lastro.evidence.published import Published, open_published
+from lastro.evidence.suggestions import suggestions
+from lastro.formats.policies import MAX_DAYS_LATE, parse_wording
+from lastro.lake.engine import Row
+from lastro.registry.audit import Actor
+from lastro.registry.drafts import import_contracts
+from lastro.review.decisions import ROW_KEY, Action, record_decisions, snapshot_of
+from lastro.store.workspace import Workspace
+
+_LINE = """
+    select record_id, record_label(record_id) as line, account, date, amount, currency
+    from silver.statement_lines
+    where verdict = 'accepted' and record_id = (
+        select coalesce(related_record_id, record_id)
+        from silver.statement_lines
+        where record_label(record_id) = upper($line)
+    )
+"""
+_HOLDERS = """
+    select 1
+    from registry.accounts
+    join registry.partners
+        on accounts.partner in (partners.partner, if($is_debit, partners.paid_by, null))
+    where account = $account and partners.partner = $partner
+        and $date between coalesce(valid_from, $date) and coalesce(valid_to, $date)
+"""
+
+
+@dataclass(frozen=True)
+class Pair:
+    """`line` is as `report unmatched` names it. The rest names a row, as `explain` takes it."""
+
+    line: str
+    batch: str
+    partner: str
+    provider: str | None = None
+    currency: str | None = None
+
+
+def link(
+    workspace: Workspace, actor: Actor, pair: Pair, reason: str, amount: Decimal | None = None
+) -> list[str]:
+    """Give the row `amount` of the line, or all that other links leave. Returns its case's id."""
+    with open_published(workspace) as published:
+        line, row = _find(published, pair)
+        holders = published.engine.rows(
+            _HOLDERS,
+            partner=row["partner"],
+            is_debit=line["amount"] < 0,
+            **{name: line[name] for name in ("account", "date")},
+        )
+        if not holders:
+            raise RefusedError(
+                f"{line['line']} is in {line['account']}, which was not {row['partner']}'s "
+                f"account on {line['date']}"
+            )
+        if line["currency"] != row["currency"]:
+            raise RefusedError(f"the line is in {line['currency']}, the row in {row['currency']}")
+        left = abs(line["amount"]) - _linked_elsewhere(published, line["record_id"], row)
+        amount = left if amount is None else amount
+        if not 0 < amount <= left:
+            raise RefusedError(f"a link takes more than 0.00, and {line['line']} has {left} left")
+        if amount.quantize(left) != amount:
+            raise RefusedError(f"{amount} has a fraction of a cent")
+        pairs = [(line["record_id"], *(row[name] for name in ROW_KEY), amount)]
+        return _record(published, actor, pairs, reason)
+
+
+def unlink(workspace: Workspace, actor: Actor, pair: Pair, reason: str) -> list[str]:
+    """Say that the line does not pay the row, whatever any method finds."""
+    with open_published(workspace) as published:
+        line, row = _find(published, pair)
+        pairs = [(line["record_id"], *(row[name] for name in ROW_KEY), None)]
+        return _record(published, actor, pairs, reason)
+
+
+def confirm(
+    workspace: Workspace,
+    actor: Actor,
+    suggestion: str,
+    reason: str,
+    *,
+    draft_rule: bool = False,
+    wording: str | None = None,
+) -> list[str]:
+    """Link what a suggestion proposes. Returns the payer rule that it drafted, if it was to."""
+    with open_published(workspace) as published:
+        found = [
+            each for each in suggestions(published) if each["suggestion"] == suggestion.upper()
+        ]
+        if not found:
+            raise RefusedError(f"{suggestion} is not in `lastro report suggestions`, or no longer")
+        rule = _payer_rule(found[0], wording) if draft_rule or wording else None
+        pairs = [
+            (*pair[:-1], pair[-1] + _already_linked(published, pair)) for pair in found[0]["pairs"]
+        ]
+        _record(published, actor, pairs, reason)
+    if rule is None:
+        return []
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "payer-rule.toml")
+        file.write_text(rule, encoding="utf-8")
+        return import_contracts(workspace, file, actor).policies
+
+
+def _find(published: Published, pair: Pair) -> tuple[Row, Row]:
+    published.require_publication()
+    lines = published.engine.rows(_LINE, line=pair.line.strip())
+    if not lines:
+        raise RefusedError(
+            f"{pair.line} is no accepted statement line: L000003:12 is line 12 of the load L000003"
+        )
+    return lines[0], find_row(published, pair.batch, pair.partner, pair.provider, pair.currency)
+
+
+def _links(published: Published, record_id: object) -> dict[tuple[object, ...], Decimal]:
+    return {
+        tuple(pair[name] for name in ROW_KEY): Decimal(str(pair["cents"])).scaleb(-2)
+        for pair in snapshot_of(published.decisions)["pairings"]
+        if pair["record_id"] == record_id and pair["is_linked"]
+    }
+
+
+def _linked_elsewhere(published: Published, record_id: int, row: Row) -> Decimal:
+    own = tuple(row[name] for name in ROW_KEY)
+    return sum((n for key, n in _links(published, record_id).items() if key != own), Decimal(0))
+
+
+def _already_linked(published: Published, pair: tuple[object, ...]) -> Decimal:
+    return _links(published, pair[0]).get(pair[1:-1], Decimal(0))
+
+
+def _record(
+    published: Published, actor: Actor, pairs: Sequence[tuple[object, ...]], reason: str
+) -> list[str]:
+    """A pair is a record id, a row's key and an amount. With no amount it is an unlink."""
+    decisions = []
+    for *key, amount in pairs:
+        pair = dict(zip(("record_id", *ROW_KEY), key, strict=True))
+        [names] = published.engine.rows(
+            """select record_label($record_id) as line,
+                row_case_id($provider, $settlement_batch, $partner, $currency) as case_id""",
+            **pair,
+        )
+        cents = int(amount * 100) if isinstance(amount, Decimal) else None
+        decisions.append((names["case_id"], pair | {"line": names["line"], "cents": cents}))
+    action: Action = "unlink" if pairs[0][-1] is None else "link"
+    record_decisions(published.workspace, actor, action, reason, decisions)
+    return list(dict.fromkeys(case_id for case_id, _ in decisions))
+
+
+def _payer_rule(found: Row, wording: str | None) -> str:
+    """By default, the longest stretch of the credit's text with no digit, which may vary."""
+    stretches = re.split(r"\S*[0-9]\S*", found["description"] or "")
+    try:
+        wording = parse_wording(wording or max(stretches, key=len))
+    except ValueError as error:
+        raise RefusedError(f"{error}, with --wording") from error
+    values = {"provider": found["provider"], "wording": wording, "account": found["account"]}
+    if 0 < found["days_late"] <= MAX_DAYS_LATE:
+        values["days_late"] = found["days_late"]
+    lines = (f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in values.items())
+    return "\n".join(["[[payers]]", *lines, ""])

@@ -1,0 +1,149 @@
+"""Cases: what the publication finds wrong, with what people have decided about it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import date
+from decimal import Decimal
+
+from lastro.core.money import to_decimal
+from lastro.evidence.causes import UNDER_INVESTIGATION, find_causes
+from lastro.evidence.listing import Listing, Request
+from lastro.evidence.published import Published
+from lastro.lake.engine import Row
+from lastro.pipeline.loads import load_and_number
+from lastro.review.decisions import Decision
+from lastro.review.history import Change, facts_of, stored_changes
+
+STATES = {"accept": "accepted", "dispute": "disputed", "carry": "carried", "reopen": "open"}
+
+_OWNERS = {
+    "contracts": """no_contract overlapping_contract unknown_partner currency_mismatch
+        ambiguous_contract amount_too_small""",
+    "integrations": """unreadable_record missing_field invalid_amount invalid_date invalid_field
+        schema_pending no_reference_date""",
+}
+_USUAL_OWNER = {cause: owner for owner, causes in _OWNERS.items() for cause in causes.split()}
+_BEYOND_TOLERANCE = "(kind <> 'difference' or amount is null or abs(amount) > $tolerance)"
+
+
+def cases(published: Published, ids: Iterable[str] | None = None) -> list[Row]:
+    """Those that the publication has, oldest first: all, or those with these ids."""
+    findings = published.engine.rows(
+        f"""select * from gold.findings
+        where {_BEYOND_TOLERANCE} and ($ids is null or case_id in (select unnest($ids)))
+        order by date nulls first, provider, settlement_batch, partner, record_id""",
+        tolerance=to_decimal(published.settings.tolerance_cents),
+        ids=None if ids is None else list(ids) or [""],
+    )
+    rows = [finding for finding in findings if finding["kind"] == "difference"]
+    for row, causes in zip(rows, find_causes(published, rows), strict=True):
+        cause = causes.cause_of(row["amount"])
+        is_named = row["status"] == "difference" or cause not in (None, UNDER_INVESTIGATION)
+        row["cause"] = cause if is_named else row["status"]
+    log = _by_case(published.decisions)
+    return [_case(published, finding, log[finding["case_id"]]) for finding in findings]
+
+
+def closed_cases(published: Published) -> list[Row]:
+    """Those that new data or a decision has ended, as they last stood."""
+    changes, log = case_changes(published), _by_case(published.decisions)
+    ended = {c.case_id for c in {c.case_id: c for c in changes}.values() if c.finding is None}
+    last = {c.case_id: dict(c.finding) for c in changes if c.finding and c.case_id in ended}
+    tolerance = to_decimal(published.settings.tolerance_cents)
+    closed = []
+    for case_id, finding in last.items():
+        finding["date"] = finding["date"] and date.fromisoformat(finding["date"])
+        finding |= {n: finding[n] and Decimal(finding[n]) for n in ("amount", "payable")}
+        amount = finding["amount"] if finding["kind"] == "difference" else None
+        if amount is None or abs(amount) > tolerance:
+            closed.append(_case(published, finding, log[case_id]) | {"state": "closed"})
+    return closed
+
+
+def undecided(published: Published, month: date) -> list[Row]:
+    """Those that keep the month from closing. One with no date could be of any month."""
+    return [
+        case
+        for case in cases(published)
+        if case["state"] in ("open", "carried") and (case["month"] or month) <= month
+    ]
+
+
+def decided_records(published: Published) -> int:
+    """How many quarantined records a person has decided."""
+    ids = {decision.case_id for decision in published.decisions if decision.action in STATES}
+    found = cases(published, (case_id for case_id in ids if ":" in case_id)) if ids else []
+    return sum(case["kind"] != "credit" and case["state"] != "open" for case in found)
+
+
+def case_changes(published: Published) -> list[Change]:
+    with published.workspace.database.read() as connection:
+        return stored_changes(connection, published.publication.id if published.publication else 0)
+
+
+def _by_case(decisions: Iterable[Decision]) -> dict[str, list[Decision]]:
+    log = defaultdict(list)
+    for decision in decisions:
+        log[decision.case_id].append(decision)
+    return log
+
+
+def _case(published: Published, finding: Row, log: list[Decision]) -> Row:
+    cause, record_id = finding.get("cause") or finding["status"], finding["record_id"]
+    last = next((decision for decision in reversed(log) if decision.action in STATES), None)
+    ruling = last if last and last.details["facts"] == facts_of(finding) else None
+    owners = [decision.details["owner"] for decision in log if decision.action == "assign"]
+    month = finding["date"] and finding["date"].replace(day=1)
+    if ruling and ruling.action == "carry":
+        month = date.fromisoformat(ruling.details["to"])
+    origin = dict.fromkeys(("source_file", "source_record_id"))
+    scope = finding["provider"]
+    if record_id:
+        origin = published.origin(record_id)
+        if finding["kind"] != "credit":
+            scope = published.loads[load_and_number(record_id)[0]].source
+    usual_owner = published.settings.owners.get(cause) or _USUAL_OWNER.get(cause, "finance")
+    return {
+        **finding,
+        **origin,
+        "cause": cause,
+        "group": f"{cause}:{scope}",
+        "state": STATES[ruling.action] if ruling else "open",
+        "owner": owners[-1] if owners else usual_owner,
+        "month": month,
+        "reason": ruling and ruling.reason,
+        "decided_by": ruling and ruling.actor,
+        "notes": sum(decision.action == "note" for decision in log),
+        "attachments": sum(decision.action == "attach" for decision in log),
+    }
+
+
+def _groups(request: Request) -> Iterator[Row]:
+    groups = defaultdict(list)
+    for case in cases(request.published):
+        groups[case["group"], case["currency"]].append(case)
+    for (group, currency), members in groups.items():
+        amounts = [case["amount"] for case in members]
+        yield {
+            "group": group,
+            "cause": members[0]["cause"],
+            "owners": sorted({case["owner"] for case in members}),
+            "cases": len(members),
+            "open": sum(case["state"] == "open" for case in members),
+            "currency": currency,
+            "amount": None if None in amounts else sum(amounts),
+        }
+
+
+_COLUMNS = """case_id kind state cause group owner month date provider settlement_batch partner
+    currency amount detail reason decided_by notes attachments source_file source_record_id"""
+_SHOWN = "case_id state cause owner date provider settlement_batch partner currency amount"
+_GROUP_COLUMNS = "group cause owners cases open currency amount"
+
+REPORTS = {
+    "cases": Listing(lambda request: cases(request.published), _COLUMNS, _SHOWN, {"due": "date"}),
+    "closed-cases": Listing(
+        lambda request: closed_cases(request.published), _COLUMNS, _SHOWN, {"due": "date"}
+    ),
+    "case-groups": Listing(_groups, _GROUP_COLUMNS, _GROUP_COLUMNS),
+}

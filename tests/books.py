@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from datetime import date
 from decimal import Decimal
 
 from lastro import api
@@ -35,6 +36,11 @@ def contract(id="K1", *, shares=None, **terms):
     return f'[[contracts]]\nid = "{id}"\n' + "".join(lines)
 
 
+def payer(wording, provider="psp", **terms):
+    values = {"provider": provider, "wording": wording} | terms
+    return "[[payers]]\n" + "".join(f"{key} = {toml(value)}\n" for key, value in values.items())
+
+
 def toml(value):
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{key} = {toml(item)}" for key, item in value.items()) + " }"
@@ -59,6 +65,10 @@ def event(type="settlement", amount="100.00", **fields):
 
 def line(partner, amount, reference="B1", *, date="2026-07-01", description="", currency="BRL"):
     return f"{ACCOUNTS.get(partner, partner)},{date},{amount},{currency},{description},{reference}"
+
+
+def days_of(first, last):
+    return date.fromisoformat(first), date.fromisoformat(last)
 
 
 def plain(value):

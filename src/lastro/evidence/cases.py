@@ -69,11 +69,14 @@ def undecided(published: Published, month: date) -> list[Row]:
     ]
 
 
-def decided_records(published: Published) -> int:
-    """How many quarantined records a person has decided."""
-    ids = {decision.case_id for decision in published.decisions if decision.action in STATES}
-    found = cases(published, (case_id for case_id in ids if ":" in case_id)) if ids else []
-    return sum(case["kind"] != "credit" and case["state"] != "open" for case in found)
+def record_cases_taken_up(published: Published) -> list[Row]:
+    """The cases of the quarantined records about which a person has done something."""
+    ids = {decision.case_id for decision in published.decisions if ":" in decision.case_id}
+    return [case for case in (cases(published, ids) if ids else []) if case["kind"] != "credit"]
+
+
+def usual_owner(published: Published, cause: str) -> str:
+    return published.settings.owners.get(cause) or _USUAL_OWNER.get(cause, "finance")
 
 
 def case_changes(published: Published) -> list[Change]:
@@ -102,14 +105,13 @@ def _case(published: Published, finding: Row, log: list[Decision]) -> Row:
         origin = published.origin(record_id)
         if finding["kind"] != "credit":
             scope = published.loads[load_and_number(record_id)[0]].source
-    usual_owner = published.settings.owners.get(cause) or _USUAL_OWNER.get(cause, "finance")
     return {
         **finding,
         **origin,
         "cause": cause,
         "group": f"{cause}:{scope}",
         "state": STATES[ruling.action] if ruling else "open",
-        "owner": owners[-1] if owners else usual_owner,
+        "owner": owners[-1] if owners else usual_owner(published, cause),
         "month": month,
         "reason": ruling and ruling.reason,
         "decided_by": ruling and ruling.actor,

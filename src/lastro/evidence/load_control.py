@@ -2,28 +2,13 @@
 
 from collections.abc import Iterator
 
+from lastro.evidence.cases import record_cases_taken_up, usual_owner
 from lastro.evidence.published import Published
 from lastro.evidence.totals import VERDICTS, ZERO
 from lastro.lake.engine import Row
 from lastro.pipeline.loads import Load, batch_id
 from lastro.pipeline.plan import pending_schema
 from lastro.pipeline.schemas import Schema
-
-_CONTRACT_REASONS = (
-    "no_contract",
-    "overlapping_contract",
-    "unknown_partner",
-    "currency_mismatch",
-    "ambiguous_contract",
-    "amount_too_small",
-)
-_FINANCE_REASONS = (
-    "conflict",
-    "original_missing",
-    "ambiguous_original",
-    "over_reversal",
-    "incomplete_split",
-)
 
 _VERDICT_TOTALS = """
     with parts as (
@@ -33,6 +18,8 @@ _VERDICT_TOTALS = """
         select batch_id, verdict, currency, 1, amount, order_date from silver.orders
         union all
         select batch_id, verdict, currency, 1, amount, null from silver.links
+        union all
+        select batch_id, verdict, currency, 1, amount, date from silver.compositions
         union all
         select batch_id, verdict, currency, 1, amount, date from silver.statement_lines
         union all
@@ -61,6 +48,12 @@ _QUARANTINE = """
         record_id, batch_id, 'links' as kind, reason, detail, order_id, provider, payment_id,
         installment, currency, amount
     from silver.links
+    where verdict = 'rejected'
+    union all by name
+    select
+        record_id, batch_id, 'compositions' as kind, reason, detail, provider, settlement_batch,
+        account, date, currency, amount
+    from silver.compositions
     where verdict = 'rejected'
     union all by name
     select record_id, batch_id, 'statement' as kind, reason, detail, account, date, currency, amount
@@ -126,11 +119,13 @@ def load_rows(published: Published, currency: str) -> Iterator[Row]:
 
 
 def quarantine_rows(published: Published) -> Iterator[Row]:
+    taken_up = {case["record_id"]: case for case in record_cases_taken_up(published)}
     for row in published.engine.rows(_QUARANTINE):
         if row["reason"] == "conflict" and row["related_record_id"]:
             row["detail"] += f": {published.place(row['related_record_id'])}"
-        owner = published.settings.owners.get(row["reason"]) or _usual_owner(row["reason"])
-        yield row | {"owner": owner} | published.origin(row["record_id"])
+        usual = {"owner": usual_owner(published, row["reason"]), "state": "open"}
+        case = taken_up.get(row["record_id"], usual)
+        yield row | {name: case[name] for name in usual} | published.origin(row["record_id"])
 
 
 def caveats(published: Published) -> Iterator[str]:
@@ -146,9 +141,3 @@ def caveats(published: Published) -> Iterator[str]:
     )
     if free["n"]:
         yield f"{free['n']:,} settlement(s) bear no fee: neither they nor their contract state one"
-
-
-def _usual_owner(reason: str) -> str:
-    if reason in _CONTRACT_REASONS:
-        return "contracts"
-    return "finance" if reason in _FINANCE_REASONS else "integrations"

@@ -80,7 +80,7 @@ REPORTS = {
     ),
     "quarantine": Listing(
         lambda request: quarantine_rows(request.published),
-        """reason owner detail source_file source_record_id batch_id kind provider payment_id
+        """reason owner state detail source_file source_record_id batch_id kind provider payment_id
         installment type settlement_batch order_id account date currency amount""",
         "reason owner source_file source_record_id detail",
     ),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
 
-from lastro.evidence.cases import decided_records
+from lastro.evidence.cases import record_cases_taken_up
 from lastro.evidence.published import Published
 from lastro.lake.engine import Row
 
@@ -101,7 +101,8 @@ def _gaps(published: Published) -> Iterator[str]:
         yield f"{found['awaiting']:,} row(s) of the reconciliation await a statement"
     if found["unmatched"]:
         yield f"{found['unmatched']:,} row(s) have only unmatched credits on their days"
-    if quarantined := found["quarantined"] - decided_records(published):
+    decided = sum(case["state"] != "open" for case in record_cases_taken_up(published))
+    if quarantined := found["quarantined"] - decided:
         yield f"{quarantined:,} record(s) are in quarantine"
 
     landed = [load for load in published.loads.values() if load.status == "landed"]

@@ -28,7 +28,7 @@ from lastro.ledger.reports import import_report, monthly_report
 from lastro.ledger.setup import set_up
 from lastro.ledger.stages import Upload
 from lastro.ledger.statements import AccountEntry, HistoryRow, account_entries, history
-from lastro.ledger.verification import verify
+from lastro.ledger.verification import count_originals, verify
 
 __all__ = [
     "AccountEntry",
@@ -48,6 +48,7 @@ __all__ = [
     "account_entries",
     "balances",
     "company_options",
+    "count_originals",
     "dismiss",
     "dry_run",
     "history",

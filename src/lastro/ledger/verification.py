@@ -14,6 +14,8 @@ from lastro.ledger.context import Ledger
 from lastro.ledger.entries import SKIP
 from lastro.ledger.lot_store import in_its_document
 
+_ORIGINALS = sa.select(tables.imports.c.file_name, tables.imports.c.sha256).distinct()
+
 
 def verify(ledger: Ledger) -> list[str]:
     """What is wrong, in words. An empty list means that everything agrees."""
@@ -29,9 +31,14 @@ def verify(ledger: Ledger) -> list[str]:
     return faults
 
 
+def count_originals(ledger: Ledger) -> int:
+    """How many files `verify` hashes."""
+    with ledger.database.read() as connection:
+        return len(connection.execute(_ORIGINALS).all())
+
+
 def _originals(ledger: Ledger, connection: sa.Connection) -> Iterator[str]:
-    columns = tables.imports.c
-    for row in connection.execute(sa.select(columns.file_name, columns.sha256).distinct()).all():
+    for row in connection.execute(_ORIGINALS).all():
         try:
             stages.original_of(ledger, row.file_name, row.sha256)
         except LastroError as error:

@@ -6,13 +6,17 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import sqlalchemy as sa
+
 from lastro.core.errors import InputError
 from lastro.formats.contract_tables import is_contract_table, transcribe
 from lastro.formats.text import read_bytes
-from lastro.registry import drafts
+from lastro.registry import audit, drafts
 from lastro.registry.audit import Actor
 from lastro.store.files import safe_name, write_file
 from lastro.store.workspace import Workspace
+
+_KEEP_TABLE = "contract_tables.keep"
 
 
 def import_contracts(workspace: Workspace, path: Path, author: Actor) -> drafts.Imported:
@@ -33,9 +37,23 @@ def import_contracts(workspace: Workspace, path: Path, author: Actor) -> drafts.
             raise InputError(str(path), transcript.row_of(error.line), error.cause) from error
     if imported.partners or imported.contracts:
         write_file(workspace.root / kept, data)
+        with workspace.database.write("registry") as connection:
+            audit.record(connection, author, _KEEP_TABLE, kept, sha256=digest)
 
     def in_the_table(place: re.Match[str]) -> str:
         return f"{path}, line {transcript.row_of(int(place[1]))}"
 
     place = re.compile(rf"{re.escape(str(toml))}, line ([0-9]+)")
     return replace(imported, warnings=[place.sub(in_the_table, w) for w in imported.warnings])
+
+
+def kept_tables(connection: sa.Connection) -> dict[str, str]:
+    """Each kept table's SHA-256, by its place in the workspace. Versions name only the TOML."""
+    kept = (entry for entry in audit.entries(connection) if entry["action"] == _KEEP_TABLE)
+    return {entry["subject"]: _stated_hash(entry["details"]) for entry in kept}
+
+
+def _stated_hash(details: str) -> str:
+    # Not parsed as JSON, so that an edited audit row is a finding and not a crash.
+    found = re.search(r"[0-9a-f]{64}", details)
+    return found[0] if found else ""

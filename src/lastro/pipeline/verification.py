@@ -8,6 +8,7 @@ from lastro.lake import delta
 from lastro.lake.publications import Publication, table_folder
 from lastro.pipeline.catalog import SQL, code_version, model, pipeline_engine, published_tables
 from lastro.pipeline.checks import failure_of
+from lastro.pipeline.contract_files import kept_tables
 from lastro.pipeline.loads import Load, stored_loads
 from lastro.pipeline.originals import damage_to
 from lastro.pipeline.plan import control_rows, make_plan
@@ -38,6 +39,7 @@ def verify(
         hashes = {load.source_file: load.sha256 for load in kept if load.source_file}
         hashes |= {v.source_file: v.source_hash for v in stored_partners(connection)}
         hashes |= {v.source_file: v.source_hash for v in stored_contracts(connection)}
+        hashes |= kept_tables(connection)
         audit_rows, problems = len(audit.entries(connection)), list(registry_problems(connection))
 
     for name, sha256 in hashes.items():
@@ -46,7 +48,9 @@ def verify(
             problems.append(f"the original {name} {damage}")
 
     on_progress("Checking the ledger")
-    problems += ledger.verify(ledger.Ledger.of(workspace))
+    books = ledger.Ledger.of(workspace)
+    problems += ledger.verify(books)
+    originals = len(hashes) + ledger.count_originals(books)
 
     data_files, checks = 0, []
     if publication := plan.latest:
@@ -59,7 +63,7 @@ def verify(
             checks = [f"checks.{file.stem}" for file in sorted((SQL / "checks").glob("*.sql"))]
             loads = [load for load in plan.loads if load.id <= publication.inputs.last_load]
             problems += _failed_checks(workspace, publication, loads, checks, on_progress)
-    return Verification(len(hashes), data_files, audit_rows, len(checks), problems)
+    return Verification(originals, data_files, audit_rows, len(checks), problems)
 
 
 def _damaged_tables(

@@ -32,7 +32,7 @@ def test_a_paid_payable_is_one_recipients_part_of_a_settlement(read):
         "currency": "BRL",
         "amount": "100.00",
         "fee": "2.00",
-        "fingerprint": "pb_1|10000",
+        "fingerprint": "payable-pb_1|10000",
     }
 
 

@@ -1,5 +1,9 @@
 """Saved replies through the whole pipeline."""
 
+from itertools import permutations
+
+import pytest
+
 from lastro import api
 from tests.books import PARTNERS, contract, line, plain
 from tests.provider_records import (
@@ -50,6 +54,40 @@ def test_a_payable_that_returns_with_another_id_or_amount_is_a_conflict(books):
     save(books, payable(id="renumbered"), payable(id="pb_2", charge_id="ch_2", amount=9000))
     books.run()
     assert books.verdicts() == ["conflict"] * 4
+
+
+NAMINGS = {
+    "ch_1": {},
+    "77": {"charge_id": None, "gateway_id": 77},
+    "payable-pb_1": {"charge_id": ...},
+}
+
+
+@pytest.mark.parametrize("names", [*permutations(NAMINGS, 2), ("payable-pb_1", "77", "ch_1")])
+def test_a_payable_counts_once_however_its_copies_name_the_payment(books, names):
+    books.approve(terms("pagarme", shares="as_reported", fee_rate=None))
+    for name in names:
+        save(books, payable(anticipation_fee=300, **NAMINGS[name]))
+        books.run()
+        assert books.rows("expected") == {"2025-07-01/A": ("95.00",)}
+    assert books.verdicts() == ["counted"] * 2 + ["duplicate"] * 2 * (len(names) - 1)
+    best = min(names, key=list(NAMINGS).index)
+    assert books.query("select distinct payment_id from silver.current_events") == [(best,)]
+    step_by_step = books.standing_tables()
+    books.run(full=True)
+    assert books.standing_tables() == step_by_step
+
+
+def test_a_late_charge_id_joins_a_payable_to_its_refund_and_another_amount_conflicts(books):
+    books.approve(terms("pagarme", shares="as_reported", fee_rate=None))
+    refund = payable(id="pb_2", type="refund", amount=-1000, fee=0)
+    save(books, payable(charge_id=...), refund, payable(id="pb_3", charge_id=...))
+    books.run()
+    assert books.verdicts() == ["counted", "original_missing", "counted"]
+    save(books, payable(), payable(id="pb_3", charge_id="ch_3", amount=9000))
+    books.run()
+    assert books.verdicts() == ["counted", "counted", "conflict", "duplicate", "conflict"]
+    assert books.report("summary")["gross"] == "90.00"
 
 
 def test_asaas_payments_and_statement_count_each_cent_once(books):

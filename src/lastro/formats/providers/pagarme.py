@@ -44,7 +44,8 @@ def _read_payable(item: Item, options: ReadOptions) -> Entry:
         "method": item.optional("payment_method"),
         "event_date": item.day("payment_date", _BRASILIA),
         "settlement_batch": item.optional("settlement_id"),
-        "fingerprint": fingerprint(payable_id, amount),
+        # By this prefix, the pipeline finds copies of a payable that name its payment differently.
+        "fingerprint": fingerprint(f"payable-{payable_id}", amount),
     }
     events, notes = [], []
     if kind in _EVENT_TYPES:

@@ -1,18 +1,28 @@
 -- One row is an event to judge in this run: a new one, or an earlier one of the same family.
 create view work.records as
-select * from work.typed_events
-union all
+with records as (
+    select * from work.typed_events
+    union all
+    select
+        record_id, batch_id, family_of(payment_id, event_ref), provider, payment_id, installment, type,
+        version, fingerprint,
+        observed_at, event_ref, kind, recipient, contract_id, order_id, method, installments,
+        settlement_batch, currency, description, event_date, stated_sale_date,
+        stated_contracting_date, due_date, amount, reported_fee,
+        case
+            when reason in (
+                'unreadable_record', 'missing_field', 'invalid_amount', 'invalid_date',
+                'invalid_field', 'schema_pending'
+            ) then reason || ':' || detail
+        end as problem
+    from work.revisited
+    where batch_id not in (select batch_id from work.loads where is_released)
+)
+
 select
-    record_id, batch_id, family_of(payment_id, event_ref), provider, payment_id, installment, type,
-    version, fingerprint,
-    observed_at, event_ref, kind, recipient, contract_id, order_id, method, installments,
-    settlement_batch, currency, description, event_date, stated_sale_date,
-    stated_contracting_date, due_date, amount, reported_fee,
-    case
-        when reason in (
-            'unreadable_record', 'missing_field', 'invalid_amount', 'invalid_date',
-            'invalid_field', 'schema_pending'
-        ) then reason || ':' || detail
-    end as problem
-from work.revisited
-where batch_id not in (select batch_id from work.loads where is_released);
+    records.* replace (
+        if(better_id is null, family, family_of(better_id, null)) as family,
+        coalesce(better_id, records.payment_id) as payment_id
+    )
+from records
+left join (select distinct record_id, better_id from work.renamed) using (record_id);

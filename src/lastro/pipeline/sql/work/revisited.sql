@@ -41,6 +41,8 @@ of_other_partners as (
 affected as not materialized (
     select payment_id, event_ref from work.typed_events
     union all
+    select unnest([payment_id, better_id]), event_ref from work.renamed
+    union all
     select * from under_other_terms
     union all
     select * from naming_no_contract

@@ -1,0 +1,25 @@
+-- One row is an event of a Pagar.me payable, and the payment that another copy names better:
+-- a charge, else a transaction, else the payable itself. Under one payment, copies count once.
+create table work.renamed as
+with arrived as (
+    select record_id, provider, payment_id, event_ref, split_part(fingerprint, '|', 1) as payable
+    from work.typed_events
+    where fingerprint like 'payable-%'
+),
+
+copies as (
+    select * from arrived
+    union
+    select record_id, provider, payment_id, event_ref, split_part(fingerprint, '|', 1) as payable
+    from previous.current_events
+    where fingerprint like 'payable-%' and payable in (select payable from arrived)
+)
+
+select
+    record_id, payment_id, event_ref,
+    first_value(payment_id) over (
+        partition by provider, payable
+        order by payment_id is null, payment_id = payable, not starts_with(payment_id, 'ch_'), record_id
+    ) as better_id
+from copies
+qualify payment_id is distinct from better_id;

@@ -39,3 +39,23 @@ def test_a_feed_with_no_recipients_is_one_partners_in_each_currency(books, lastr
         ("BRL", "98.50"),
         ("USD", "100.00"),
     ]
+
+
+def test_a_typed_partner_keeps_its_terms_when_it_is_offered_an_account(books, lastro):
+    partner = '[[partners]]\nid = "A"\nname = "Açaí"\ncnpj = "11222333000181"\nrecipients = ["r"]\n'
+    books.approve(contract(shares="as_reported", fee_rate=None), partners=partner)
+    books.send(event(partner="r", fee="2.00"))
+    books.bank(line("1/2/3", "98.00"))
+    command = ("-w", books.workspace.root, "contracts")
+    lastro(*command, "draft")
+    first, second = lastro(*command, "list", "--json").json["partners"]
+    kept = ("name", "cnpj", "recipients")
+    assert [second[key] for key in kept] == [first[key] for key in kept]
+    assert (second["status"], second["accounts"]) == ("draft", ["1/2/3"])
+
+
+def test_with_nothing_to_draft_it_says_what_stays_in_quarantine(books, lastro):
+    command = ("-w", books.workspace.root, "contracts", "draft")
+    assert "nothing to draft" in lastro(*command).out
+    books.send(event(amount="x"))
+    assert "the 1 event(s) in quarantine" in lastro(*command).out

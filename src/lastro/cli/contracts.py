@@ -1,5 +1,6 @@
 """`lastro contracts`: partners and contract versions, from draft to approval."""
 
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -48,10 +49,17 @@ def draft(context: typer.Context, as_json: AsJson = False) -> None:
         print_json(asdict(proposal))
     elif proposal.file:
         say(proposal.file.read_text(encoding="utf-8"))
-        say(f"Drafted the above from {proposal.file}. To change it, edit and import that file.")
-        say("If it is right: lastro contracts approve --all")
+        say("These are drafts: read each CHECK. To change them, edit the file, and then:")
+        say(f"  lastro contracts import {shlex.quote(str(proposal.file))}")
+        say("If they are right: lastro contracts approve --all")
+    elif proposal.waiting:
+        say(f"There is nothing more to draft. Awaiting approval: {', '.join(proposal.waiting)}.")
+        say("Next: lastro contracts approve --all")
+    elif proposal.quarantined:
+        say(f"Nothing can be drafted for the {proposal.quarantined:,} event(s) in quarantine.")
+        say("To see why they are there: lastro report quarantine")
     else:
-        say("There is nothing more to draft.")
+        say("There is nothing to draft: no event received lacks a partner or a contract.")
 
 
 @app.command()
@@ -69,6 +77,8 @@ def approve(
     drafts = chosen(ids, every)
     decided = approve_drafts(open_workspace(context), Actor.declared(user), drafts)
     _show("Approved", asdict(decided), as_json)
+    if (decided.partners or decided.contracts) and not as_json:
+        say("Next: lastro run")
 
 
 @app.command()

@@ -49,8 +49,10 @@ def ingest(
 ) -> None:
     """Land files, folders or zips of events, bank files, invoices, orders and links."""
     from lastro.evidence.load_control import received_file
+    from lastro.formats.records import EVENTS
     from lastro.pipeline import ingestion
     from lastro.pipeline.schemas import stored_schemas
+    from lastro.registry.versions import stored_contracts
 
     options = _options(covers, account, currency, decimal, dates)
     workspace = open_workspace(context)
@@ -58,6 +60,7 @@ def ingest(
         loads = ingestion.ingest(workspace, paths, source=source, options=options, on_progress=show)
     with workspace.database.read() as connection:
         schemas = stored_schemas(connection)
+        has_contracts = any(v.status != "discarded" for v in stored_contracts(connection))
     rows = [received_file(load, schemas) for load in loads]
     statuses = {row["status"] for row in rows}
     if as_json:
@@ -74,7 +77,9 @@ def ingest(
     if "schema_pending" in statuses:
         warn("If the change is expected, release it: lastro schemas approve --all")
     if "landed" in statuses and not as_json:
-        say("Next: lastro run")
+        needs_terms = not has_contracts and any(load.kind == EVENTS for load in loads)
+        terms = "lastro contracts draft, or lastro contracts import FILE"
+        say(f"Next: {terms if needs_terms else 'lastro run'}")
     if "failed" in statuses:
         raise typer.Exit(1)
 

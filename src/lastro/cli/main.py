@@ -54,7 +54,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: AsJson
         if as_json:
             print_json({"workspace": workspace.root})
         else:
-            say(f"Made the workspace {folder}. Next: lastro -w {folder} contracts import FILE")
+            say(f"Made the workspace {folder}. Next: lastro -w {folder} ingest FILE...")
 
 
 app.command()(demo.demo)

@@ -1,5 +1,7 @@
 """What the quarantine shows to be missing from the registry."""
 
+from dataclasses import dataclass
+
 from lastro.evidence.published import Published
 from lastro.lake.engine import Row, literal
 
@@ -65,12 +67,33 @@ _LIKELY_ACCOUNTS = """
     select * from pairs
     qualify count(*) over (partition by payee) = 1 and count(*) over (partition by account) = 1
 """
+_FREE_ACCOUNTS = """
+    select distinct account from silver.statement_lines where verdict = 'accepted'
+    except
+    select account from registry.accounts
+    order by account
+"""
+_LEFT_OUT = "select count(*) as events from silver.current_events where verdict = 'rejected'"
 
 
-def missing_terms(published: Published) -> tuple[list[Row], list[Row]]:
-    """Partners, each with the account that looks like theirs if one does, and contracts."""
+@dataclass(frozen=True)
+class Seen:
+    """`likely_accounts` is by recipient. `free_accounts` have a statement and no partner."""
+
+    recipients: list[str]
+    feeds: list[Row]
+    likely_accounts: dict[str, Row]
+    free_accounts: list[str]
+    quarantined: int
+
+
+def missing_terms(published: Published) -> Seen:
     engine = published.engine
     engine.execute(_UNCLAIMED.format(currency=literal(published.settings.currency)))
-    accounts = {row["payee"]: row for row in engine.rows(_LIKELY_ACCOUNTS)}
-    partners = [row | accounts.get(row["partner"], {}) for row in engine.rows(_NEW_PARTNERS)]
-    return partners, engine.rows(_FEEDS)
+    return Seen(
+        [row["partner"] for row in engine.rows(_NEW_PARTNERS)],
+        engine.rows(_FEEDS),
+        {row["payee"]: row for row in engine.rows(_LIKELY_ACCOUNTS)},
+        [row["account"] for row in engine.rows(_FREE_ACCOUNTS)],
+        engine.rows(_LEFT_OUT)[0]["events"],
+    )

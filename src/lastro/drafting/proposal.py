@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from lastro.drafting.observed import missing_terms
+from lastro.core.contracts import Partner
+from lastro.drafting.observed import Seen, missing_terms
 from lastro.evidence.published import open_published
 from lastro.lake.engine import Row
 from lastro.pipeline.runner import run
@@ -17,53 +18,101 @@ from lastro.store.workspace import Workspace
 
 # Nobody typed these terms, so anyone may approve them. An edited copy has its importer as author.
 AUTHOR = Actor("lastro")
+_MAX_ACCOUNTS_LISTED = 10
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """`file` is there to be edited and imported. It is None if nothing was missing."""
+    """`file` is there to be edited and imported. It is None if nothing was missing.
+
+    `waiting` are all the drafts that await approval, and `quarantined` counts rejected events.
+    """
 
     file: Path | None
     partners: list[str]
     contracts: list[str]
+    waiting: list[str]
+    quarantined: int
 
 
 def draft_contracts(
     workspace: Workspace, *, on_progress: Callable[[str], None] = lambda _: None
 ) -> Proposal:
-    """Run, then draft the partners and contracts that quarantined events call for."""
+    """Run, then draft the partners, accounts and contracts that the records call for."""
     run(workspace, on_progress=on_progress)
     with open_published(workspace) as published:
-        partners, feeds = missing_terms(published)
+        seen = missing_terms(published)
     with workspace.database.read() as connection:
-        live = [version.terms for version in stored_partners(connection) if version.status in LIVE]
-        known_partners = {name for partner in live for name in (partner.id, *partner.recipients)}
+        partners = {v.terms.id: v.terms for v in stored_partners(connection) if v.status in LIVE}
         known_contracts = {v.terms.id for v in stored_contracts(connection) if v.status in LIVE}
-    owners = {name: partner.id for partner in live for name in partner.recipients}
-    texts = [_partner(row) for row in partners if row["partner"] not in known_partners]
-    texts += [_contract(row, owners) for row in feeds if row["contract"] not in known_contracts]
+    owners = {name: partner.id for partner in partners.values() for name in partner.recipients}
+    texts = _partners(seen, list(partners.values()))
+    texts += [_contract(f, owners) for f in seen.feeds if f["contract"] not in known_contracts]
     if not texts:
-        return Proposal(None, [], [])
+        return Proposal(None, [], [], _waiting(workspace), seen.quarantined)
 
     number = 1
     while (file := workspace.root / "drafts" / f"contracts-{number}.toml").exists():
         number += 1
     write_file(file, "\n".join(texts).encode())
-    imported = import_contracts(workspace, file, AUTHOR)
-    return Proposal(file, imported.partners, imported.contracts)
+    found = import_contracts(workspace, file, AUTHOR)
+    return Proposal(file, found.partners, found.contracts, _waiting(workspace), seen.quarantined)
+
+
+def _waiting(workspace: Workspace) -> list[str]:
+    with workspace.database.read() as connection:
+        partners = [v.id for v in stored_partners(connection) if v.status == "draft"]
+        return partners + [v.id for v in stored_contracts(connection) if v.status == "draft"]
 
 
 def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _partner(row: Row) -> str:
-    if "account" in row:
-        why = f"CHECK: {row['credits']} credit(s) there equal this partner's payouts"
-        accounts = f"[{_quoted(row['account'])}]  # {why}"
-    else:
-        accounts = "[]  # bank/branch/account. Without one, every row awaits its statement"
-    return f"[[partners]]\nid = {_quoted(row['partner'])}\naccounts = {accounts}\n"
+def _partners(seen: Seen, known: list[Partner]) -> list[str]:
+    """New partners, and known ones with no account if a statement now suggests one."""
+    names = {name for partner in known for name in (partner.id, *partner.recipients)}
+    new = [Partner(name, name, None, (), ()) for name in seen.recipients if name not in names]
+    taken = {account.number for partner in known for account in partner.accounts}
+    free = [account for account in seen.free_accounts if account not in taken]
+    texts, is_alone = [], len(known) + len(new) == 1
+    for partner in (*new, *(partner for partner in known if not partner.accounts)):
+        if suggestion := _suggestion(partner, seen, free, is_alone=is_alone):
+            account, why = suggestion
+            taken.add(account)
+            texts.append(_partner(partner, f"[{_quoted(account)}]  # CHECK: {why}"))
+        elif partner in new:
+            why = "CHECK: add its bank/branch/account, or its rows will await a statement"
+            texts.append(_partner(partner, f"[]  # {why}"))
+    if texts and (left := [account for account in free if account not in taken]):
+        more = len(left) - _MAX_ACCOUNTS_LISTED
+        listed = ", ".join(map(_quoted, left[:_MAX_ACCOUNTS_LISTED]))
+        listed += f" and {more:,} more" if more > 0 else ""
+        texts.insert(0, f"# CHECK: these accounts have a statement and no partner: {listed}\n")
+    return texts
+
+
+def _suggestion(
+    partner: Partner, seen: Seen, free: list[str], *, is_alone: bool
+) -> tuple[str, str] | None:
+    """The account that looks like the partner's, and why."""
+    for name in (partner.id, *partner.recipients):
+        if (likely := seen.likely_accounts.get(name)) and likely["account"] in free:
+            return likely["account"], f"{likely['credits']} credit(s) there equal its payouts"
+    if is_alone and len(free) == 1:
+        return free[0], "the only account with a statement, though no credit equals a payout"
+    return None
+
+
+def _partner(partner: Partner, accounts: str) -> str:
+    lines = ["[[partners]]", f"id = {_quoted(partner.id)}"]
+    if partner.name != partner.id:
+        lines.append(f"name = {_quoted(partner.name)}")
+    if partner.cnpj:
+        lines.append(f"cnpj = {_quoted(partner.cnpj)}")
+    if partner.recipients:
+        lines.append(f"recipients = [{', '.join(map(_quoted, partner.recipients))}]")
+    return "\n".join([*lines, f"accounts = {accounts}\n"])
 
 
 def _contract(feed: Row, owners: dict[str, str]) -> str:

@@ -90,6 +90,17 @@ def test_a_late_charge_id_joins_a_payable_to_its_refund_and_another_amount_confl
     assert books.report("summary")["gross"] == "90.00"
 
 
+def test_a_refund_counts_once_though_only_a_later_copy_names_its_origin(books):
+    books.approve(terms("pagarme", shares="as_reported", fee_rate=None))
+    refund = payable(id="pb_2", type="refund", amount=-1000, fee=0)
+    save(books, payable(), refund)
+    books.run()
+    save(books, refund | {"originator_model": "refund", "originator_model_id": "rf_1"})
+    books.run()
+    assert books.verdicts() == ["counted", "counted", "duplicate"]
+    assert books.report("summary")["gross"] == "90.00"
+
+
 def test_asaas_payments_and_statement_count_each_cent_once(books):
     partners = PARTNERS.replace('"re_a"', '"issuer"')
     books.approve(terms("asaas", split_base="net"), partners=partners)

@@ -22,7 +22,8 @@ with records as (
 select
     records.* replace (
         if(better_id is null, family, family_of(better_id, null)) as family,
-        coalesce(better_id, records.payment_id) as payment_id
+        coalesce(better_id, records.payment_id) as payment_id,
+        coalesce(first_ref, records.event_ref) as event_ref
     )
 from records
-left join (select distinct record_id, better_id from work.renamed) using (record_id);
+left join (select distinct record_id, better_id, first_ref from work.renamed) using (record_id);

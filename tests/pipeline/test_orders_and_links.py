@@ -55,6 +55,21 @@ def test_orders_are_the_same_in_every_format(read, content):
     ]
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("copies", [1, 2000])
+def test_a_first_order_with_no_amount_does_not_hide_what_the_file_is(read, indent, copies):
+    orders = [OWN[0] | {"amount": None}, *[OWN[1]] * copies]
+    for document in (orders, {"pedidos": orders}):
+        reading = read(json.dumps(document, indent=indent))
+        amounts = [record.fields.get("amount") for record in reading.records()]
+        assert (reading.kind, amounts) == ("orders", [None, *["0.99"] * copies])
+
+
+def test_a_json_number_may_have_an_exponent(read):
+    [order] = read(json.dumps(OWN[:1]).replace("1234.5", "1.23450E+03")).records()
+    assert Decimal(order.fields["amount"]) == Decimal("1234.50")
+
+
 def test_a_total_that_the_orders_do_not_reach_is_reported(read):
     reading = read("Pedido;Data;Valor\n7;01/07/2026;1,00\nTotal geral;;3,00\n")
     assert reading.warnings == ("line 3 states a total of 3.00, and the rows add up to 1.00",)

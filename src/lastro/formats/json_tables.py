@@ -18,8 +18,10 @@ from lastro.formats.workbooks import TypedCell, typed_number
 
 _HEAD_BYTES = 1 << 16
 _MAX_DEPTH = 3
+_RECORDS_THAT_TELL = 20
 _LISTS = ("orders", "pedidos", "links", "vinculos", "data", "results", "records")
 _FIRST_RECORD = re.compile(rf'^\s*\[?\s*(?=\{{)|"(?:{"|".join(_LISTS)})"\s*:\s*\[\s*(?=\{{)', re.M)
+_NEXT_RECORD = re.compile(r"\s*,\s*(?=\{)")
 
 
 class _Members(list[tuple[str, object]]):
@@ -29,7 +31,7 @@ class _Members(list[tuple[str, object]]):
 def _number(text: str) -> TypedCell:
     return (
         typed_number(Decimal(text))
-        if re.fullmatch(r"[^eE]*(.[+-]?[0-9])?", text)
+        if re.fullmatch(r"[^eE]*(.[+-]?[0-9]{1,2})?", text)
         else TypedCell(text)
     )
 
@@ -80,17 +82,17 @@ def _no_cells() -> Iterator[tuple[int, list[str]]]:
 def _holds_erp_data(head: str, layouts: list[Layout]) -> bool:
     """By the keys of the first records together, since any one of them may lack a field."""
     keys: dict[str, str] = {}
-    starts = [match.end() for match in _FIRST_RECORD.finditer(head)][:20]
     at = 0
-    for start in starts:
+    for _ in range(_RECORDS_THAT_TELL):
+        if not (start := _NEXT_RECORD.match(head, at) or _FIRST_RECORD.search(head, at)):
+            break
         try:
-            value, end = _DECODER.raw_decode(head, start)
+            value, at = _DECODER.raw_decode(head, start.end())
         except (ValueError, RecursionError):
+            at = start.end() + 1
             continue
-        if start >= at:
-            at = end
-            for record in (_listed(value) or [value])[:20]:
-                keys |= _row(0, record).values
+        for record in (_listed(value) or [value])[:_RECORDS_THAT_TELL]:
+            keys |= _row(0, record).values
     layout = next((each for each in layouts if each.fits(list(keys))), None)
     return layout is not None and kind_of(layout) in (ORDERS, LINKS)
 

@@ -1,3 +1,5 @@
+import json
+import os
 import subprocess
 import sys
 
@@ -33,6 +35,15 @@ def test_inspect_needs_no_workspace_and_stores_nothing(lastro, tmp_path, monkeyp
     assert "1.50" in shown
     assert 'amount "x" is not an amount' in shown
     assert [path.name for path in tmp_path.iterdir()] == ["s.csv"]
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252", "utf-8"])
+def test_json_is_valid_whatever_the_consoles_encoding(tmp_path, encoding):
+    file = tmp_path / "orders.csv"
+    file.write_text("order_id,order_date,amount\n1,2026-07-13,não\n", encoding="utf-8")
+    command = [sys.executable, "-m", "lastro", "inspect", file, "--json"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": encoding})
+    assert "não" in json.loads(printed)["problems"][0]["detail"]
 
 
 def test_the_task_graph_is_data(lastro):

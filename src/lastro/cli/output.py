@@ -1,5 +1,6 @@
 """Showing results: tables for people, JSON for programs, and files."""
 
+import codecs
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -27,7 +28,9 @@ def warn(text: str) -> None:
 def print_json(value: object) -> None:
     from lastro.formats.exports import to_json
 
-    print(to_json(value))
+    # A console's own encoding would give bytes, or escapes such as \xe7, that are not JSON.
+    is_utf8 = codecs.lookup(sys.stdout.encoding or "utf-8").name == "utf-8"
+    print(to_json(value, ascii_only=not is_utf8))
 
 
 def display(value: object) -> str:

@@ -13,9 +13,9 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SHEET_ROWS = 1_048_576
 
 
-def to_json(value: object) -> str:
+def to_json(value: object, *, ascii_only: bool = False) -> str:
     """Amounts become strings, and dates ISO text."""
-    return json.dumps(value, indent=2, ensure_ascii=False, default=plain_text)
+    return json.dumps(value, indent=2, ensure_ascii=ascii_only, default=plain_text)
 
 
 def plain_text(value: object) -> str:

@@ -76,7 +76,7 @@ def _partners(seen: Seen, known: list[Partner]) -> list[str]:
     taken = {account.number for partner in known for account in partner.accounts}
     free = [account for account in seen.free_accounts if account not in taken]
     texts, is_alone = [], len(known) + len(new) == 1
-    for partner in (*new, *(partner for partner in known if not partner.accounts)):
+    for partner in (*new, *filter(_is_bare, known)):
         if suggestion := _suggestion(partner, seen, free, is_alone=is_alone):
             account, why = suggestion
             taken.add(account)
@@ -90,6 +90,11 @@ def _partners(seen: Seen, known: list[Partner]) -> list[str]:
         listed += f" and {more:,} more" if more > 0 else ""
         texts.insert(0, f"# CHECK: these accounts have a statement and no partner: {listed}\n")
     return texts
+
+
+def _is_bare(partner: Partner) -> bool:
+    """It has no account, and no term that a draft of it would lose."""
+    return partner == Partner(partner.id, partner.name, partner.cnpj, (), partner.recipients)
 
 
 def _suggestion(

@@ -244,7 +244,15 @@ class Model:
             cents = sum(self.events[n]["amount"] for n in group) * (
                 -1 if first["type"] == "chargeback_reversal" else 1
             )
-            return first["type"] in REVERSALS, day, first["type"], first.get("event_ref", ""), cents
+            owner = self._owner(group[0]) or ""
+            return (
+                first["type"] in REVERSALS,
+                day,
+                first["type"],
+                first.get("event_ref", ""),
+                cents,
+                owner,
+            )
 
         return sorted(groups.values(), key=turn)
 
@@ -260,7 +268,14 @@ class Model:
         owner, cents = self._owner(group[0]), sum(event["amount"] for event in events)
         reported = sum(event.get("fee", 0) for event in events)
         if first["type"] in REVERSALS:
-            return self._reverse(events, self.settled[instalment(first), owner], cents, reported)
+            whole = [
+                sale
+                for (key, other), sales in self.settled.items()
+                if key == instalment(first) and (other is None) == (owner is None)
+                for sale in sales
+            ]
+            originals = self.settled[instalment(first), owner]
+            return self._reverse(events, originals, whole, cents, reported)
         terms = self.terms[group[0]]
         if not terms["shares"]:
             whole = {partner_of(first): Fraction(1)}
@@ -290,7 +305,7 @@ class Model:
         self.settled[instalment(first), owner].append(sale | {"reversed": 0, "charged_back": 0})
         return "counted"
 
-    def _reverse(self, events, originals, cents, reported):
+    def _reverse(self, events, originals, whole, cents, reported):
         if len(originals) != 1:
             return "ambiguous_original" if originals else "original_missing"
         if events[0]["currency"] != "BRL":
@@ -298,7 +313,9 @@ class Model:
         [sale], type = originals, events[0]["type"]
         step = -cents if type == "chargeback_reversal" else cents
         charged_back = sale["charged_back"] + (0 if type == "refund" else step)
-        if sale["reversed"] + step > sale["amount"] or charged_back < 0:
+        left = sum(each["amount"] - each["reversed"] for each in whole)
+        of_others = sum(each["charged_back"] for each in whole if each is not sale)
+        if step > left or charged_back + of_others < 0:
             return "over_reversal"
         fee = sale["terms"]["refund_returns_fee"] and "returned"
         before = totals_of(sale, sale["reversed"], sale["charged_back"], fee)

@@ -62,6 +62,26 @@ def test_as_reported_trusts_the_providers_split_and_fees_and_says_so(books, last
     )
 
 
+def test_as_reported_one_partner_may_give_back_the_whole_instalment_and_no_more(books):
+    books.approve(contract(shares="as_reported", fee_rate=None))
+    books.send(
+        split_event("re_a", "60.00"),
+        split_event("re_b", "40.00"),
+        split_event("re_a", "90.00", "chargeback", settlement_batch="B2"),
+        split_event("re_b", "10.01", "refund", settlement_batch="B3", event_ref="1"),
+        split_event("re_b", "10.00", "refund", settlement_batch="B3", event_ref="2"),
+    )
+    books.run()
+    assert books.rows("gross", "provision") == {
+        "B1/A": ("60.00", "3.60"),
+        "B1/B": ("40.00", "2.40"),
+        "B2/A": ("-90.00", "-5.40"),
+        "B3/B": ("-10.00", "-0.60"),
+    }
+    [refused] = books.report("quarantine")
+    assert refused["detail"] == "only 10.00 of the settlement is left to take back"
+
+
 def test_the_most_specific_rule_in_force_finds_the_contract(books):
     nameless = [
         event(payment_id="P1"),

@@ -140,6 +140,21 @@ def test_split_and_unsplit_asaas_payments_need_no_typed_contract(books):
     }
 
 
+def test_the_asaas_issuer_bears_a_whole_chargeback_of_a_split_payment_until_it_wins(books):
+    partners = PARTNERS.replace('"re_a"', '"issuer"')
+    books.approve(terms("asaas", shares="as_reported", fee_rate=None), partners=partners)
+    save(books, asaas_payment(split=[asaas_split()]))
+    won = asaas_row("CHARGEBACK_REVERSAL", "100", id="ftn_2", date="2025-07-25")
+    save(books, asaas_row("CHARGEBACK", "-100", date="2025-07-20"), won)
+    books.run()
+    assert books.rows("expected") == {
+        "2025-07-01/A": ("58.80",),
+        "2025-07-01/B": ("39.20",),
+        "2025-07-20/A": ("-100.00",),
+        "2025-07-25/A": ("100.00",),
+    }
+
+
 def test_an_older_asaas_reply_that_comes_last_does_not_add_to_the_payment(books):
     books.approve(terms("asaas"), partners=PARTNERS.replace('"re_a"', '"issuer"'))
     save(books, asaas_payment(split=[asaas_split()]))

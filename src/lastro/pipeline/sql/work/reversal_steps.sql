@@ -16,10 +16,14 @@ originals as (
         min(group_cents) as original_cents,
         min(group_fee_cents) as original_fee_cents,
         bool_or(refund_returns_fee) as refund_returns_fee,
-        bool_or(is_as_reported) as is_as_reported
+        bool_or(is_as_reported) as is_as_reported,
+        -- A provider may charge one liable partner for all, so the limit is the whole instalment.
+        min(min(record_id)) over instalment as whole_id,
+        cast(sum(sum(group_cents)) over instalment as bigint) as whole_cents
     from movements
     where type = 'settlement'
     group by provider, payment_id, installment, owner
+    window instalment as (partition by provider, payment_id, installment, owner is null, min(currency))
 ),
 
 paired as (
@@ -27,6 +31,7 @@ paired as (
         group_id, type, group_date, event_ref, group_reported_cents, original_id, original_cents,
         original_fee_cents, originals.contract_version_id, originals.reference_date,
         originals.sale_date, originals.refund_returns_fee, originals.is_as_reported,
+        whole_id, whole_cents, reversals.owner,
         -signed_gross(type, group_cents) as step_cents,
         case
             when settlements is null
@@ -51,7 +56,7 @@ select
     *,
     case when type = 'refund' then 0 else step_cents end as chargeback_cents,
     row_number() over (
-        partition by original_id, problem
-        order by group_date, type, event_ref nulls first, step_cents, group_id
+        partition by whole_id, problem
+        order by group_date, type, event_ref nulls first, step_cents, owner, group_id
     ) as turn
 from paired;

@@ -10,19 +10,19 @@ running as (
         sum(step_cents) over so_far as reversed_cents,
         sum(chargeback_cents) over so_far as charged_back_cents
     from steps
-    window so_far as (partition by original_id order by turn)
+    window so_far as (partition by whole_id order by turn)
 ),
 
 breached as (
-    select distinct original_id
+    select distinct whole_id
     from running
-    where reversed_cents > original_cents or charged_back_cents < 0
+    where reversed_cents > whole_cents or charged_back_cents < 0
 ),
 
 -- A refused step changes what the next ones may take, so no window can find them all.
 walk as (
     select
-        original_id,
+        whole_id,
         cast(0 as bigint) as turn,
         cast(0 as bigint) as reversed_cents,
         cast(0 as bigint) as charged_back_cents,
@@ -30,20 +30,20 @@ walk as (
     from breached
     union all
     select
-        original_id,
+        whole_id,
         turn,
         case when is_taken then next_reversed else reversed_cents end,
         case when is_taken then next_charged_back else charged_back_cents end,
         is_taken
     from (
         select
-            steps.original_id, steps.turn, reversed_cents, charged_back_cents,
+            steps.whole_id, steps.turn, reversed_cents, charged_back_cents,
             reversed_cents + step_cents as next_reversed,
             charged_back_cents + chargeback_cents as next_charged_back,
-            reversed_cents + step_cents <= original_cents
+            reversed_cents + step_cents <= whole_cents
                 and charged_back_cents + chargeback_cents >= 0 as is_taken
         from walk
-        join steps on steps.original_id = walk.original_id and steps.turn = walk.turn + 1
+        join steps on steps.whole_id = walk.whole_id and steps.turn = walk.turn + 1
     )
 ),
 
@@ -51,11 +51,12 @@ settled as (
     select
         running.*,
         coalesce(walk.is_taken, true) as is_taken,
-        cast(coalesce(walk.reversed_cents, running.reversed_cents) as bigint) as after_cents,
-        cast(coalesce(walk.charged_back_cents, running.charged_back_cents) as bigint)
-            as charged_back_after_cents
+        cast(whole_cents - walk.reversed_cents as bigint) as left_cents,
+        cast(sum(step_cents) over own_taken as bigint) as after_cents,
+        cast(sum(chargeback_cents) over own_taken as bigint) as charged_back_after_cents
     from running
-    left join walk on walk.original_id = running.original_id and walk.turn = running.turn
+    left join walk on walk.whole_id = running.whole_id and walk.turn = running.turn
+    window own_taken as (partition by original_id, walk.is_taken order by running.turn)
 )
 
 select
@@ -77,7 +78,7 @@ select
     group_id, original_id, null, null, null, null, null, null, null, null,
     case
         when step_cents < 0 then 'over_reversal:it gives back more than was charged back'
-        else 'over_reversal:only ' || cast(to_money(original_cents - after_cents) as text)
+        else 'over_reversal:only ' || cast(to_money(left_cents) as text)
             || ' of the settlement is left to take back'
     end
 from settled

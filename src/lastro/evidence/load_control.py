@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from lastro.evidence.cases import record_cases_taken_up, usual_owner
+from lastro.evidence.doubts import doubts
 from lastro.evidence.published import Published
 from lastro.evidence.totals import VERDICTS, ZERO
 from lastro.lake.engine import Row
@@ -141,3 +142,10 @@ def caveats(published: Published) -> Iterator[str]:
     )
     if free["n"]:
         yield f"{free['n']:,} settlement(s) bear no fee: neither they nor their contract state one"
+    yield from doubts(published)
+
+
+def _usual_owner(reason: str) -> str:
+    if reason in _CONTRACT_REASONS:
+        return "contracts"
+    return "finance" if reason in _FINANCE_REASONS else "integrations"

@@ -57,10 +57,14 @@ def record(
         "identity": "signed_in" if actor.signed_in else "declared",
         "action": action,
         "subject": subject,
-        "details": json.dumps(details, default=plain_text, sort_keys=True, ensure_ascii=False),
+        "details": details_text(details),
     }
     chain_hash = _chain(last.chain_hash if last else "", row)
     connection.execute(audit_trail.insert().values(**row, chain_hash=chain_hash))
+
+
+def details_text(details: Mapping[str, object]) -> str:
+    return json.dumps(details, default=plain_text, sort_keys=True, ensure_ascii=False)
 
 
 def entries(connection: sa.Connection) -> list[dict[str, Any]]:

@@ -2,14 +2,13 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from lastro.core.errors import RefusedError
-from lastro.formats.exports import plain_text
 from lastro.registry import audit
 from lastro.registry.audit import Actor
 from lastro.review.tables import decisions
@@ -45,12 +44,18 @@ def record_decisions(
     with workspace.database.write("decisions") as connection:
         last_id = connection.scalar(sa.select(sa.func.max(decisions.c.id))) or 0
         for number, (case_id, details) in enumerate(cases, start=last_id + 1):
-            row = {"id": number, "at": datetime.now(UTC), "actor": actor.name, "reason": reason}
-            text = json.dumps(details, default=plain_text, sort_keys=True)
-            values = row | {"action": action, "case_id": case_id, "details": text}
+            decision = Decision(
+                number, datetime.now(UTC), actor.name, action, case_id, reason, dict(details)
+            )
+            values = asdict(decision) | {"details": audit.details_text(details)}
             connection.execute(decisions.insert().values(values))
-            audited = {"decision": number, "reason": reason, "terms": text}
-            audit.record(connection, actor, f"decisions.{action}", case_id, **audited)
+            audit.record(
+                connection, actor, f"decisions.{action}", case_id, **audited_form(decision)
+            )
+
+
+def audited_form(decision: Decision) -> dict[str, object]:
+    return {"decision": decision.id, "reason": decision.reason, "terms": decision.details}
 
 
 def stored_decisions(connection: sa.Connection) -> list[Decision]:

@@ -75,11 +75,7 @@ def _paid(row: Figures) -> list[_Line]:
 
 
 def _short(row: Figures, decision: str) -> Decimal | None:
-    if row["decision"] != decision:
-        return None
-    # An `unmatched` row has no difference: none of what was payable is known to have come.
-    short: Decimal = row["payable"] if row["difference"] is None else -row["difference"]
-    return short
+    return -row["difference"] if row["decision"] == decision else None
 
 
 def _paid_per_provider(row: Figures) -> Decimal | None:

@@ -1,0 +1,79 @@
+"""A closing pack: a workbook for people, and a manifest of the hashes of all that it rests on."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+from lastro.closing.sheets import sheets_of
+from lastro.core.errors import InvariantError
+from lastro.core.money import to_decimal
+from lastro.evidence.published import Published
+from lastro.formats.exports import to_json
+from lastro.formats.sheet_writing import Sheet, to_workbook
+from lastro.lake.engine import Row
+from lastro.lake.publications import table_folder
+from lastro.pipeline.originals import damage_to
+from lastro.registry.versions import stored_versions
+from lastro.review.months import MANIFEST, Closing, RowChange, hash_of_changes, month_name
+from lastro.store.files import write_file
+
+
+def write_pack(
+    published: Published,
+    closing: Closing,
+    previous: Closing | None,
+    changes: Sequence[RowChange],
+    cases: Sequence[Row],
+    vouched_for: Mapping[str, str],
+    warnings: Sequence[str],
+) -> str:
+    """Returns the manifest's SHA-256."""
+    root, month = published.workspace.root, month_name(closing.month)
+    originals, tables = _originals(published), _table_files(published)
+    for name, sha256 in (originals | tables).items():
+        if damage := damage_to(root / name, sha256):
+            raise InvariantError(f"{name} {damage}, so {month} stays open: see `lastro verify`")
+    facts = {
+        "month": month,
+        "closed_by": closing.actor,
+        "closed_at": closing.at.astimezone(published.settings.timezone),
+        "publication": closing.publication_id,
+        "code_version": published.publication and published.publication.code_version,
+        "last_decision": closing.last_decision,
+        "tolerance": to_decimal(published.settings.tolerance_cents),
+        "vouched_for": [f"{source} {gap}" for source, gap in vouched_for.items()],
+        "warnings": list(warnings),
+    }
+    about = Sheet("close", ["fact", "value"], [{"fact": k, "value": v} for k, v in facts.items()])
+    workbook = to_workbook([*sheets_of(published, closing, previous, changes, cases), about])
+    file = {"file": f"closing-{month}.xlsx", "sha256": hashlib.sha256(workbook).hexdigest()}
+    manifest = facts | {
+        "workbook": file,
+        "frozen_rows_sha256": hash_of_changes(changes),
+        "previous_manifest_sha256": previous and previous.manifest_sha256,
+        "originals": originals,
+        "publication_files": tables,
+    }
+    data = f"{to_json(manifest)}\n".encode()
+    write_file(root / str(closing.pack) / file["file"], workbook)
+    write_file(root / str(closing.pack) / MANIFEST, data)
+    return hashlib.sha256(data).hexdigest()
+
+
+def _originals(published: Published) -> dict[str, str | None]:
+    """Source files, the files of approved terms, and what was attached to cases."""
+    loads = (load for load in published.loads.values() if load.id <= published.last_load)
+    hashes = {load.source_file: load.sha256 for load in loads if load.source_file}
+    with published.workspace.database.read() as connection:
+        for versions in stored_versions(connection).values():
+            hashes |= {each.source_file: each.source_hash for each in versions if each.approver}
+    attached = (each.details for each in published.decisions if each.action == "attach")
+    return hashes | {details["file"]: details["sha256"] for details in attached}
+
+
+def _table_files(published: Published) -> dict[str, str | None]:
+    root, tables = published.workspace.root, published.publication and published.publication.tables
+    return {
+        (table_folder(root, name) / file.name).relative_to(root).as_posix(): file.sha256
+        for name, table in (tables or {}).items()
+        for file in table.files
+    }

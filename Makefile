@@ -27,8 +27,9 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m compileall -q src
-	$(BIN)/python -m benchmarks.reconciliation
-	$(BIN)/python -m benchmarks.ledger
+	missed=0; for name in reconciliation matching ledger; do \
+		$(BIN)/python -m benchmarks.$$name || missed=1; \
+	done; exit $$missed
 
 lambda: $(INSTALLED)
 	infra/package-lambda

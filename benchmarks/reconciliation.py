@@ -2,41 +2,21 @@
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 from shutil import rmtree
 
 from benchmarks.events import CONTRACTS, write_events
+from benchmarks.processes import LASTRO, Cost, judge, measure
 
 MAX_RATIO, MAX_PEAK_MB, MAX_HELP_SECONDS = 8, 1500, 0.3
-LASTRO = Path(sys.executable).with_name("lastro")
 FLOOR = """
 import sys, duckdb
 duckdb.execute("copy (from read_json($1)) to $2 (format parquet)", sys.argv[1:])
 """
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    peak_mb: float
-
-
-def measure(*command: object) -> Cost:
-    started = time.perf_counter()
-    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise SystemExit(f"failed: {command}")
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(time.perf_counter() - started, usage.ru_maxrss * bytes_per_unit / 1e6)
 
 
 def lastro_costs(folder: Path, events: Path, count: int) -> tuple[Cost, Cost]:
@@ -74,14 +54,11 @@ def main() -> None:
                 f"run {run.seconds:.2f} s: {ratios[-1]:.1f} times, {peaks[-1]:.0f} MB"
             )
     helps = [measure(LASTRO, "--help").seconds for _ in range(arguments.rounds)]
-    results = [
+    judge(
         ("ingest + run over the floor, median", statistics.median(ratios), MAX_RATIO),
         ("peak memory in MB, highest", max(peaks), MAX_PEAK_MB),
         ("lastro --help in seconds, median", statistics.median(helps), MAX_HELP_SECONDS),
-    ]
-    for label, value, target in results:
-        print(f"{label}: {value:.2f} (at most {target}: {'met' if value <= target else 'MISSED'})")
-    sys.exit(any(value > target for _, value, target in results))
+    )
 
 
 if __name__ == "__main__":

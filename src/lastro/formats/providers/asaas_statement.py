@@ -37,6 +37,8 @@ def _read_row(item: Item, options: ReadOptions) -> Entry:
         "description": item.optional("description"),
         "fingerprint": fingerprint(row_id, value),
     }
+    if row_type in _KINDS:  # A payout and its return are told to be one by the transfer.
+        event["payment_id"] = item.optional("transferId")
     charged_for, is_fee, rest = row_type.partition("_FEE")
     if is_fee and rest in ("", "_REVERSAL"):
         if not (payment_id and row_type in _FEES_IN_NET_VALUE):

@@ -59,6 +59,8 @@ def _read_transaction(item: Item, options: ReadOptions) -> Entry:
         events = fee_events(event, f"{transaction_id}:amount", {kind: -amount})
     else:
         event |= {"type": "movement", "kind": _KINDS.get(kind, kind), "event_ref": transaction_id}
+        if event["kind"] in ("payout", "payout_return"):  # Both name the payout as their source.
+            event["payment_id"] = item.optional("source.id") or item.optional("source")
         events = [event | {"amount": amount}]
     if is_available:
         events += fee_events(event, transaction_id, charges)

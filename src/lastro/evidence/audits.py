@@ -1,5 +1,50 @@
 """Audits that find money, and what is yet to be received."""
 
-from lastro.evidence.listing import Listing
+from calendar import monthrange
+from collections.abc import Iterable
 
-REPORTS: dict[str, Listing] = {}
+from lastro.evidence.listing import Days, Listing, Request
+from lastro.evidence.receivables import receivable_rows, work_out_open_captures
+from lastro.evidence.workings import query
+from lastro.lake.engine import Row
+
+
+def _audits(request: Request) -> Iterable[Row]:
+    published = request.published
+    work_out_open_captures(published)
+    rows = published.engine.rows(query("audits"), tolerance=published.settings.tolerance_cents)
+    return (row | published.origin(row["record_id"]) for row in rows)
+
+
+def _fees(request: Request) -> Iterable[Row]:
+    days = request.days or Days("settlement")
+    first, last = days.first, days.last
+    if days.by == "competence":
+        first = first and first.replace(day=1)
+        last = last and last.replace(day=monthrange(last.year, last.month)[1])
+    return request.published.engine.rows(query("fees"), by=days.by, first=first, last=last)
+
+
+REPORTS = {
+    "audits": Listing(
+        _audits,
+        """audit provider payment_id installment partner settlement_batch date sale_date currency
+        expected reported amount detail source_file source_record_id""",
+        "audit provider payment_id installment partner date currency expected reported amount",
+        {"sale": "sale_date", "competence": "sale_date", "due": "date", "settlement": "date"},
+    ),
+    "fees": Listing(
+        _fees,
+        """provider month method currency settlements gross contracted_fee reported_fee
+        above_contract anticipation other_fees without_contracted_fee without_reported_fee""",
+        """provider month method currency gross contracted_fee reported_fee above_contract
+        anticipation other_fees""",
+        {"sale": None, "settlement": None, "competence": None},
+    ),
+    "receivables": Listing(
+        receivable_rows,
+        "due_date partner provider currency captures gross fee expected overdue as_of detail",
+        "due_date partner provider currency captures gross fee expected overdue detail",
+        {"due": "due_date"},
+    ),
+}

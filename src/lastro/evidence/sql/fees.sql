@@ -1,0 +1,72 @@
+-- One row is what a provider charged in a month for one method of payment.
+with events as (
+    select * from silver.current_events
+    where is_counted and (type in ('settlement', 'fee') or (is_reversal(type) and reported_fee <> 0))
+),
+
+-- A charge on a payment goes with that payment's method and sale.
+payments as (
+    select provider, payment_id, agreed(lower(method)) as method, agreed(sale_date) as sale_date
+    from silver.current_events
+    where is_counted and type in ('settlement', 'capture')
+        and payment_id in (select payment_id from events where type <> 'settlement')
+    group by provider, payment_id
+),
+
+named as (
+    select
+        events.* replace (coalesce(lower(events.method), payments.method) as method),
+        case when $by = 'settlement' then event_date
+            else coalesce(events.sale_date, payments.sale_date, event_date)
+        end as day
+    from events
+    left join payments using (provider, payment_id)
+),
+
+chosen as (
+    select *, cast(date_trunc('month', day) as date) as month
+    from named
+    where day between coalesce($first, day) and coalesce($last, day)
+),
+
+-- The parts of a provider's split are one settlement, with one fee.
+settlements as (
+    select
+        provider, currency, min(month) as month, min(method) as method, sum(amount) as gross,
+        sum(case when fee_basis = 'contract' then fee end) as contracted,
+        sum(reported_fee) as reported
+    from chosen
+    where type = 'settlement' and split_id is not null
+    group by provider, currency, split_id
+    union all
+    select
+        provider, currency, month, method, amount, case when fee_basis = 'contract' then fee end,
+        reported_fee
+    from chosen
+    where type = 'settlement' and split_id is null
+),
+
+parts as (
+    select * from settlements
+    union all by name
+    select
+        provider, currency, month, method, if(type = 'fee', amount, reported_fee) as charge,
+        type = 'fee' and regexp_matches(coalesce(kind, ''), '(?i)ant[ie]cipa') as is_anticipation
+    from chosen
+    where type <> 'settlement'
+)
+
+select
+    provider, month, method, currency,
+    count(gross) as settlements,
+    coalesce(sum(gross), 0) as gross,
+    sum(contracted) as contracted_fee,
+    sum(reported) as reported_fee,
+    sum(reported - contracted) as above_contract,
+    sum(if(is_anticipation, charge, 0)) as anticipation,
+    sum(if(not is_anticipation, charge, 0)) as other_fees,
+    count(gross) - count(contracted) as without_contracted_fee,
+    count(gross) - count(reported) as without_reported_fee
+from parts
+group by provider, month, method, currency
+order by provider, month, method, currency

@@ -5,15 +5,13 @@ from collections.abc import Iterable
 
 from lastro.evidence.listing import Days, Listing, Request
 from lastro.evidence.receivables import receivable_rows, work_out_open_captures
-from lastro.evidence.workings import query
+from lastro.evidence.workings import query, sourced
 from lastro.lake.engine import Row
 
 
 def _audits(request: Request) -> Iterable[Row]:
-    published = request.published
-    work_out_open_captures(published)
-    rows = published.engine.rows(query("audits"), tolerance=published.settings.tolerance_cents)
-    return (row | published.origin(row["record_id"]) for row in rows)
+    work_out_open_captures(request.published)
+    return sourced(request.published, query("audits"))
 
 
 def _fees(request: Request) -> Iterable[Row]:

@@ -4,42 +4,48 @@ from collections.abc import Iterable
 
 from lastro.evidence.listing import Listing, Request
 from lastro.evidence.published import Published
-from lastro.evidence.workings import query, work_out
+from lastro.evidence.workings import sourced, work_out
 from lastro.lake.engine import Row
 
-LINK_COLUMNS = "kind basis order_id invoice_id provider payment_id currency amount counted detail"
-LINK_ORDER = "date, order_id, invoice_id, provider, payment_id, currency"
+_LINK_COLUMNS = "kind basis order_id invoice_id provider payment_id currency amount counted date"
+LINKS = f"""
+    select record_id, {", ".join(_LINK_COLUMNS.split())}, detail
+    from found.links
+    order by date, order_id, invoice_id, provider, payment_id, currency
+"""
+_ANY_DOCUMENT = """
+    select 1 from silver.orders union all select 1 from silver.invoices
+    union all select 1 from silver.links limit 1
+"""
 
 
 def work_out_links(published: Published) -> None:
     work_out(published, "instalments", "invoices", "stated_links", "links")
 
 
-def _links(request: Request) -> Iterable[Row]:
-    published = request.published
+def work_out_findings(published: Published) -> None:
     work_out_links(published)
-    columns = ", ".join(LINK_COLUMNS.split())
-    rows = published.engine.rows(
-        f"select record_id, date, {columns} from found.links order by {LINK_ORDER}"
-    )
-    return (row | published.origin(row["record_id"]) for row in rows)
+    work_out(published, "coverage", "findings")
+
+
+def _links(request: Request) -> Iterable[Row]:
+    work_out_links(request.published)
+    return sourced(request.published, LINKS)
 
 
 def _findings(request: Request) -> Iterable[Row]:
-    published = request.published
-    any_document = "from silver.orders select 1 union all from silver.invoices select 1"
-    if not published.engine.rows(f"{any_document} union all from silver.links select 1 limit 1"):
+    if not request.published.engine.rows(_ANY_DOCUMENT):
         return []
-    work_out_links(published)
-    work_out(published, "coverage")
-    rows = published.engine.rows(query("findings"), tolerance=published.settings.tolerance_cents)
-    return (row | published.origin(row["record_id"]) for row in rows)
+    work_out_findings(request.published)
+    return sourced(
+        request.published, "from found.findings order by finding, date, record_id, detail"
+    )
 
 
 REPORTS = {
     "links": Listing(
         _links,
-        f"{LINK_COLUMNS} date source_file source_record_id",
+        f"{_LINK_COLUMNS} detail source_file source_record_id",
         "order_id invoice_id payment_id currency amount counted basis detail",
         {"sale": "date", "competence": "date"},
     ),

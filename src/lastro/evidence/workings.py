@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from lastro.evidence.published import Published
-from lastro.lake.engine import Engine
+from lastro.lake.engine import Engine, Row
 from lastro.pipeline.catalog import standing_rows
 
 SQL = Path(__file__).with_name("sql")
@@ -20,6 +20,8 @@ def work_out(published: Published, *steps: str) -> None:
     engine = published.engine
     if is_first_time(engine, "schemas"):
         engine.execute("create schema forecast")
+        tolerance = f"to_money({published.settings.tolerance_cents:d})"
+        engine.execute(f"create macro found.tolerance() as {tolerance}")
         engine.view("found.allocations", standing_rows("silver.allocations"))
     for step in steps:
         if is_first_time(engine, step):
@@ -31,3 +33,11 @@ def is_first_time(engine: Engine, step: str) -> bool:
     engine.execute("create table if not exists found.steps (step text primary key)")
     mark = "insert into found.steps values ($step) on conflict do nothing returning step"
     return bool(engine.rows(mark, step=step))
+
+
+def sourced(published: Published, sql: str, **parameters: object) -> list[Row]:
+    """The rows, each with its file and its place there for its `record_id`."""
+    rows = published.engine.rows(sql, **parameters)
+    for row in rows:
+        row |= published.origin(row.pop("record_id"))
+    return rows

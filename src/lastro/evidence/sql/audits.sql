@@ -1,5 +1,13 @@
 -- One row is money that a provider charged, split or kept otherwise than it should have.
-with fees as (
+-- An instalment of which a part is still awaited cannot be judged yet.
+with events as not materialized (
+    select * from silver.current_events
+    where split_id is null
+        or (provider, payment_id, installment)
+            not in (select (provider, payment_id, installment) from found.left_behind)
+),
+
+fees as (
     select
         provider, payment_id, installment, currency,
         min(record_id) as record_id, agreed(partner) as partner,
@@ -7,7 +15,7 @@ with fees as (
         min(coalesce(sale_date, event_date)) as sale_date, min(contract_version_id) as version,
         sum(fee) as expected, sum(reported_fee) as reported,
         count(reported_fee) = count(*) as is_all_reported
-    from silver.current_events
+    from events
     where is_counted and type = 'settlement' and fee_basis = 'contract'
         and (split_id is not null or reported_fee <> fee)
     group by provider, payment_id, installment, currency, coalesce(split_id, record_id)
@@ -20,14 +28,14 @@ wrong_fees as (
         'the fee reported, against that of ' || version as detail
     from fees
     -- A part that reports no fee may have borne what seems to be lacking.
-    where abs(reported - expected) > to_money($tolerance) and (reported > expected or is_all_reported)
+    where abs(reported - expected) > found.tolerance() and (reported > expected or is_all_reported)
 ),
 
 split_events as materialized (
     select
         record_id, split_id, provider, payment_id, installment, type, partner, currency,
         settlement_batch, event_date, sale_date, contract_version_id, amount, fee, reported_fee
-    from silver.current_events
+    from events
     where is_counted and split_id is not null
 ),
 
@@ -68,10 +76,10 @@ shares as (
 compared as (
     select
         shares.*, splits.* exclude (split_id),
-        abs(reported_gross - expected_gross) > to_money($tolerance) as gross_differs,
+        abs(reported_gross - expected_gross) > found.tolerance() as gross_differs,
         -- A partner may have borne any part of a fee above the contract's, which has its own audit.
         reported_net - expected_net not between
-            least(-excess_fee, 0) - to_money($tolerance) and greatest(-excess_fee, 0) + to_money($tolerance)
+            least(-excess_fee, 0) - found.tolerance() and greatest(-excess_fee, 0) + found.tolerance()
             as net_differs,
         excess_fee is not null and (split_base = 'net' or not gross_differs) as goes_by_net
     from shares

@@ -1,4 +1,5 @@
 -- One row is something amiss with an order, an invoice or a payment.
+create table found.findings as
 with uncovered as (
     select
         id, kind || '_without_' || target as finding, target, linked, due - linked as at_stake,
@@ -13,7 +14,7 @@ with uncovered as (
     where stands and (kind, target) <> ('payment', 'invoice')
         and case
             when at_most = 0 then coalesce(due > 0, kind = 'payment')
-            else due - at_most > to_money($tolerance) or (is_short and linked is null)
+            else due - at_most > found.tolerance() or (is_short and linked is null)
         end
 ),
 
@@ -33,7 +34,7 @@ exceeded as (
         'its links to ' || target || 's add up to more than the ' || kind as detail
     from claimed
     join found.documents using (id)
-    where stands and linked - ceiling > to_money($tolerance)
+    where stands and linked - ceiling > found.tolerance()
 ),
 
 of_cancelled as (
@@ -64,7 +65,7 @@ routes as (
         found.total_of(found.smaller(of_cancelled.amount, uninvoiced.amount)) as paid
     from of_cancelled
     join uninvoiced on uninvoiced.id = other
-    where coalesce(at_most > to_money($tolerance), true)
+    where coalesce(at_most > found.tolerance(), true)
     group by of_cancelled.id, other_kind, total
 ),
 
@@ -105,5 +106,4 @@ select
 from found.documents
 join findings using (id)
 left join neighbours using (id, finding, target)
-where coalesce(date >= (select max(starts_on) from registry.settings), true)
-order by finding, date, record_id, target
+where coalesce(date >= (select max(starts_on) from registry.settings), true);

@@ -1,4 +1,5 @@
--- One row of found.instalments is an instalment of a sale, and one of found.payments is a payment.
+-- One row of found.instalments is an instalment of a sale, or the parts that its settlement left
+-- behind. One of found.payments is a payment.
 
 -- Unlike `sum`, this is unknown if any part is.
 create macro found.total_of(value) as case when count(value) = count(*) then sum(value) end;
@@ -34,17 +35,35 @@ semi join (select * from silver.current_events where is_counted and is_reversal(
     using (provider, payment_id, installment, event_ref)
 where type in ('capture', 'cancellation');
 
-create view found.sale_events as
+create view found.standing_sales as
 select * from silver.current_events
 anti join found.fulfilled_forecasts using (record_id)
 where is_counted and (type in ('capture', 'cancellation', 'settlement') or is_reversal(type))
 union all
 select * from found.held_sales;
 
+-- One partner's part may settle, as when it is anticipated, while the others are still awaited.
+create table found.left_behind as
+with by_partner as materialized (
+    select record_id, provider, payment_id, installment, type, coalesce(partner, recipient) as owner
+    from found.standing_sales
+    where recipient is not null
+),
+settled as (select * from by_partner where type = 'settlement')
+select record_id, provider, payment_id, installment
+from by_partner
+semi join settled using (provider, payment_id, installment)
+anti join settled using (provider, payment_id, installment, owner)
+where type in ('capture', 'cancellation');
+
+create view found.sale_events as
+select *, record_id in (select record_id from found.left_behind) as is_left_behind
+from found.standing_sales;
+
 create table found.instalments as
 with summed as (
     select
-        provider, payment_id, installment,
+        provider, payment_id, installment, is_left_behind,
         min(record_id) as record_id,
         min(currency) as currency,
         min(currency) <> max(currency) as has_two_currencies,
@@ -61,7 +80,7 @@ with summed as (
         sum(case when type = 'cancellation' then amount else 0 end) as cancelled,
         -sum(case when is_reversal(type) then signed_gross(type, amount) else 0 end) as refunded
     from found.sale_events
-    group by provider, payment_id, installment
+    group by provider, payment_id, installment, is_left_behind
 )
 select
     * exclude (has_held_capture, has_held_settlement) replace (

@@ -21,7 +21,7 @@ join (
     select * from found.instalments
     anti join (select * from found.payments where is_withdrawn) using (provider, payment_id)
     where is_captured and not is_settled and coalesce(captured > cancelled, true)
-) as unsettled using (provider, payment_id, installment)
+) as unsettled using (provider, payment_id, installment, is_left_behind)
 where type in ('capture', 'cancellation');
 
 create table found.open_captures as
@@ -38,9 +38,8 @@ summed as (
         case when is_as_reported then partner end as partner,
         min(record_id) filter (type = 'capture') as record_id,
         min(currency) as currency,
-        min(settlement_batch) filter (type = 'capture') as settlement_batch,
         min(coalesce(sale_date, event_date)) filter (type = 'capture') as sale_date,
-        max(due_date) filter (type = 'capture') as due_date,
+        arg_min(due_date, (recipient, record_id)) filter (type = 'capture') as due_date,
         min(contract_version_id) filter (type = 'capture') as contract_version_id,
         min(method) as method,
         min(installments) as installments,
@@ -48,6 +47,7 @@ summed as (
         -- What is reported for the whole says nothing of the fee on what a cancellation leaves.
         case when bool_and(type = 'capture') then sum(reported_fee) end as reported_fee,
         bool_or(is_held) as is_held,
+        bool_or(is_left_behind and is_as_reported is null) as is_a_rest,
         count(distinct contract_version_id) filter (type = 'capture') > 1 as is_divided
     from found.open_events
     left join trusting using (provider, payment_id, installment)
@@ -55,9 +55,10 @@ summed as (
 )
 
 select
-    * exclude (is_held, is_divided) replace (case when not is_held then amount end as amount),
+    * exclude (is_held, is_divided, is_a_rest) replace (case when not is_held then amount end as amount),
     case
         when is_held then 'the capture is in quarantine'
+        when is_a_rest then 'its contract splits the whole instalment, and a part has settled'
         when is_divided then 'its parts are under different contracts'
     end as obstacle
 from summed

@@ -1,5 +1,9 @@
 """Saved replies through the whole pipeline."""
 
+from itertools import permutations
+
+import pytest
+
 from lastro import api
 from tests.books import PARTNERS, contract, line, plain
 from tests.provider_records import (
@@ -52,6 +56,51 @@ def test_a_payable_that_returns_with_another_id_or_amount_is_a_conflict(books):
     assert books.verdicts() == ["conflict"] * 4
 
 
+NAMINGS = {
+    "ch_1": {},
+    "77": {"charge_id": None, "gateway_id": 77},
+    "payable-pb_1": {"charge_id": ...},
+}
+
+
+@pytest.mark.parametrize("names", [*permutations(NAMINGS, 2), ("payable-pb_1", "77", "ch_1")])
+def test_a_payable_counts_once_however_its_copies_name_the_payment(books, names):
+    books.approve(terms("pagarme", shares="as_reported", fee_rate=None))
+    for name in names:
+        save(books, payable(anticipation_fee=300, **NAMINGS[name]))
+        books.run()
+        assert books.rows("expected") == {"2025-07-01/A": ("95.00",)}
+    assert books.verdicts() == ["counted"] * 2 + ["duplicate"] * 2 * (len(names) - 1)
+    best = min(names, key=list(NAMINGS).index)
+    assert books.query("select distinct payment_id from silver.current_events") == [(best,)]
+    step_by_step = books.standing_tables()
+    books.run(full=True)
+    assert books.standing_tables() == step_by_step
+
+
+def test_a_late_charge_id_joins_a_payable_to_its_refund_and_another_amount_conflicts(books):
+    books.approve(terms("pagarme", shares="as_reported", fee_rate=None))
+    refund = payable(id="pb_2", type="refund", amount=-1000, fee=0)
+    save(books, payable(charge_id=...), refund, payable(id="pb_3", charge_id=...))
+    books.run()
+    assert books.verdicts() == ["counted", "original_missing", "counted"]
+    save(books, payable(), payable(id="pb_3", charge_id="ch_3", amount=9000))
+    books.run()
+    assert books.verdicts() == ["counted", "counted", "conflict", "duplicate", "conflict"]
+    assert books.report("summary")["gross"] == "90.00"
+
+
+def test_a_refund_counts_once_though_only_a_later_copy_names_its_origin(books):
+    books.approve(terms("pagarme", shares="as_reported", fee_rate=None))
+    refund = payable(id="pb_2", type="refund", amount=-1000, fee=0)
+    save(books, payable(), refund)
+    books.run()
+    save(books, refund | {"originator_model": "refund", "originator_model_id": "rf_1"})
+    books.run()
+    assert books.verdicts() == ["counted", "counted", "duplicate"]
+    assert books.report("summary")["gross"] == "90.00"
+
+
 def test_asaas_payments_and_statement_count_each_cent_once(books):
     partners = PARTNERS.replace('"re_a"', '"issuer"')
     books.approve(terms("asaas", split_base="net"), partners=partners)
@@ -88,6 +137,21 @@ def test_split_and_unsplit_asaas_payments_need_no_typed_contract(books):
         "2025-07-01/issuer": ("156.80",),
         "2025-07-01/re_b": ("39.20",),
         "2025-07-20/issuer": ("-25.00",),
+    }
+
+
+def test_the_asaas_issuer_bears_a_whole_chargeback_of_a_split_payment_until_it_wins(books):
+    partners = PARTNERS.replace('"re_a"', '"issuer"')
+    books.approve(terms("asaas", shares="as_reported", fee_rate=None), partners=partners)
+    save(books, asaas_payment(split=[asaas_split()]))
+    won = asaas_row("CHARGEBACK_REVERSAL", "100", id="ftn_2", date="2025-07-25")
+    save(books, asaas_row("CHARGEBACK", "-100", date="2025-07-20"), won)
+    books.run()
+    assert books.rows("expected") == {
+        "2025-07-01/A": ("58.80",),
+        "2025-07-01/B": ("39.20",),
+        "2025-07-20/A": ("-100.00",),
+        "2025-07-25/A": ("100.00",),
     }
 
 

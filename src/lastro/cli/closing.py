@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lastro.cli.ledger_options import actor_named, parse_month
-from lastro.cli.options import ActingAs, AsJson, open_workspace
+from lastro.cli.options import ActingAs, AsJson, Reason, open_workspace
 from lastro.cli.output import print_json, print_table, progress, say, warn
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def _show_close(result: "CloseResult") -> None:
 def reopen(
     context: typer.Context,
     month: Month,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the audit trail.")],
+    reason: Reason,
     acting_as: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:

@@ -49,7 +49,9 @@ def close(
 ) -> CloseResult:
     """Run, and then freeze the month. The actor takes the `vouched` sources to be complete."""
     for source in vouched:
-        if not (source in workspace.settings.sources and workspace.settings.sources[source].expected):
+        if not (
+            source in workspace.settings.sources and workspace.settings.sources[source].expected
+        ):
             raise RefusedError(f"{source} is not a source with `expected = true` in lastro.toml")
     workspace.claim_database()
     with workspace.database.lock("closing", lambda: on_progress("Waiting for another close")):

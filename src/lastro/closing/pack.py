@@ -11,9 +11,11 @@ from lastro.formats.exports import to_json
 from lastro.formats.sheet_writing import Sheet, to_workbook
 from lastro.lake.engine import Row
 from lastro.lake.publications import table_folder
+from lastro.pipeline.contract_files import kept_tables
 from lastro.pipeline.originals import damage_to
 from lastro.registry.versions import stored_versions
 from lastro.review.months import MANIFEST, Closing, RowChange, hash_of_changes, month_name
+from lastro.review.verification import attachments
 from lastro.store.files import write_file
 
 
@@ -66,8 +68,7 @@ def _originals(published: Published) -> dict[str, str | None]:
     with published.workspace.database.read() as connection:
         for versions in stored_versions(connection).values():
             hashes |= {each.source_file: each.source_hash for each in versions if each.approver}
-    attached = (each.details for each in published.decisions if each.action == "attach")
-    return hashes | {details["file"]: details["sha256"] for details in attached}
+        return hashes | kept_tables(connection) | attachments(connection)
 
 
 def _table_files(published: Published) -> dict[str, str | None]:

@@ -62,7 +62,9 @@ def sheets_of(
         Sheet("matches", [*ROW_KEY, *_MATCH_COLUMNS.split()], matches),
         Sheet("cases", REPORTS["cases"].columns.split(), _cases(cases, month, decisions, previous)),
         Sheet("decisions", _DECISION_COLUMNS.split(), log),
-        Sheet("adjustments", months.ADJUSTMENT_COLUMNS, [months.adjustment(month, c) for c in late]),
+        Sheet(
+            "adjustments", months.ADJUSTMENT_COLUMNS, [months.adjustment(month, c) for c in late]
+        ),
         Sheet("tax position", _TAX_COLUMNS.split(), published.engine.rows(_TAX, last=last)),
         Sheet("loads", REPORTS["loads"].columns.split(), loads),
     ]

@@ -31,7 +31,9 @@ def explain_entry(
     """
     workspace.claim_database()
     journal = ledger.Ledger.of(workspace)
-    booked = ledger.find_entry(journal, fund, lot=lot, document=document, entry=entry, period=period)
+    booked = ledger.find_entry(
+        journal, fund, lot=lot, document=document, entry=entry, period=period
+    )
     found: Row = dict.fromkeys(("entry", "kind", "closing", "row", "before", "explanation"))
     found |= {"entry": vars(booked), "warnings": []}
     line = origin_of(workspace, booked)

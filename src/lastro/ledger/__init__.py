@@ -12,7 +12,16 @@ from lastro.ledger.corrections import Correction, dismiss, undo, void
 from lastro.ledger.executions import ImportSummary
 from lastro.ledger.importing import ImportResult, dry_run, import_file, import_result, read_upload
 from lastro.ledger.inbox import Inbox
-from lastro.ledger.journals import BookedEntry, JournalEntry, JournalFile, company_of, entries_from, find_entry, finish_journals, journal_files
+from lastro.ledger.journals import (
+    BookedEntry,
+    JournalEntry,
+    JournalFile,
+    company_of,
+    entries_from,
+    find_entry,
+    finish_journals,
+    journal_files,
+)
 from lastro.ledger.options import CompanyOptions, company_options, set_flags, set_periods
 from lastro.ledger.queries import (
     Balance,
@@ -35,21 +44,16 @@ from lastro.ledger.verification import count_originals, verify
 __all__ = [
     "AccountEntry",
     "Balance",
-    "Company",
     "BookedEntry",
-    "JournalEntry",
-    "JournalFile",
-    "company_of",
-    "entries_from",
-    "find_entry",
-    "finish_journals",
-    "journal_files",
+    "Company",
     "CompanyOptions",
     "Correction",
     "HistoryRow",
     "ImportResult",
     "ImportSummary",
     "Inbox",
+    "JournalEntry",
+    "JournalFile",
     "Ledger",
     "LotSummary",
     "Quota",
@@ -58,15 +62,20 @@ __all__ = [
     "Upload",
     "account_entries",
     "balances",
+    "company_of",
     "company_options",
     "count_originals",
     "dismiss",
     "dry_run",
+    "entries_from",
+    "find_entry",
+    "finish_journals",
     "history",
     "import_file",
     "import_report",
     "import_result",
     "imports",
+    "journal_files",
     "lots",
     "monthly_report",
     "original",

@@ -13,6 +13,7 @@ import typer
 from lastro import __version__
 from lastro.cli import (
     cases,
+    closing,
     collect,
     contracts,
     demo,
@@ -75,6 +76,9 @@ app.command()(collect.collect)
 app.command()(runs.run)
 app.command()(reports.report)
 app.command()(explain.explain)
+app.command()(closing.close)
+app.command()(closing.reopen)
+app.command()(closing.post)
 app.command()(files.inspect)
 app.command()(runs.verify)
 app.add_typer(contracts.app, name="contracts")

@@ -63,12 +63,15 @@ def post(workspace: Workspace, month: date, actor: Actor, *, dry_run: bool = Fal
     workspace.claim_database()
     accounts, journal = parse_account_map(workspace.settings.posting), ledger.Ledger.of(workspace)
     with workspace.database.lock("closing"):
-        closing, previous, changes = _closed(workspace, month, accounts)
+        closing, previous, changes = _closed(workspace, month)
+        _check_partners(workspace, accounts)
         if not dry_run:
             ledger.finish_journals(journal)
         books, currency = books_of(journal, accounts), workspace.settings.currency
         warnings = list(_left_out(books, changes, currency))
-        changes = [change for change in changes if change.place.currency == currency]
+        if previous != date.min and _is_behind(workspace, accounts, previous):
+            name = month_name(previous)
+            warnings.append(f"The books differ from {name}: see `lastro post {name} --dry-run`")
         drafts = _drafts(workspace, books, changes, previous, month)
         files = [
             (draft, file)
@@ -99,14 +102,26 @@ def post(workspace: Workspace, month: date, actor: Actor, *, dry_run: bool = Fal
     return Posting(month_name(month), status, posted, totals, warnings)
 
 
-def _closed(
-    workspace: Workspace, month: date, accounts: AccountMap
-) -> tuple[Closing, date, list[RowChange]]:
-    """The month's close, the closed month before it, and the rows that it froze."""
+def _check_partners(workspace: Workspace, accounts: AccountMap) -> None:
     with workspace.database.read() as connection:
         partners = {version.terms.id for version in stored_partners(connection)}
-        for partner in accounts.partners.keys() - partners:
-            raise accounts.partners[partner].error(None, f"there is no partner {partner}")
+    for partner in sorted(accounts.partners.keys() - partners):
+        raise accounts.partners[partner].error(None, f"there is no partner {partner}")
+
+
+def _is_behind(workspace: Workspace, accounts: AccountMap, month: date) -> bool:
+    """Whether posting the month would change the books, or be refused."""
+    _, previous, changes = _closed(workspace, month)
+    books = books_of(ledger.Ledger.of(workspace), accounts)
+    try:
+        return any(draft.entries for draft in _drafts(workspace, books, changes, previous, month))
+    except RefusedError:
+        return True
+
+
+def _closed(workspace: Workspace, month: date) -> tuple[Closing, date, list[RowChange]]:
+    """The month's close, the closed month before it, and the rows that it froze."""
+    with workspace.database.read() as connection:
         previous = date.min
         for closing in months.standing(months.closing_log(connection)):
             if closing.month == month:
@@ -125,6 +140,7 @@ def _drafts(
     previous: date,
     month: date,
 ) -> list[_Draft]:
+    changes = [each for each in changes if each.place.currency == workspace.settings.currency]
     wanted: dict[str, Moves] = {name: each.moves(changes) for name, each in books.items()}
     histories = {}
     # A month that was posted, reopened and then passed over is corrected by the one that follows.

@@ -148,7 +148,7 @@ def _months(request: Request) -> Iterator[Row]:
     past, zone = history(request.published), request.published.settings.timezone
     for month, closing, changes in _periods(past):
         own, late = split(month, (c for c in changes if c.place.currency == request.currency))
-        adjusted = totals(late)
+        adjusted = totals(late) if late else dict.fromkeys(TOTALS, ZERO)
         yield {
             "month": month_name(month),
             "first_day": month,

@@ -88,10 +88,10 @@ def journal_files(
         lines: list[str] = []
         owners = []
         for position, entry in enumerate(entries[start : start + size], start):
-            both = [(entry.debit, entry.credit)]
-            for sides in [(entry.debit, ""), ("", entry.credit)] if is_one_sided else both:
+            halves = [entry._replace(credit=""), entry._replace(debit="")]
+            for part in halves if is_one_sided else [entry]:
                 number = len(lines) + 1
-                line = IplLine(number, day, lot, ONLY_CODE, str(number), *sides, *entry[2:])
+                line = IplLine(number, day, lot, ONLY_CODE, str(number), *part)
                 lines.append(_written(company, line))
                 owners.append(position)
         ct32 = f"{name.fund};{company.empresa};{company.filial}\n".encode()

@@ -15,7 +15,7 @@ FORMAT_VERSION = 1
 
 POSTING_EXAMPLE = """\
 [posting]
-company = "0001/0001"  # keeps a payable for every partner. Leave it out to post only to `books`
+company = "0001/0001"  # one company, with a payable to each partner
 history = "0001"
 [posting.accounts]
 receivable = "1.1.3"
@@ -27,10 +27,13 @@ fees = "4.1"
 tax_withheld = "1.1.4"
 provision = "4.2"
 provision_liability = "2.1.2"
-[posting.partners.A]  # optional: a partner's own books, or accounts of its own
-books = "0001/0001"
+# For each partner that has books here, with or without `company`:
+# [posting.partners.A]
+# books = "0002/0001"
 """
-_POSTING_COMMENT = "".join(f"# {line}\n" for line in POSTING_EXAMPLE.splitlines())
+_POSTING_COMMENT = "".join(
+    f"# {line.removeprefix('# ')}\n" for line in POSTING_EXAMPLE.splitlines()
+)
 
 TEMPLATE = f"""\
 # A Lastro workspace. The values in comments are the defaults, or examples.

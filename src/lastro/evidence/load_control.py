@@ -137,9 +137,4 @@ def caveats(published: Published) -> Iterator[str]:
     last_attempt = {load.received_as: load.status for load in loads}
     if failed := sum(status == "failed" for status in last_attempt.values()):
         yield f"{failed:,} file(s) could not be read: see `lastro report loads`"
-    [free] = published.engine.rows(
-        "select sum(records) as n from silver.event_totals where fee_basis = 'not_stated'"
-    )
-    if free["n"]:
-        yield f"{free['n']:,} settlement(s) bear no fee: neither they nor their contract state one"
     yield from doubts(published)

@@ -61,11 +61,12 @@ def test_the_six_documented_commands_each_name_the_next(lastro):
     nexts = ("ingest", "contracts draft", "contracts approve --all", "lastro run")
     assert all(words in each.out for words, each in zip(nexts, said, strict=False))
     assert 'accounts = ["341/1/100"]  # CHECK: 2 credit(s)' in said[2].out
+    assert 'wording = "PAGAR.ME"' in said[2].out
     assert rows(lastro) == {
         "sett_1/re_a": ("58.00", "58.00", "reconciled"),
         "sett_1/re_b": ("40.00", None, "awaiting_statement"),
         "sett_2/re_a": ("116.00", "112.33", "difference"),
-        "sett_3/re_a": ("69.00", None, "unmatched"),
+        "sett_3/re_a": ("69.00", "69.00", "reconciled"),
         "sett_10/re_a": ("49.00", "0.00", "missing_credit"),
     }
 

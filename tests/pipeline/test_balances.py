@@ -3,6 +3,7 @@
 import pytest
 
 from lastro import api
+from lastro.registry.listing import list_registry
 from tests.books import PARTNERS, contract, days_of, event, line, payer
 
 SOLE = contract(shares={"A": "100%"}, fee_rate="0%")
@@ -171,3 +172,13 @@ def test_an_operators_debit_confirms_a_partner_that_it_pays(books):
 def test_a_faulty_policy_is_refused_with_its_place(books, text, cause):
     with pytest.raises(api.InputError, match=cause):
         books.draft(text)
+
+
+def test_a_table_of_partners_says_how_each_is_confirmed(books):
+    table = "Parceiro;Nome;Confirmação;Pago por\nA;Ah;provedor;\nB;Bê;;A\n"
+    api.import_contracts(books.workspace, books.write(table, "parceiros.csv"), api.Actor("author"))
+    listed = list_registry(books.workspace)["partners"]
+    assert [(p["confirmation"], p["paid_by"]) for p in listed] == [
+        ("provider", None),
+        ("bank", "A"),
+    ]

@@ -1,11 +1,14 @@
 """Payer rules, composition tables and a person's links. Each test is one run of many days."""
 
+from datetime import date
 from decimal import Decimal
+from random import Random
 
 import pytest
 
 from lastro import api
 from lastro.closing import linking
+from lastro.core.business_days import next_business_day
 from tests.books import PARTNERS, contract, days_of, event, line, payer
 
 SOLE = contract(shares={"A": "100%"}, fee_rate="0%")
@@ -229,3 +232,38 @@ def test_suggestions_are_ranked_and_confirming_one_can_draft_a_rule(books, lastr
     lastro(*here, "contracts", "approve", "--all", "--as", "director")
     books.run()
     assert [key for key, end in outcomes(books).items() if "reconciled" not in end] == ["B2/A"]
+
+
+def shared_out(rows, credits):
+    """The payer rule in plain Python: cents by batch, and the credits' cents that are left."""
+    paid, credits = {}, list(credits)
+    for name in sorted(rows):
+        if rows[name] in credits:
+            paid[name] = rows[name]
+            credits.remove(rows[name])
+    others, left = sorted(rows.keys() - paid.keys()), sum(credits)
+    for name in others:
+        paid[name] = left if name == others[-1] else min(left, rows[name])
+        left -= paid[name]
+    return {name: cents for name, cents in paid.items() if cents}, left
+
+
+def test_payer_rules_agree_with_plain_arithmetic_on_random_days(books):
+    random, day = Random(5), date(2026, 1, 1)
+    events, lines, paid, left = [], [], {}, 0
+    for _ in range(300):
+        day = next_business_day(day)
+        rows = {f"{day}/{n}": random.randint(1, 6) for n in range(random.randint(0, 4))}
+        credits = [random.randint(1, 8) for _ in range(random.randint(0, 4))]
+        events += [batch(name, f"0.0{cents}", str(day)) for name, cents in rows.items()]
+        lines += [credit(f"0.0{cents}", day) for cents in credits]
+        paid, left = paid | shared_out(rows, credits)[0], left + shared_out(rows, credits)[1]
+    random.shuffle(events)
+    random.shuffle(lines)
+    books.approve(SOLE, payer("PAGAR.ME"))
+    books.send(*events)
+    books.bank(*lines)
+    books.run()
+    matched = "select settlement_batch, to_cents(sum(amount)) from gold.matches group by all"
+    assert dict(books.query(matched)) == paid
+    assert books.query("select to_cents(sum(amount)) from gold.unmatched_credits") == [(left,)]

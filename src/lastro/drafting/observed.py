@@ -1,9 +1,11 @@
 """What the quarantine shows to be missing from the registry."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lastro.evidence.published import Published
-from lastro.lake.engine import Row, literal
+from lastro.formats.policies import parse_wording
+from lastro.lake.engine import Engine, Row, literal
 
 # A feed that names no recipient is one account's own, and its partner takes the provider's name.
 _UNCLAIMED = """
@@ -73,6 +75,19 @@ _FREE_ACCOUNTS = """
     select account from registry.accounts
     order by account
 """
+_UNRULED_PROVIDERS = """
+    select provider from silver.event_totals where provider is not null
+    except
+    select provider from registry.payer_rules
+    order by provider
+"""
+_CREDITS_THAT_SAY = """
+    select count(*) as credits from gold.unmatched_credits
+    where contains(words_apart(description), words_apart($wording))
+        or contains(words_joined(description), words_joined($wording))
+"""
+# Pix is in the text of any payer's transfer.
+_WORDINGS = {"pagarme": "PAGAR.ME", "mercadopago": "MERCADO PAGO", "pix": ""}
 _LEFT_OUT = "select count(*) as events from silver.current_events where verdict = 'rejected'"
 
 
@@ -85,6 +100,7 @@ class Seen:
     likely_accounts: dict[str, Row]
     free_accounts: list[str]
     quarantined: int
+    payers: list[Row]
 
 
 def missing_terms(published: Published) -> Seen:
@@ -96,4 +112,17 @@ def missing_terms(published: Published) -> Seen:
         {row["payee"]: row for row in engine.rows(_LIKELY_ACCOUNTS)},
         [row["account"] for row in engine.rows(_FREE_ACCOUNTS)],
         engine.rows(_LEFT_OUT)[0]["events"],
+        list(_named_payers(engine)),
     )
+
+
+def _named_payers(engine: Engine) -> Iterator[Row]:
+    """The providers with no payer rule whose name is in credits that match nothing."""
+    for row in engine.rows(_UNRULED_PROVIDERS):
+        try:
+            wording = parse_wording(_WORDINGS.get(row["provider"], row["provider"].upper()))
+        except ValueError:
+            continue
+        [found] = engine.rows(_CREDITS_THAT_SAY, wording=wording)
+        if found["credits"]:
+            yield row | found | {"wording": wording}

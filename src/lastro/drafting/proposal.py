@@ -6,13 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lastro.core.contracts import Partner
+from lastro.core.policies import PayerRule
 from lastro.drafting.observed import Seen, missing_terms
 from lastro.evidence.published import open_published
 from lastro.lake.engine import Row
 from lastro.pipeline.runner import run
 from lastro.registry.audit import Actor
 from lastro.registry.drafts import LIVE, import_contracts
-from lastro.registry.versions import stored_contracts, stored_partners
+from lastro.registry.versions import (
+    stored_contracts,
+    stored_partners,
+    stored_policies,
+    stored_versions,
+)
 from lastro.store.files import write_file
 from lastro.store.workspace import Workspace
 
@@ -33,36 +39,42 @@ class Proposal:
     contracts: list[str]
     waiting: list[str]
     quarantined: int
+    policies: list[str]
 
 
 def draft_contracts(
     workspace: Workspace, *, on_progress: Callable[[str], None] = lambda _: None
 ) -> Proposal:
-    """Run, then draft the partners, accounts and contracts that the records call for."""
+    """Run, then draft the partners, accounts, contracts and payer rules that are missing."""
     run(workspace, on_progress=on_progress)
     with open_published(workspace) as published:
         seen = missing_terms(published)
     with workspace.database.read() as connection:
         partners = {v.terms.id: v.terms for v in stored_partners(connection) if v.status in LIVE}
         known_contracts = {v.terms.id for v in stored_contracts(connection) if v.status in LIVE}
+        rules = [v.terms for v in stored_policies(connection) if v.status in LIVE]
+    ruled = {rule.provider for rule in rules if isinstance(rule, PayerRule)}
     owners = {name: partner.id for partner in partners.values() for name in partner.recipients}
     texts = _partners(seen, list(partners.values()))
     texts += [_contract(f, owners) for f in seen.feeds if f["contract"] not in known_contracts]
+    texts += [_payer(payer) for payer in seen.payers if payer["provider"] not in ruled]
     if not texts:
-        return Proposal(None, [], [], _waiting(workspace), seen.quarantined)
+        return Proposal(None, [], [], _waiting(workspace), seen.quarantined, [])
 
     number = 1
     while (file := workspace.root / "drafts" / f"contracts-{number}.toml").exists():
         number += 1
     write_file(file, "\n".join(texts).encode())
     found = import_contracts(workspace, file, AUTHOR)
-    return Proposal(file, found.partners, found.contracts, _waiting(workspace), seen.quarantined)
+    return Proposal(
+        file, found.partners, found.contracts, _waiting(workspace), seen.quarantined, found.policies
+    )
 
 
 def _waiting(workspace: Workspace) -> list[str]:
     with workspace.database.read() as connection:
-        partners = [v.id for v in stored_partners(connection) if v.status == "draft"]
-        return partners + [v.id for v in stored_contracts(connection) if v.status == "draft"]
+        stored = stored_versions(connection).values()
+    return [version.id for versions in stored for version in versions if version.status == "draft"]
 
 
 def _quoted(text: str) -> str:
@@ -118,6 +130,14 @@ def _partner(partner: Partner, accounts: str) -> str:
     if partner.recipients:
         lines.append(f"recipients = [{', '.join(map(_quoted, partner.recipients))}]")
     return "\n".join([*lines, f"accounts = {accounts}\n"])
+
+
+def _payer(payer: Row) -> str:
+    return (
+        f"[[payers]]  # CHECK: {payer['credits']:,} credit(s) say this. No other payer may\n"
+        f"provider = {_quoted(payer['provider'])}\n"
+        f"wording = {_quoted(payer['wording'])}\n"
+    )
 
 
 def _contract(feed: Row, owners: dict[str, str]) -> str:

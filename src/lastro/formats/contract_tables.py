@@ -19,7 +19,7 @@ from lastro.formats.tables import Layout, Row, Table, open_table
 from lastro.formats.text import declared_encoding, fold_name, read_bytes
 from lastro.formats.workbooks import TypedCell, is_workbook
 
-_PARTNER_KEYS = ("name", "cnpj", "accounts", "recipients")
+_PARTNER_KEYS = ("name", "cnpj", "accounts", "recipients", "confirmation", "paid_by")
 _CONTRACT_KEYS = (
     *("valid_to", "currency", "reference_date", "fee_rate", "fee_fixed", "residual"),
     *("refund_returns_fee", "corrects", "split_base", "accepted_fees"),
@@ -41,6 +41,8 @@ _ALIASES = names_of(
     cnpj="cpf_cnpj cnpj_cpf",
     accounts="conta contas conta_bancaria",
     recipients="recebedor recebedores",
+    confirmation="confirmacao",
+    paid_by="pago_por",
     currency="moeda",
     reference_date="data_de_referencia",
     fee_rate="taxa tarifa",
@@ -80,6 +82,7 @@ _LAYOUTS = (
 _YES_OR_NO = names_of(true="true yes y sim s verdadeiro 1", false="false no n nao falso 0")
 _CHOICES = {
     "reference_date": names_of(sale="venda", contracting="contratacao", event="evento"),
+    "confirmation": names_of(bank="banco", provider="provedor"),
     "split_base": names_of(gross="bruto", net="liquido"),
 }
 _BARE_NUMBER = re.compile(r"[0-9]{1,3}([.,][0-9]+)?")

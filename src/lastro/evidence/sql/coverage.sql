@@ -56,6 +56,7 @@ with wants as (
     ) as targets (kind, target) using (kind)
     where (kind = 'order' or stands)
         and (target <> 'invoice' or exists (from found.invoices))
+        and (kind <> 'payment' or target = 'order' or exists (from found.invoices where not stands))
         and (target <> 'order' or exists (from silver.orders))
 ),
 
@@ -95,13 +96,28 @@ offers as materialized (
     where other_stands
 ),
 
--- What already went to one of the hub's documents directly is not there to be had again.
+-- What already went to one of the hub's documents directly is not there to be had again. It is
+-- looked for from the end with fewer links, since one invoice may have a whole month's orders.
+degrees as materialized (select id, count(*) as degree from found.edges group by id),
+
+ties as materialized (
+    select edges.id as hub, other as member, of_hub.degree <= of_member.degree as starts_at_hub
+    from (select * from found.edges semi join offers using (id)) as edges
+    join degrees as of_hub on of_hub.id = edges.id
+    join degrees as of_member on of_member.id = other
+),
+
+corners as (
+    select hub, member, other from ties join offers on offers.id = hub where starts_at_hub
+    union all
+    select hub, member, other from ties join found.edges on edges.id = member where not starts_at_hub
+),
+
 taken as (
-    select offers.id, offers.other, found.total_of(own.amount) as amount, sum(own.amount) as at_least
-    from found.edges as own
-    join offers on offers.other = own.other
-    semi join found.edges as ties on ties.id = offers.id and ties.other = own.id
-    group by offers.id, offers.other
+    select hub as id, own.other, found.total_of(own.amount) as amount, sum(own.amount) as at_least
+    from corners
+    join found.edges as own on own.id = member and own.other = corners.other
+    group by hub, own.other
 ),
 
 supply as (

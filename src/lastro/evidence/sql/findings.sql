@@ -5,8 +5,8 @@ with uncovered as (
         id, kind || '_without_' || target as finding, target, linked, due - linked as at_stake,
         case
             when at_most = 0 then 'it has no ' || target
-            when linked is null then 'it is not covered in full, or shares too little with '
-                || 'another ' || kind || ': the sources do not say how much is left'
+            when linked is null then 'the ' || target || 's that it shares or names fall short, '
+                || 'and no source says what is left of this ' || kind
             else 'its ' || target || 's cover only a part'
         end as detail
     from found.coverage

@@ -31,10 +31,9 @@ with joined as (
         orders.id as order_node, invoices.record_id as invoice_node,
         payments.record_id as payment_node,
         orders.record_id is not null as has_order, is_cancelled,
-        invoices.status, invoices.stands is not false as stands,
+        invoices.number, invoices.status, invoices.stands is not false as stands,
         invoices.amount as invoiced, payments.amount as paid,
         payments.amount < payments.charged as is_reduced,
-        coalesce(first_order <> last_order, false) as has_several_orders,
         least(stated.currency, orders.currency, invoices.currency, payments.currency)
             <> greatest(stated.currency, orders.currency, invoices.currency, payments.currency)
             as has_two_currencies,
@@ -103,10 +102,10 @@ judged as (
         *,
         case
             when invoice_id is not null and invoice_node is null
-                then 'no one sales invoice is known as ' || invoice_id
+                then 'it names no sales invoice that was received, or several'
             when payment_id is not null and payment_node is null
-                then 'no one payment is known as ' || payment_id
-            when not stands then 'the invoice ' || invoice_id || ' is ' || status
+                then 'the payment ' || payment_id || ' was not received, or several providers have it'
+            when not stands then 'the invoice ' || coalesce(number, invoice_id) || ' is ' || status
             when has_two_currencies then 'the link joins two currencies'
             when paid = 0 and is_reduced then 'the payment ' || payment_id || ' was cancelled or given back'
         end as objection

@@ -75,8 +75,8 @@ EVENTS = [
     paid("shared", order_id=None),
     paid("shared", order_id=None, provider="other"),
 ]
-USUAL = """ahead whole split one-capture part twice withdrawn refunded basket-1 held dollars void reissued
-    short by-invoice by-payment over shared"""
+USUAL = """ahead whole split one-capture part twice withdrawn refunded basket-1 held dollars void
+    reissued short by-invoice by-payment over shared"""
 ORDERS = [
     *((name, "100.00", "pago") for name in USUAL.split()),
     ("bare", "100.00", "pago"),

@@ -27,8 +27,8 @@ _NAMED_ORDERS = """
 """
 _ORDERS = """
     select
-        record_id, order_id, order_date as date, currency, amount, status, customer, verdict, reason,
-        detail
+        record_id, order_id, order_date as date, currency, amount, status, customer, verdict,
+        reason, detail
     from silver.orders
     semi join found.trail using (order_id)
     where is_current or verdict = 'rejected'
@@ -41,6 +41,7 @@ _INVOICES = """
     from silver.invoices
     semi join found.trail using (invoice_id)
     where type = 'invoice' and verdict <> 'duplicate' and not is_test
+        and (status is not null or verdict = 'rejected')
     order by date, record_id
 """
 _PAYMENTS = """
@@ -89,7 +90,8 @@ _EVENTS = """
         reason, detail
     from silver.current_events as events
     semi join found.trail
-        on trail.payment_id = events.payment_id and trail.provider is not distinct from events.provider
+        on trail.payment_id = events.payment_id
+        and trail.provider is not distinct from events.provider
     order by provider, payment_id, installment, event_date, record_id
 """
 _ALLOCATIONS = """

@@ -9,7 +9,8 @@ with own as (
 sales as (
     select *, case when verdict = 'accepted' then total end as amount
     from silver.invoices
-    where type = 'invoice' and verdict <> 'duplicate' and invoice_id is not null and not is_test
+    where type = 'invoice' and invoice_id is not null and not is_test
+        and (status is not null or verdict = 'rejected') and verdict <> 'duplicate'
         and direction is distinct from 'inbound'
         and coalesce(purpose, '') not in ('return', 'credit_note', 'adjustment')
         -- A supplier's invoice is outbound too, for the supplier.

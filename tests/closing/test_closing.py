@@ -9,12 +9,13 @@ import sqlalchemy as sa
 from python_calamine import CalamineWorkbook
 
 from lastro import api
+from lastro.closing.tracing import explain_entry
 from lastro.collect.tables import collector_cursors
 from lastro.formats import sheet_writing
 from lastro.registry import audit
 from lastro.review.months import pack_problems
 from tests.books import contract, days_of, event, line
-from tests.closing.months import Months, killed_at_commit
+from tests.closing.months import FOR_ALL, Months, killed_at_commit, posting_settings
 
 AUGUST = {"payment_id": "P8", "settlement_batch": "B8", "event_date": "2026-08-03"}
 
@@ -107,7 +108,7 @@ def test_an_expected_source_must_reach_the_months_end(months):
     ]
 
 
-def test_the_pack_holds_the_month_and_the_hashes_of_all_that_it_rests_on(any_workspace, tmp_path):
+def test_a_month_is_packed_with_its_hashes_and_posted_on_any_database(any_workspace, tmp_path):
     months, root = Months(any_workspace, tmp_path / "inbox"), any_workspace.root
     months.approve(contract(), contract("K2", currency="USD", shares={"A": "100%"}))
     dollars = event(payment_id="P2", contract_id="K2", currency="USD")
@@ -150,7 +151,14 @@ def test_the_pack_holds_the_month_and_the_hashes_of_all_that_it_rests_on(any_wor
     for name, sha256 in (manifest["originals"] | manifest["publication_files"]).items():
         assert hashlib.sha256((root / name).read_bytes()).hexdigest() == sha256
     assert list(pack_problems(any_workspace)) == []
-    for table in ("closings", "closed_rows"):
+
+    months.set_up(FOR_ALL)
+    months.configure(posting_settings(FOR_ALL))
+    assert months.post(7)["warnings"] == ["Rows in USD are not posted: the books are in BRL"]
+    assert months.balances(FOR_ALL) == {"bank": "97.20", "suspense": "0.80", "payable": "-98.00"}
+    assert months.post(7)["status"] == "unchanged"
+    assert explain_entry(any_workspace, fund=FOR_ALL, lot="1", entry="1")["kind"] == "gross"
+    for table in ("closings", "closed_rows", "postings", "posted_lines"):
         with (
             pytest.raises(sa.exc.IntegrityError, match="append-only"),
             any_workspace.database.write() as connection,

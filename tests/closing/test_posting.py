@@ -18,7 +18,6 @@ from tests.closing.months import (
     CHART,
     FOR_ALL,
     OWN_BOOKS,
-    Months,
     killed_at_commit,
     posting_settings,
 )
@@ -39,9 +38,8 @@ def daily_file(months, day, lot):
     return ledger.import_file(months.ledger, upload, ACTOR)
 
 
-def test_the_worked_example_reaches_the_books_in_both_modes(any_workspace, tmp_path, lastro):
-    months = Months(any_workspace, tmp_path / "inbox")
-    run_worked_example(any_workspace, lambda _: None)
+def test_the_worked_example_reaches_the_books_in_both_modes(months, lastro):
+    run_worked_example(months.workspace, lambda _: None)
     months.set_up(FOR_ALL, *OWN_BOOKS.values())
     months.decide("accept")
     for month in (7, 8, 9, 10):
@@ -72,7 +70,7 @@ def test_the_worked_example_reaches_the_books_in_both_modes(any_workspace, tmp_p
     }
 
     def command(*arguments, **options):
-        return lastro("-w", any_workspace.root, *arguments, **options)
+        return lastro("-w", months.workspace.root, *arguments, **options)
 
     imports = ledger.imports(months.ledger, None)
     assert command("post", "2026-10", "--json").json["status"] == "unchanged"

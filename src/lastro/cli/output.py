@@ -75,7 +75,7 @@ def print_table(rows: Sequence[Record], columns: Sequence[str], *, title: str = 
     console = Console(highlight=False)
     console.width = max(console.width if console.is_terminal else 160, narrowest)
     with console.capture() as captured:
-        console.print(table)
+        console.print(table, crop=False)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 

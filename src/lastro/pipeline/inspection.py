@@ -79,6 +79,7 @@ def inspect_file(
     with tempfile.TemporaryDirectory() as folder, pipeline_engine() as engine:
         staged = stage(engine, load, reading, Path(folder, "staged"))
         engine.load("work.loads", model("work.loads").columns, control_rows([load], [], []))
+        show_files(engine, "registry.overruled", "registry.overruled", [])
         if reading.kind == EVENTS:
             show_files(engine, "changes.provider_events", BRONZE[EVENTS], staged.files)
             show_files(engine, "previous.provider_events", BRONZE[EVENTS], [])

@@ -48,18 +48,52 @@ create macro detail_of(problem) as substr(problem, instr(problem, ':') + 1);
 
 create macro is_reversal(type) as type in ('refund', 'chargeback', 'chargeback_reversal');
 
+-- Overruling a winner frees all that it beat, so a split comes back whole when one part is picked.
+create macro picks_that_hold(overruled) as table
+    select * from query_table(overruled)
+    where winner_id not in (select record_id from query_table(overruled));
+
 -- Verdicts on things that a source sends again whenever they change, such as orders.
 -- `identity` names the thing. `fixed` may not change, `state` may, and `rescued_data` tells the
 -- rows of one file apart. The latest stands: by `stamp` if every copy has one, else by arrival.
+-- A copy that a person overruled has a `winner_id`.
 create macro latest_stands(records) as table
-    with sound as (
+    with copies_given as (
+        select * from query_table(records) where problem is null
+    ),
+    rulings as (
+        select
+            lost.*, won.fixed <> lost.fixed as is_another_thing,
+            (won.state, won.rescued_data) as winning_row
+        from copies_given as lost
+        join copies_given as won on won.record_id = lost.winner_id
+    ),
+    -- The next export repeats a conflict that was decided. Alone, an overruled state is news.
+    repeats as (
+        select sent.record_id, min(rulings.record_id) as repeated_id
+        from copies_given as sent
+        join rulings
+            on rulings.identity = sent.identity
+            and rulings.fixed = sent.fixed
+            and rulings.state = sent.state
+        left join copies_given as beside
+            on beside.identity = sent.identity and beside.batch_id = sent.batch_id
+            and beside.stamp is not distinct from sent.stamp
+            and (beside.state, beside.rescued_data) = winning_row
+        where sent.winner_id is null and (is_another_thing or (
+            beside.record_id is not null and (sent.state, sent.rescued_data) <> winning_row
+            and sent.rescued_data is not distinct from rulings.rescued_data
+        ))
+        group by sent.record_id
+    ),
+    sound as (
         select
             record_id, batch_id, identity, fixed, state, rescued_data,
             case when count(stamp) over thing = count(*) over thing then stamp end as stamp,
             min(fixed) over thing <> max(fixed) over thing as is_another_thing,
             count(distinct (state, rescued_data)) over file > 1 as is_in_doubt
-        from query_table(records) as given
-        where problem is null
+        from copies_given
+        where winner_id is null and record_id not in (select record_id from repeats)
         window thing as (partition by identity), file as (partition by identity, batch_id, stamp)
     ),
     ordered as (
@@ -85,6 +119,8 @@ create macro latest_stands(records) as table
             end as conflict
         from ordered
         window history as (partition by identity order by stamp, record_id)
+        union all
+        select record_id, true, repeated_id, false, null from repeats
     )
     select
         given.*,
@@ -93,10 +129,10 @@ create macro latest_stands(records) as table
             when is_repeat then 'duplicate'
             else 'accepted'
         end as verdict,
-        verdict = 'accepted' and is_last as is_current,
+        verdict = 'accepted' and winner_id is null and is_last as is_current,
         reason_of(coalesce(problem, conflict)) as reason,
         detail_of(coalesce(problem, conflict)) as detail,
-        case when verdict = 'duplicate' then repeated_id end as related_record_id
+        case when verdict = 'duplicate' then repeated_id else winner_id end as related_record_id
     from query_table(records) as given
     left join judged using (record_id);
 

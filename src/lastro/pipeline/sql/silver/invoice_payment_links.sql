@@ -12,7 +12,9 @@ create table silver.invoice_payment_links (
 );
 
 with accepted as (
-    select * from silver.invoices where verdict = 'accepted'
+    select *
+    from silver.invoices
+    where verdict = 'accepted' and (type <> 'invoice' or status is not null)
 ),
 
 standing as (

@@ -36,11 +36,11 @@ create table silver.invoices (
     protocol text,
     event_code text,
     undoes text,  -- the protocol of an event that this one cancels
-    status text,  -- of an invoice, by all the documents received
+    status text,  -- of an invoice, by all the documents received. Null if it does not count
     verdict text,  -- accepted, duplicate or rejected
     reason text,
     detail text,
-    related_record_id bigint  -- the document that it repeats or conflicts with
+    related_record_id bigint  -- the document that it repeats, conflicts with or lost to
 );
 
 with typed as (
@@ -83,11 +83,22 @@ compared as (
     where problem is null
 ),
 
+ruled as (
+    select first_alike, min(winner_id) as winner_id
+    from compared
+    join picks_that_hold('registry.overruled') using (record_id)
+    group by first_alike
+),
+
+believed as (
+    select * from compared where first_alike not in (select first_alike from ruled)
+),
+
 contents as (
     select
         first_alike, invoice_id, is_test,
         bool_or(state not in ('unconfirmed', 'refused')) as is_confirmed
-    from compared
+    from believed
     where type = 'invoice'
     group by first_alike, invoice_id, is_test
 ),
@@ -102,10 +113,10 @@ conflicts as (
 ),
 
 signs as (
-    select invoice_id, is_test, type, state, date from compared
+    select invoice_id, is_test, type, state, date from believed
     union all
     select replaces, is_test, 'invoice', 'replaced', date
-    from compared
+    from believed
     where replaces is not null and state in ('authorised', 'cancelled', 'replaced')
 ),
 
@@ -134,14 +145,15 @@ judged as (
     select
         typed.* exclude (problem),
         nullif(compared.first_alike, typed.record_id) as repeats,
-        rival,
+        coalesce(rival, winner_id) as rival,
         coalesce(typed.problem, case
-            when rival is not null and repeats is null
+            when conflicts.rival is not null and repeats is null
             then 'conflict:another invoice has the same key and other values'
         end) as fault
     from typed
     left join compared on compared.record_id = typed.record_id
     left join conflicts on conflicts.first_alike = compared.first_alike
+    left join ruled on ruled.first_alike = compared.first_alike
 )
 
 select

@@ -13,7 +13,7 @@ create table silver.links (
     is_current boolean,  -- accepted, and not replaced by a later copy
     reason text,
     detail text,
-    related_record_id bigint  -- the record that it repeats
+    related_record_id bigint  -- the record that it repeats, or that a person picked over it
 );
 
 with typed as (
@@ -56,6 +56,7 @@ copies as (
         amount as state,
         cast(null as timestamp) as stamp
     from typed
+    left join picks_that_hold('registry.overruled') using (record_id)
 )
 
 select

@@ -16,7 +16,7 @@ create table silver.orders (
     is_current boolean,  -- accepted, and not replaced by a later copy
     reason text,
     detail text,
-    related_record_id bigint  -- the record that it repeats
+    related_record_id bigint  -- the record that it repeats, or that a person picked over it
 );
 
 with typed as (
@@ -53,6 +53,7 @@ copies as (
         (amount, lower(status), customer, customer_tax_id, contract_id, description) as state,
         try_cast(updated_at as timestamp) as stamp
     from typed
+    left join picks_that_hold('registry.overruled') using (record_id)
 )
 
 select

@@ -6,9 +6,13 @@ with crowded as (
     from work.records
     group by crowd
     having count(*) > 1
+    union all
+    select hash(family, installment, type, recipient)
+    from work.records
+    where record_id in (select record_id from picks_that_hold('registry.overruled'))
 ),
 
-rivals as (
+in_a_crowd as (
     select
         record_id, version, fingerprint, observed_at,
         min(record_id) over (
@@ -26,6 +30,20 @@ rivals as (
     from work.records
     where hash(family, installment, type, recipient) in (select crowd from crowded)
         and problem is null
+),
+
+ruled as (
+    select
+        in_a_crowd.*,
+        min(winner_id) over alike as winner_id,
+        min(in_a_crowd.record_id) over alike as first_copy
+    from in_a_crowd
+    left join picks_that_hold('registry.overruled') as overruled on overruled.record_id = in_a_crowd.record_id
+    window alike as (partition by content_id, version)
+),
+
+rivals as (
+    select * from ruled where winner_id is null
 ),
 
 -- A record with no version gets a new one each time that its values change. If its fingerprint
@@ -89,4 +107,11 @@ judged as (
     from variants
 )
 
-select * from judged where standing is not null;
+select * from judged where standing is not null
+union all
+select
+    record_id,
+    case when record_id = first_copy then 'overruled' else 'duplicate' end,
+    case when record_id = first_copy then winner_id else first_copy end
+from ruled
+where winner_id is not null;

@@ -10,6 +10,12 @@ changed_recipients as (
     select * from registry.recipients except select * from previous.recipients
 ),
 
+changed_picks as (
+    (select * from registry.overruled except select * from previous.overruled)
+    union all
+    (select * from previous.overruled except select * from registry.overruled)
+),
+
 under_other_terms as (
     select payment_id, event_ref
     from previous.current_events as events
@@ -38,6 +44,12 @@ of_other_partners as (
     where recipient in (select recipient from changed_recipients)
 ),
 
+picked_anew as (
+    select payment_id, event_ref
+    from previous.events
+    where record_id in (select record_id from changed_picks)
+),
+
 affected as not materialized (
     select payment_id, event_ref from work.typed_events
     union all
@@ -46,6 +58,8 @@ affected as not materialized (
     select * from naming_no_contract
     union all
     select * from of_other_partners
+    union all
+    select * from picked_anew
 )
 
 -- A test on the bare column lets the scan skip the other columns of most rows.

@@ -134,3 +134,14 @@ def test_a_decision_that_makes_no_sense_is_refused_whole(books, cases):
     ]:
         assert cause in cases(books, *arguments, status=1)["error"]
     assert states(books) == ["open", "open"]
+
+
+def test_verify_names_a_decision_that_was_edited(books, cases):
+    books.send("{torn", event())
+    books.run()
+    cases(books, "accept", "L000001:1", "--reason", "a blank line")
+    with books.workspace.database.write() as connection:
+        connection.exec_driver_sql("drop trigger decisions_no_update")
+        connection.exec_driver_sql("update decisions set reason = 'another'")
+    [problem] = api.verify(books.workspace).problems
+    assert "decisions on L000001:1" in problem

@@ -8,13 +8,15 @@ from lastro.lake import delta
 from lastro.lake.publications import Publication, table_folder
 from lastro.pipeline.catalog import SQL, code_version, model, pipeline_engine, published_tables
 from lastro.pipeline.checks import failure_of
+from lastro.pipeline.contract_files import kept_tables
 from lastro.pipeline.loads import Load, stored_loads
 from lastro.pipeline.originals import damage_to
 from lastro.pipeline.plan import control_rows, make_plan
 from lastro.pipeline.views import show_published
 from lastro.registry import audit
 from lastro.registry.verification import registry_problems
-from lastro.registry.versions import stored_contracts, stored_partners
+from lastro.registry.versions import stored_versions
+from lastro.review.verification import attachments, decision_problems
 from lastro.store.workspace import Workspace
 
 
@@ -36,9 +38,11 @@ def verify(
     with workspace.database.read() as connection:
         kept = stored_loads(connection)
         hashes = {load.source_file: load.sha256 for load in kept if load.source_file}
-        hashes |= {v.source_file: v.source_hash for v in stored_partners(connection)}
-        hashes |= {v.source_file: v.source_hash for v in stored_contracts(connection)}
+        for versions in stored_versions(connection).values():
+            hashes |= {version.source_file: version.source_hash for version in versions}
+        hashes |= kept_tables(connection) | attachments(connection)
         audit_rows, problems = len(audit.entries(connection)), list(registry_problems(connection))
+        problems += decision_problems(connection)
 
     for name, sha256 in hashes.items():
         on_progress(f"Hashing {name}")
@@ -46,7 +50,9 @@ def verify(
             problems.append(f"the original {name} {damage}")
 
     on_progress("Checking the ledger")
-    problems += ledger.verify(ledger.Ledger.of(workspace))
+    books = ledger.Ledger.of(workspace)
+    problems += ledger.verify(books)
+    originals = len(hashes) + ledger.count_originals(books)
 
     data_files, checks = 0, []
     if publication := plan.latest:
@@ -59,7 +65,7 @@ def verify(
             checks = [f"checks.{file.stem}" for file in sorted((SQL / "checks").glob("*.sql"))]
             loads = [load for load in plan.loads if load.id <= publication.inputs.last_load]
             problems += _failed_checks(workspace, publication, loads, checks, on_progress)
-    return Verification(len(hashes), data_files, audit_rows, len(checks), problems)
+    return Verification(originals, data_files, audit_rows, len(checks), problems)
 
 
 def _damaged_tables(

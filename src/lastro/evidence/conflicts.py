@@ -12,7 +12,7 @@ _AT_STEP_ONE = """(
 )"""
 _IN_CONFLICT = "reason is not distinct from 'conflict'"
 _EVENTS = f"""
-    with own as (select * from silver.events where record_id = $record_id limit 1)
+    with own as (select * from silver.current_events where record_id = $record_id)
     select
         record_id, type, recipient, version, fingerprint, verdict, related_record_id,
         is_counted, {_IN_CONFLICT} as is_in_conflict,
@@ -22,8 +22,8 @@ _EVENTS = f"""
     from silver.current_events as events
     where coalesce(reason, '') not in {_AT_STEP_ONE} and exists (
         select 1 from own
-        where (own.provider, own.payment_id, own.installment, own.type)
-            is not distinct from (events.provider, events.payment_id, events.installment, events.type)
+        where own.provider = events.provider and own.installment = events.installment
+            and own.type = events.type and own.payment_id is not distinct from events.payment_id
     )
 """
 _COPIES = f"""
@@ -47,6 +47,12 @@ _ORDERS = _COPIES.format(
 _LINKS = _COPIES.format(
     table="silver.links",
     identity="(order_id, invoice_key, provider, payment_id, installment)",
+    fixed="currency",
+    stamp="cast(null as timestamp)",
+)
+_COMPOSITIONS = _COPIES.format(
+    table="silver.compositions",
+    identity="(account, date, line_amount, reference, provider, settlement_batch, partner)",
     fixed="currency",
     stamp="cast(null as timestamp)",
 )
@@ -80,7 +86,7 @@ def rivals_of(published: Published, record_id: int) -> list[int]:
     engine = published.engine
     picks = {row["record_id"]: row["winner_id"] for row in engine.rows("from registry.overruled")}
     rivals = {row["record_id"] for row in engine.rows(_INVOICES, record_id=record_id)}
-    for query in (_ORDERS, _LINKS):
+    for query in (_ORDERS, _LINKS, _COMPOSITIONS):
         rivals.update(_of_a_copy(engine.rows(query, record_id=record_id), record_id, picks))
     events = {row["record_id"]: row for row in engine.rows(_EVENTS, record_id=record_id)}
     if own := events.get(record_id):

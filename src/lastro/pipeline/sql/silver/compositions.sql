@@ -52,6 +52,7 @@ copies as (
         amount as state,
         cast(null as timestamp) as stamp
     from typed
+    left join picks_that_hold('registry.overruled') using (record_id)
 )
 
 select

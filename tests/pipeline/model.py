@@ -86,10 +86,22 @@ def partner_of(event):
     return {"re_a": "A", "re_b": "B", "ghost": None}.get(event.get("partner"), event.get("partner"))
 
 
-class Model:
-    """`versions` lists the contract versions in the order in which they were approved."""
+def covers(capture, event):
+    if capture["type"] != "capture" or instalment(capture)[:2] != instalment(event)[:2]:
+        return False
+    last = capture.get("installments", 1) if capture["installment"] == 1 else capture["installment"]
+    return capture["installment"] <= event["installment"] <= last
 
-    def __init__(self, events, versions, statements):
+
+class Model:
+    """`versions` lists the contract versions in the order in which they were approved.
+
+    `rates` go by partner and month, and `overruled` are the events that lost by a person's pick.
+    """
+
+    def __init__(self, events, versions, statements, *, rates=None, starts_on=None, overruled=()):
+        self.rates, self.starts_on = rates or {}, starts_on or date.min
+        events = [event | {"lost": True} if event in overruled else event for event in events]
         self.events = [
             event | {"version": self._version(events, n)} for n, event in enumerate(events)
         ]
@@ -98,18 +110,22 @@ class Model:
         standing = list(self.verdicts)
         self.current = [e for e, verdict in zip(self.events, standing, strict=True) if not verdict]
         self.allocations, self.terms, self.settled = [], {}, defaultdict(list)
+        self.live = [n for n, verdict in enumerate(standing) if verdict in (None, "conflict")]
+        self.captured, self.wholes, self.stood_in = {}, defaultdict(list), 0
+        self.orphans = {n for n in self.live if self._is_orphan(self.events[n])}
         for n in (n for n, verdict in enumerate(standing) if not verdict):
             self.verdicts[n] = self._price(n, self.events[n])
         self.moving = [
             n
             for n, event in enumerate(self.events)
             if standing[n] in (None, "conflict")
-            and event["type"] in ("settlement", "tax_withholding", *REVERSALS)
+            and event["type"] in ("settlement", "capture", "tax_withholding", *REVERSALS)
         ]
-        for group in self._groups():
+        self.groups = self._groups()
+        for group in self.groups:
             waiting = [n for n in group if self.verdicts[n] == "counted"]
             verdict = waiting and self._take(group, waiting)
-            for n in waiting:
+            for n in (n for n in waiting if self.events[n]["type"] != "capture"):
                 self.verdicts[n] = verdict
         self.rows = reconcile(self.allocations, statements)
 
@@ -117,10 +133,12 @@ class Model:
     def _version(events, n):
         if "version" in events[n]:
             return events[n]["version"]
+        if "lost" in events[n]:
+            return None
         seen = [
             (m, e)
             for m, e in enumerate(events)
-            if identity(e) == identity(events[n]) and "version" not in e and "rejected" not in e
+            if identity(e) == identity(events[n]) and not e.keys() & {"version", "rejected", "lost"}
         ]
         if len({e["fingerprint"] for _, e in seen}) > 1:
             return 1
@@ -132,12 +150,25 @@ class Model:
             return event["rejected"]
         if event in self.events[:n]:
             return "duplicate"
-        rivals = [e for e in self.events if "rejected" not in e and identity(e) == identity(event)]
+        if "lost" in event:
+            return "history"
+        rivals = [e for e in self.events if identity(e) == identity(event)]
+        rivals = [e for e in rivals if "rejected" not in e and "lost" not in e]
         if any(rival["version"] > event["version"] for rival in rivals):
             return "history"
         if any(rival["version"] == event["version"] and rival != event for rival in rivals):
             return "conflict"
         return None
+
+    def _is_orphan(self, event):
+        live = [self.events[n] for n in self.live]
+        own = [e for e in live if instalment(e) == instalment(event)]
+        if event["type"] not in REVERSALS or any(e["type"] == "settlement" for e in own):
+            return False
+        days = (
+            self._date(e, "sale_date") or e["event_date"] for e in own if e["type"] in REVERSALS
+        )
+        return min(days) < self.starts_on and not any(covers(e, event) for e in live)
 
     def _date(self, event, name):
         of_payment = [e for e in self.current if instalment(e)[:2] == instalment(event)[:2]]
@@ -195,7 +226,7 @@ class Model:
     def _price(self, n, event):
         terms = (
             None
-            if event["type"] in (*REVERSALS, "adjustment", "movement")
+            if event["type"] in (*REVERSALS, "adjustment", "movement") and n not in self.orphans
             else self._find_terms(event)
         )
         if isinstance(terms, str) and event["type"] != "fee":
@@ -204,7 +235,8 @@ class Model:
         if "partner" in event and not partner_of(event):
             return "unknown_partner"
         trusts = terms and not terms["shares"]
-        if trusts and "partner" not in event and event["type"] in ("settlement", "tax_withholding"):
+        moves = event["type"] in ("settlement", "tax_withholding", *REVERSALS)
+        if trusts and moves and "partner" not in event:
             return "unknown_partner"
         if (
             event["type"] == "fee"
@@ -227,9 +259,13 @@ class Model:
     def _owner(self, n):
         """The partner whose event stands by itself, since the provider's split is trusted."""
         event = self.events[n]
-        known = (
-            [self.terms[n]] if self.terms.get(n) else map(self.terms.get, self._settlements(event))
-        )
+        donors = self._settlements(event)
+        if not donors and event["type"] in REVERSALS:
+            same = [
+                m for m in self.moving if instalment(self.events[m])[:2] == instalment(event)[:2]
+            ]
+            donors = [m for m in same if self.events[m]["type"] == "capture"]
+        known = [self.terms[n]] if self.terms.get(n) else map(self.terms.get, donors)
         return (
             event.get("partner") if any(terms and not terms["shares"] for terms in known) else None
         )
@@ -244,15 +280,14 @@ class Model:
             cents = sum(self.events[n]["amount"] for n in group) * (
                 -1 if first["type"] == "chargeback_reversal" else 1
             )
-            owner = self._owner(group[0]) or ""
-            return (
-                first["type"] in REVERSALS,
+            order = (
                 day,
                 first["type"],
                 first.get("event_ref", ""),
                 cents,
-                owner,
+                self._owner(group[0]) or "",
             )
+            return first["type"] in REVERSALS, *order, first["installment"]
 
         return sorted(groups.values(), key=turn)
 
@@ -267,16 +302,12 @@ class Model:
             return "conflict"
         owner, cents = self._owner(group[0]), sum(event["amount"] for event in events)
         reported = sum(event.get("fee", 0) for event in events)
-        if first["type"] in REVERSALS:
-            whole = [
-                sale
-                for (key, other), sales in self.settled.items()
-                if key == instalment(first) and (other is None) == (owner is None)
-                for sale in sales
-            ]
-            originals = self.settled[instalment(first), owner]
-            return self._reverse(events, originals, whole, cents, reported)
+        is_orphan = group[0] in self.orphans
+        if first["type"] in REVERSALS and not is_orphan:
+            return self._reverse(events, self._originals(first, owner), cents, reported)
         terms = self.terms[group[0]]
+        if not terms["shares"] and not owner:
+            return None  # Only a capture comes this far, and it is no partner's.
         if not terms["shares"]:
             whole = {partner_of(first): Fraction(1)}
             terms = terms | {
@@ -294,18 +325,52 @@ class Model:
         if terms["card_rate"] and first.get("method") == "card":
             rate, fixed = terms["card_rate"], None
         fee = (
-            reported
+            abs(reported)
             if rate is None and fixed is None
             else rounded(cents * (rate or 0)) + (fixed or 0)
         )
         if sum(terms["fixed"].values()) + fee * terms["net"] > cents:
             return "amount_too_small"
-        sale = {"terms": terms, "amount": cents, "fee": fee, "date": self._date(first, "sale_date")}
-        self._hand_out(events, totals_of(sale, cents, 0, "charged"))
-        self.settled[instalment(first), owner].append(sale | {"reversed": 0, "charged_back": 0})
+        sale = {"amount": cents, "fee": fee, "date": self._date(first, "sale_date")}
+        sale |= {"terms": terms | {"rates": self._rates(terms, events, is_orphan)}}
+        before = cents if first["type"] == "chargeback_reversal" else 0
+        sale |= {"reversed": before, "charged_back": before}
+        key = instalment(first), first["type"], owner is None
+        sale["whole"] = [] if is_orphan else self.wholes[key]
+        sale["whole"].append(sale)
+        if is_orphan:
+            return self._reverse(events, [sale], cents, reported)
+        if first["type"] == "capture":
+            self.captured[group[0]] = sale
+        else:
+            self._hand_out(events, totals_of(sale, cents, 0, "charged"))
+            self.settled[instalment(first), owner].append(sale)
         return "counted"
 
-    def _reverse(self, events, originals, whole, cents, reported):
+    def _rates(self, terms, events, is_orphan):
+        rates = {}
+        for partner, usual in terms["rates"].items():
+            event = next((e for e in events if partner_of(e) == partner), events[0])
+            day = self._date(events[0] if is_orphan else event, "sale_date") or event["event_date"]
+            rates[partner] = self.rates.get((partner, day.replace(day=1)), usual)
+        return rates
+
+    def _originals(self, event, owner):
+        if self._settlements(event):
+            return self.settled[instalment(event), owner]
+        captures = defaultdict(list)
+        for group in self.groups:
+            capture, terms = self.events[group[0]], self.terms.get(group[0])
+            is_usable = self.verdicts[group[0]] == "counted" and (
+                owner or (terms or {}).get("shares")
+            )
+            if covers(capture, event) and is_usable and self._owner(group[0]) == owner:
+                captures[capture["installment"] != event["installment"]].append(group[0])
+        nearest = captures[False] or captures[True]
+        self.stood_in += any(n in self.captured for n in nearest)
+        return [self.captured[n] for n in nearest if n in self.captured]
+
+    def _reverse(self, events, originals, cents, reported):
         if len(originals) != 1:
             return "ambiguous_original" if originals else "original_missing"
         if events[0]["currency"] != "BRL":
@@ -313,6 +378,7 @@ class Model:
         [sale], type = originals, events[0]["type"]
         step = -cents if type == "chargeback_reversal" else cents
         charged_back = sale["charged_back"] + (0 if type == "refund" else step)
+        whole = sale["whole"]
         left = sum(each["amount"] - each["reversed"] for each in whole)
         of_others = sum(each["charged_back"] for each in whole if each is not sale)
         if step > left or charged_back + of_others < 0:

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from fractions import Fraction
 
 from tests.books import contract
-from tests.pipeline.model import Model
+from tests.pipeline.model import Model, identity, instalment
 
 START = date(2026, 6, 1)
 _PLAIN = {
@@ -165,10 +165,12 @@ def _payment(rng, payment_id):
         }  # fmt: skip
 
     if rng.random() < 0.5:
-        yield make("capture", 10_000, 1)
+        yield make("capture", 10_000, 1, **rng.choice([{}, {"installments": 2}]))
     for n in range(1, rng.randint(2, 3)):
         cents = rng.choice([0, 1, 5, 101, rng.randint(1, 99_999), rng.randint(1, 10**13 - 99)])
-        for ref in rng.choice([[{}]] * 12 + [[], [{}, {"event_ref": "again"}]]):
+        if n > 1 and rng.random() < 0.2:
+            yield make("capture", cents, n, fee=cents // 41)
+        for ref in rng.choice([[{}]] * 10 + [[]] * 4 + [[{}, {"event_ref": "again"}]]):
             fee = rng.choice([{}, {"fee": cents // 37}])
             yield make("settlement", cents, n, **fee, **ref)
         for k in range(rng.choice([0, 0, 1, 2, 5])):
@@ -191,10 +193,50 @@ def event_as_sent(event):
     return sent | ({"amount": sent["amount"] + "5"} if "rejected" in event else {})
 
 
-def make_statements(rng, events, versions):
+def make_rate_tables(rng):
+    """Two tables of rates, the second of which changes some of the first's."""
+    keys = [(partner, date(2026, month, 1)) for partner in "ABCD" for month in (6, 7, 8)]
+    return [
+        {key: Fraction(rng.choice([0, 450, 1733]), 10_000) for key in rng.sample(keys, 5)}
+        for _ in range(2)
+    ]
+
+
+def rates_as_toml(rates):
+    return "".join(
+        f'[[tax_rates]]\npartner = "{partner}"\nmonth = "{month:%Y-%m}"\n'
+        f'rate = "{money(int(rate * 10_000))}%"\n'
+        for (partner, month), rate in rates.items()
+    )
+
+
+def make_picks(rng, events, versions):
+    """For about half of the conflicts, the place of a winner and those of its rivals."""
+    verdicts, picks, decided = Model(events, versions, []).verdicts, {}, set()
+    for n in rng.sample(range(len(events)), len(events)):
+        own = events[n]
+        if verdicts[n] != "conflict" or instalment(own) in decided:
+            continue
+        decided.add(instalment(own))
+        rivals = [
+            m
+            for m, other in enumerate(events)
+            if verdicts[m] in ("conflict", "history") and other != own
+            and (instalment(other), other["type"]) == (instalment(own), own["type"])
+            and (
+                (identity(other) == identity(own) and verdicts[m] == "conflict")
+                or (own["type"] == "settlement" and ("partner" in other) != ("partner" in own))
+            )
+        ]  # fmt: skip
+        if rivals and rng.random() < 0.5:
+            picks[n] = rivals
+    return picks
+
+
+def make_statements(rng, events, versions, **options):
     """Two exports for each partner, which overlap, and which pay most rows what they are owed."""
     lines = {partner: [] for partner in "ABCD"}
-    for (_, batch, partner), row in Model(events, versions, []).rows.items():
+    for (_, batch, partner), row in Model(events, versions, [], **options).rows.items():
         expected, carried_in, payable, _, _ = row
         day = START + timedelta(7 * (int(batch[1:]) % 77 - 22) + rng.choice([0, 0, 4, 4, -9, 40]))
         cents = rng.choice([payable, payable, expected, expected + carried_in, payable - 200])

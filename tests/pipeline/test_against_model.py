@@ -3,13 +3,16 @@
 import os
 import random
 from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from decimal import Decimal
 from functools import partial
 from itertools import pairwise
 
 import pytest
 
-from lastro.api import verify
+from lastro.api import Actor, verify
+from lastro.review.decisions import record_decisions
 from tests.books import ACCOUNTS, line
 from tests.pipeline import scenario
 from tests.pipeline.model import Model
@@ -21,20 +24,45 @@ def cents(text):
     return None if text is None else int(Decimal(text) * 100)
 
 
+@dataclass
+class History:
+    events: list
+    versions: list
+    statements: list
+    rate_tables: list
+    starts: list
+    picks: dict
+    options: dict
+
+    def model(self, events=None):
+        return Model(events or self.events, self.versions, self.statements, **self.options)
+
+
 def history(seed):
     rng = random.Random(seed)
     versions, events = scenario.make_versions(rng), scenario.make_events(rng, payments=50)
-    return rng, events, versions, scenario.make_statements(rng, events, versions)
+    tables, picks = scenario.make_rate_tables(rng), scenario.make_picks(rng, events, versions)
+    starts = [scenario.START + timedelta(rng.randint(10, 70)) for _ in range(2)]
+    options = {
+        "rates": tables[0] | tables[1],
+        "starts_on": starts[-1],
+        "overruled": [events[n] for rivals in picks.values() for n in rivals],
+    }
+    statements = scenario.make_statements(rng, events, versions, **options)
+    return rng, History(events, versions, statements, tables, starts, picks, options)
 
 
-def deliver(books, rng, events, versions, statements):
+def deliver(books, rng, past):
     """Files, approvals and statements in a random interleaving, with runs at random points."""
+    events, versions, statements = past.events, past.versions, past.statements
     cuts = [0, *sorted(rng.sample(range(1, len(events)), rng.randint(0, 5))), len(events)]
     sent = [scenario.event_as_sent(event) for event in events]
     queues = [
         [partial(books.send, *sent[a:b], source=f"feed-{a}") for a, b in pairwise(cuts)],
         [partial(books.approve, scenario.version_as_toml(version)) for version in versions],
         [partial(send_statement, books, *statement) for statement in statements],
+        [partial(books.approve, scenario.rates_as_toml(rates)) for rates in past.rate_tables],
+        [partial(start_on, books, day) for day in past.starts],
     ]
     steps = sum(map(len, queues))
     runs = set(rng.sample(range(steps), rng.randint(0, 6)))
@@ -43,6 +71,19 @@ def deliver(books, rng, events, versions, statements):
         if step in runs:
             books.run()
     books.run()
+    ids = [id for (id,) in books.query("select record_id from silver.current_events order by 1")]
+    picks = [
+        (f"case-{n}", {"record_id": ids[n], "rivals": [ids[m] for m in rivals]})
+        for n, rivals in past.picks.items()
+    ]
+    record_decisions(books.workspace, Actor("controller"), "pick", "asked the provider", picks)
+    books.run()
+
+
+def start_on(books, day):
+    books.workspace = replace(
+        books.workspace, settings=replace(books.workspace.settings, starts_on=day)
+    )
 
 
 def send_statement(books, partner, days, lines):
@@ -55,11 +96,11 @@ def send_statement(books, partner, days, lines):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_any_order_and_any_cut_equal_the_model_and_a_rebuild(books, seed):
-    rng, events, versions, statements = history(seed)
-    deliver(books, rng, events, versions, statements)
-    model = Model(events, versions, statements)
+    rng, past = history(seed)
+    deliver(books, rng, past)
+    model = past.model()
 
-    verdicts = zip(events, books.verdicts(), model.verdicts, strict=True)
+    verdicts = zip(past.events, books.verdicts(), model.verdicts, strict=True)
     assert [(event, found, right) for event, found, right in verdicts if found != right] == []
     amounts = ("gross", "fees", "tax_withheld", "expected", "provision", "available")
     assert {
@@ -83,9 +124,13 @@ def test_any_order_and_any_cut_equal_the_model_and_a_rebuild(books, seed):
 
 def test_the_seeds_reach_every_verdict_status_and_policy():
     verdicts, statuses, residuals, debts = Counter(), Counter(), set(), 0
+    orphans = stand_ins = picks = 0
     for seed in SEEDS:
-        _, events, versions, statements = history(seed)
-        model = Model(events, versions, statements)
+        _, past = history(seed)
+        model, versions = past.model(), past.versions
+        orphans += sum(model.verdicts[n] == "counted" for n in model.orphans)
+        picks += sum(model.verdicts[n] == "counted" for n in past.picks)
+        stand_ins += model.stood_in
         verdicts.update(model.verdicts)
         statuses.update(row[-1] for row in model.rows.values())
         residuals |= {version["residual"] for version in versions}
@@ -101,11 +146,11 @@ def test_the_seeds_reach_every_verdict_status_and_policy():
     assert len(statuses) == 6
     assert residuals == set(scenario.RESIDUALS)
     assert debts > 0
+    assert min(orphans, stand_ins, picks) >= 10
 
 
 def test_the_order_of_events_changes_no_amount():
-    rng, events, versions, statements = history(0)
-    events = [event for event in events if "version" in event]
-    first = Model(events, versions, statements)
-    second = Model(rng.sample(events, len(events)), versions, statements)
+    rng, past = history(0)
+    events = [event for event in past.events if "version" in event]
+    first, second = past.model(events), past.model(rng.sample(events, len(events)))
     assert (first.partners(), first.rows) == (second.partners(), second.rows)

@@ -85,6 +85,21 @@ _TERMS = """
     where list_contains($versions, contract_version_id)
     order by valid_from, contract_version_id
 """
+_RATES = f"""
+    with used as (
+        select
+            contract_version_id,
+            list_filter(rates_in(tax_rates), lambda rate: rate.partner = $partner)[1] as rate
+        from silver.current_events
+        where (type = 'settlement' or is_reversal(type))
+            and record_id in (select record_id from ({_TRANSFERS}))
+    )
+    select distinct
+        contract_version_id, rate.month, rate.ppm, approver, source_file, policy_version_id
+    from used
+    left join registry.tax_rates on tax_rates.partner = $partner and tax_rates.month = rate.month
+    order by all
+"""
 _ADVICE = {
     "reconciled": "The bank shows what was payable.",
     "carried_forward": "Nothing is payable. Any debt goes on to the partner's next batch.",
@@ -123,10 +138,12 @@ def explain_row(published: Published, row: Row) -> Row:
     transfers = published.engine.rows(_TRANSFERS, **{name: row[name] for name in _KEY})
     versions = sorted({transfer["contract_version_id"] for transfer in transfers})
     terms = published.engine.rows(_TERMS, partner=row["partner"], versions=versions)
+    rates = published.engine.rows(_RATES, **{name: row[name] for name in _KEY})
     [causes] = find_causes(published, [row])
     evidence = [
         *_bank_evidence(published, row),
-        *map(_contract_evidence, terms),
+        *(_contract_evidence(version, rates) for version in terms),
+        *map(_rate_evidence, {r["month"]: r for r in rates if r["month"]}.values()),
         *_debt_evidence(published, row),
         *_provider_evidence(published, row, causes.charges, transfers),
     ]
@@ -195,11 +212,23 @@ def _bank_evidence(published: Published, row: Row) -> Iterator[Row]:
             yield _item("statement", origin, detail)
 
 
-def _contract_evidence(terms: Row) -> Row:
+def _rate_evidence(rate: Row) -> Row:
+    origin = {"source_file": rate["source_file"], "source_record_id": rate["policy_version_id"]}
+    detail = f"provision {format_rate(rate['ppm'])} in that month, approved by {rate['approver']}"
+    return _item("tax_rate", origin, detail, rate["month"])
+
+
+def _contract_evidence(terms: Row, rates: list[Row]) -> Row:
     rate = terms["provision_rate_ppm"]
+    agreed = "none" if rate is None else format_rate(rate)
+    used = [
+        f"{format_rate(r['ppm'])} by the rate of {r['month']:%Y-%m}" if r["month"] else agreed
+        for r in rates
+        if r["contract_version_id"] == terms["contract_version_id"]
+    ]
     detail = (
         f"share {terms['share'] or 'none'}{' of the net' if terms['split_base'] == 'net' else ''}, "
-        f"fee {terms['fee_terms']}, provision {'none' if rate is None else format_rate(rate)}, "
+        f"fee {terms['fee_terms']}, provision {' and '.join(used) or agreed}, "
         f"approved by {terms['approver']}"
     )
     origin = {"source_file": terms["source_file"], "source_record_id": terms["contract_version_id"]}

@@ -143,9 +143,3 @@ def caveats(published: Published) -> Iterator[str]:
     if free["n"]:
         yield f"{free['n']:,} settlement(s) bear no fee: neither they nor their contract state one"
     yield from doubts(published)
-
-
-def _usual_owner(reason: str) -> str:
-    if reason in _CONTRACT_REASONS:
-        return "contracts"
-    return "finance" if reason in _FINANCE_REASONS else "integrations"

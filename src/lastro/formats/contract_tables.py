@@ -12,6 +12,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from lastro.core.errors import InputError
+from lastro.formats import rate_tables
 from lastro.formats.spellings import Spelling, settle_spelling
 from lastro.formats.summary_rows import note_in, total_label
 from lastro.formats.table_layouts import names_of
@@ -67,6 +68,7 @@ _SYNONYMS = names_of(
     notes="note comment comments remarks",
 )
 _LAYOUTS = (
+    rate_tables.LAYOUT,
     Layout("contracts", ("contract", "valid_from", "partner"), _ALIASES, _SYNONYMS, ("notes",)),
     Layout(
         "partners",
@@ -126,6 +128,11 @@ def is_contract_table(path: Path) -> bool:
 
 def transcribe(path: Path) -> Transcript:
     table = open_table(path, *_LAYOUTS)
+    if table.layout is rate_tables.LAYOUT:
+        rates = Transcript()
+        for line, terms in rate_tables.read_rates(table, _CellReader(table, Spelling()).rate):
+            rates.add("tax_rates", line, {key: (value, line) for key, value in terms.items()})
+        return rates
     rows = list(_data_rows(table))
     if not rows:
         raise InputError(table.name, table.header_line, "there are no rows under the header")
@@ -246,14 +253,14 @@ class _CellReader:
         if name in _AMOUNTS:
             return self.spelling.amount(cell)
         if name in _RATES:
-            return self._rate(name, cell)
+            return self.rate(name, cell)
         if name in _CHOICES:
             return _CHOICES[name].get(fold_name(cell), cell.lower())
         if name == "cnpj" and isinstance(cell, TypedCell) and len(cell) > 11:
             return cell.zfill(14)  # Stored as a number, it has lost its leading zeros.
         return str(cell)
 
-    def _rate(self, name: str, cell: str) -> str:
+    def rate(self, name: str, cell: str) -> str:
         if fold_name(cell) in (_AS_REPORTED, "conforme_informado"):
             return _AS_REPORTED
         digits = cell.removesuffix("%").strip()

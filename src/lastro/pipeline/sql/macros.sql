@@ -136,6 +136,10 @@ create macro latest_stands(records) as table
     from query_table(records) as given
     left join judged using (record_id);
 
+-- A capture may be of one instalment or, if it is numbered 1 and says how many there are, of all.
+create macro covers(captured, installments, installment) as
+    captured = installment or (captured = 1 and installment <= installments);
+
 create macro agreed(value) as case when min(value) = max(value) then min(value) end;
 
 create macro is_charge(type) as type in ('fee', 'adjustment', 'movement');
@@ -155,6 +159,16 @@ end;
 
 create macro part_of(cents, part, whole) as
     case when whole = 0 then 0 else in_proportion(cents, part, whole) end;
+
+create macro competence_of(sale_date, event_date) as
+    cast(date_trunc('month', coalesce(sale_date, event_date)) as date);
+
+-- The form in which an event keeps the tax rates that it was allocated by.
+create macro rates_as_text(partner, month, rate_ppm) as
+    cast(to_json(list_sort(list({'partner': partner, 'month': month, 'ppm': rate_ppm}))) as text);
+
+create macro rates_in(text) as
+    from_json(text, '[{"partner": "text", "month": "date", "ppm": "bigint"}]');
 
 -- What a counted event adds to the gross.
 create macro signed_gross(type, amount) as case

@@ -24,7 +24,8 @@ create table silver.allocations (
 
 with plain as (
     select
-        record_id, split_id, revision, sign, moves.contract_version_id, provision_rate_ppm,
+        record_id, split_id, revision, sign, moves.contract_version_id,
+        coalesce(tax_rate_ppm, provision_rate_ppm) as provision_rate_ppm,
         provider, payment_id, installment, type, settlement_batch, event_date, sale_date, currency,
         coalesce(parts.partner, moves.partner) as partner,
         gross_units * gross_weight + gross_residue_cents as part_cents,
@@ -36,11 +37,15 @@ with plain as (
         and parts.gross_residue = moves.gross_residue
         and parts.fee_residue = moves.fee_residue
         and parts.share_positions is not distinct from moves.share_positions
+    left join work.used_rates as rates
+        on rates.tax_rates = moves.tax_rates
+        and rates.partner = coalesce(parts.partner, moves.partner)
 ),
 
 pooled as (
     select
-        record_id, sign, provision_rate_ppm, side, is_fee,
+        record_id, sign, side, is_fee,
+        coalesce(tax_rate_ppm, provision_rate_ppm) as provision_rate_ppm,
         coalesce(parts.partner, pools.partner) as partner,
         direction * (units * weight + parts.cents) as part_cents
     from work.pools
@@ -48,6 +53,9 @@ pooled as (
         on parts.contract_version_id = pools.contract_version_id
         and parts.basis = pools.basis
         and parts.residue = pools.residue
+    left join work.used_rates as rates
+        on rates.tax_rates = pools.tax_rates
+        and rates.partner = coalesce(parts.partner, pools.partner)
     where share_positions is null or contains(share_positions, position_mark)
 ),
 

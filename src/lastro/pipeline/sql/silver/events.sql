@@ -41,7 +41,8 @@ create table silver.events (
     split_amount decimal(18,2),  -- its sums,
     split_fee decimal(18,2),
     share_positions text,  -- and the shares that go with this event
-    original_amount decimal(18,2),  -- for a reversal: its settlement,
+    tax_rates text,  -- JSON: those that take the place of the contract's provision rates
+    original_amount decimal(18,2),  -- for a reversal: its settlement or capture,
     original_fee decimal(18,2),
     reversed_before decimal(18,2),  -- and what earlier ones took back
     charged_back_before decimal(18,2),
@@ -54,6 +55,7 @@ with charged as (
         priced.*,
         outcomes.* exclude (record_id, partner, problem),
         outcomes.problem as group_problem,
+        month_rates.tax_rates,
         case
             when group_id is not null
                 then case when group_id = priced.record_id then group_fee_cents else 0 end
@@ -64,6 +66,9 @@ with charged as (
         end as fee_cents
     from work.priced
     left join work.outcomes on outcomes.record_id = priced.record_id
+    left join work.month_rates
+        on month_rates.contract_version_id = priced.contract_version_id
+        and month_rates.month = competence_of(sale_date, event_date)
 ),
 
 judged as (
@@ -114,6 +119,10 @@ select
     case when is_regrouped then to_money(group_cents) end as split_amount,
     case when is_regrouped then to_money(group_fee_cents) end as split_fee,
     share_positions,
+    case
+        when group_id is not null then case when is_counted then group_tax_rates end
+        when tax_rates is not null and is_counted and type = 'settlement' then tax_rates
+    end as tax_rates,
     to_money(original_cents) as original_amount,
     to_money(original_fee_cents) as original_fee,
     to_money(before_cents) as reversed_before,

@@ -5,13 +5,14 @@ with nameless as (
     from work.dated
     join work.loads on loads.batch_id = dated.batch_id
     where contract_id is null and standing = 'current'
-        and not is_reversal(type) and type not in ('adjustment', 'movement')
+        and (is_orphan or not is_reversal(type)) and type not in ('adjustment', 'movement')
 ),
 
 of_their_payments as (
     select distinct provider, payment_id, partner, contract_id
     from work.dated
-    where family in (select family from nameless) and standing = 'current' and not is_reversal(type)
+    where family in (select family from nameless) and standing = 'current'
+        and (is_orphan or not is_reversal(type))
 ),
 
 facts as (

@@ -1,16 +1,34 @@
 -- One row is an event that moves money, of a payment that has reversals or was split by its
 -- provider, with the sums of its group: the partners' parts of one movement, or else itself.
+-- The captures of a payment with reversals are here too, since one may stand in for a settlement.
 create table work.grouped as
-with moving as (
+with linked as materialized (
     select
-        *,
-        bool_or(type = 'settlement' and is_as_reported) over instalment as trusts_provider,
-        bool_or(type = 'settlement' and recipient is null) over instalment
-            and bool_or(type = 'settlement' and recipient is not null) over instalment as is_mixed
+        record_id, family, provider, payment_id, installment, installments, type, event_ref, kind,
+        recipient, partner, currency, amount, reported_fee, event_date, sale_date, reference_date,
+        standing, is_orphan, contract_version_id, contract_problem, refund_returns_fee,
+        is_as_reported, fee_rate_ppm, fee_fixed_cents, fixed_cents, splits_net
     from work.priced
     where has_linked_events
         and standing in ('current', 'conflict')
-        and (type in ('settlement', 'tax_withholding') or is_reversal(type))
+        and (type in ('settlement', 'capture', 'tax_withholding') or is_reversal(type))
+),
+
+moving as (
+    select
+        *,
+        bool_or(type = 'settlement') over instalment as is_settled,
+        case
+            when is_settled or not is_reversal(type)
+                then bool_or(type = 'settlement' and is_as_reported) over instalment
+            else bool_or(type = 'capture' and is_as_reported) over (
+                partition by family, provider, payment_id
+            )
+        end as trusts_provider,
+        bool_or(type = 'settlement' and recipient is null) over instalment
+            and bool_or(type = 'settlement' and recipient is not null) over instalment as is_mixed
+    from linked
+    where type <> 'capture' or family in (select family from linked where is_reversal(type))
     window instalment as (partition by family, provider, payment_id, installment)
 ),
 
@@ -47,8 +65,13 @@ summed as (
 charged as (
     select
         *,
-        case when type = 'settlement'
-            then fee_on(group_cents, group_rate_ppm, group_fixed_cents, group_reported_cents)
+        case
+            when type in ('settlement', 'capture')
+                then fee_on(group_cents, group_rate_ppm, group_fixed_cents, group_reported_cents)
+            -- An orphan undoes a settlement of its own amount. A fee that is returned is negative.
+            when is_orphan then fee_on(
+                group_cents, group_rate_ppm, group_fixed_cents, abs(group_reported_cents)
+            )
         end as group_fee_cents
     from summed
     where standing = 'current' and contract_problem is null
@@ -57,7 +80,8 @@ charged as (
 select
     record_id, group_id, provider, payment_id, installment, type, event_ref, owner, recipient,
     partner, currency, contract_version_id, reference_date, sale_date, refund_returns_fee,
-    is_as_reported, group_date, group_cents, group_fee_cents, group_reported_cents,
+    is_as_reported, group_date, group_cents, group_fee_cents, group_reported_cents, installments,
+    event_date, is_orphan, is_settled,
     case
         when type = 'settlement' and is_mixed
             then 'conflict:this instalment was settled both whole and by partner'
@@ -65,6 +89,7 @@ select
             then 'incomplete_split:the event of another partner in this split is in quarantine'
         when is_divided
             then 'conflict:the events of this split differ in contract version or currency'
-        when type = 'settlement' then too_small(group_cents, fixed_cents, splits_net, group_fee_cents)
+        when group_fee_cents is not null
+            then too_small(group_cents, fixed_cents, splits_net, group_fee_cents)
     end as problem
 from charged;

@@ -1,15 +1,19 @@
--- One row is what its group and its settlement decide for an event of work.grouped.
+-- One row is what its group and its original decide for an event of work.grouped.
 create table work.outcomes as
 with members as (
     select
-        grouped.record_id, grouped.group_id, partner, group_cents, original_id, original_cents,
-        original_fee_cents, before_cents, charged_back_before_cents,
+        grouped.record_id, grouped.group_id, type, partner, group_cents, original_id,
+        original_cents, original_fee_cents, before_cents, charged_back_before_cents,
         recipient is not null and owner is null as is_regrouped,
         row_number() over (partition by grouped.group_id, partner order by recipient) as turn,
         reversals.reference_date as original_reference_date,
         reversals.sale_date as original_sale_date,
         coalesce(grouped.contract_version_id, reversals.contract_version_id) as version_id,
-        coalesce(group_fee_cents, reversals.fee_cents, 0) as group_fee_cents,
+        coalesce(reversals.fee_cents, group_fee_cents, 0) as group_fee_cents,
+        case
+            when type in ('settlement', 'capture') then competence_of(grouped.sale_date, event_date)
+            when is_orphan then competence_of(reversals.sale_date, event_date)
+        end as competence,
         coalesce(grouped.problem, reversals.problem) as problem
     from work.grouped
     left join work.reversals on reversals.group_id = grouped.group_id
@@ -29,10 +33,38 @@ taken as (
     select record_id, array_to_string(list_sort(list(position)), ',') as positions
     from takers
     group by record_id
+),
+
+rated as (
+    select members.record_id, group_id, tax_rates.partner, month, rate_ppm
+    from members
+    join registry.shares on shares.contract_version_id = members.version_id
+    join registry.tax_rates
+        on tax_rates.partner = coalesce(shares.partner, members.partner)
+        and tax_rates.month = members.competence
+    left join takers on takers.record_id = members.record_id and takers.position = shares.position
+    where not is_regrouped or takers.record_id is not null
+),
+
+own_rates as (
+    select record_id, rates_as_text(partner, month, rate_ppm) as tax_rates
+    from rated
+    group by record_id
+),
+
+-- A reversal gives back the provision at the rates of its original.
+group_rates as (
+    select group_id, rates_as_text(partner, month, rate_ppm) as tax_rates
+    from rated
+    group by group_id
 )
 
 select
-    members.*,
+    members.* exclude (type, competence),
+    coalesce(own_rates.tax_rates, group_rates.tax_rates) as group_tax_rates,
     case when is_regrouped then ',' || coalesce(positions, '') || ',' end as share_positions
 from members
-left join taken on taken.record_id = members.record_id;
+left join taken on taken.record_id = members.record_id
+left join own_rates on own_rates.record_id = members.record_id
+left join group_rates on group_rates.group_id = members.original_id
+where type <> 'capture';

@@ -1,5 +1,5 @@
 -- One row is an event with its contract's terms, and what step 5 has against it alone.
--- Reversals get theirs from their settlement, in work.reversal_steps.
+-- A reversal that is no orphan gets them from its original, in work.reversal_steps.
 create view work.priced as
 with reference_dates as (
     select contract_id, min(reference_date) as reference_kind
@@ -13,7 +13,8 @@ contracted as (
         dated.*,
         coalesce(dated.contract_id, found.contract_id) as contract,
         claimants,
-        standing = 'current' and not is_reversal(type) and not is_charge(type) as needs_contract
+        standing = 'current' and (is_orphan or not is_reversal(type)) and not is_charge(type)
+            as needs_contract
     from work.dated
     left join work.found_contracts as found on found.record_id = dated.record_id
 ),
@@ -73,7 +74,8 @@ select
                 || terms.contract_version_id || ' is in ' || terms.currency
         when recipient is not null and partner is null
             then 'unknown_partner:' || recipient || ' is not an approved partner or recipient'
-        when is_as_reported and recipient is null and type in ('settlement', 'tax_withholding')
+        when is_as_reported and recipient is null
+            and (is_orphan or type in ('settlement', 'tax_withholding'))
             then 'unknown_partner:' || contract || ' takes the split as reported, and the event names no partner'
     end as contract_problem
 from referenced

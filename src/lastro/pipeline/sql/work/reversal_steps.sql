@@ -1,55 +1,90 @@
--- One row is a refund, a chargeback or its reversal, beside the settlement that it takes back.
+-- One row is a refund, a chargeback or its reversal, beside the settlement that it takes back or,
+-- until that arrives, the capture.
 create table work.reversal_steps as
 with movements as (
     select * from work.grouped where record_id = group_id and problem is null
 ),
 
+reversals as (
+    select * from movements where is_reversal(type) and not is_orphan
+),
+
+-- A capture with an `event_ref` may forecast something else, such as a chargeback that was won.
+stand_ins as (
+    select reversals.group_id, captures.group_id as original_id
+    from reversals
+    join work.grouped as captures
+        on captures.provider = reversals.provider
+        and captures.payment_id = reversals.payment_id
+        and captures.owner is not distinct from reversals.owner
+        and covers(captures.installment, captures.installments, reversals.installment)
+    where captures.type = 'capture' and captures.record_id = captures.group_id
+        and not reversals.is_settled
+        and (captures.owner is not null or not captures.is_as_reported)
+    qualify rank() over (
+        partition by reversals.group_id
+        order by captures.installment <> reversals.installment, captures.event_ref is not null
+    ) = 1
+),
+
+-- A provider may charge one liable partner for all, so the limit is the whole instalment.
 originals as (
     select
-        provider, payment_id, installment, owner,
-        count(*) as settlements,
-        min(record_id) as original_id,
-        min(currency) as original_currency,
-        min(contract_version_id) as contract_version_id,
-        min(reference_date) as reference_date,
-        min(sale_date) as sale_date,
-        min(group_cents) as original_cents,
-        min(group_fee_cents) as original_fee_cents,
-        bool_or(refund_returns_fee) as refund_returns_fee,
-        bool_or(is_as_reported) as is_as_reported,
-        -- A provider may charge one liable partner for all, so the limit is the whole instalment.
-        min(min(record_id)) over instalment as whole_id,
-        cast(sum(sum(group_cents)) over instalment as bigint) as whole_cents
+        *,
+        min(group_id) over instalment as whole_id,
+        cast(sum(group_cents) over instalment as bigint) as whole_cents
     from movements
-    where type = 'settlement'
-    group by provider, payment_id, installment, owner
-    window instalment as (partition by provider, payment_id, installment, owner is null, min(currency))
+    where type = 'settlement' or (type = 'capture' and (owner is not null or not is_as_reported))
+    window instalment as (
+        partition by
+            provider, payment_id, installment, type, owner is null, currency,
+            type = 'capture' and event_ref is not null
+    )
+),
+
+candidates as (
+    select reversals.group_id, settlements.group_id as original_id
+    from reversals
+    join movements as settlements
+        on settlements.provider = reversals.provider
+        and settlements.payment_id = reversals.payment_id
+        and settlements.installment = reversals.installment
+        and settlements.owner is not distinct from reversals.owner
+    where settlements.type = 'settlement'
+    union all
+    select * from stand_ins where original_id in (select group_id from movements)
+),
+
+found as (
+    select group_id, count(*) as choices, min(original_id) as original_id
+    from candidates
+    group by group_id
 ),
 
 paired as (
     select
-        group_id, type, group_date, event_ref, group_reported_cents, original_id, original_cents,
-        original_fee_cents, originals.contract_version_id, originals.reference_date,
-        originals.sale_date, originals.refund_returns_fee, originals.is_as_reported,
-        whole_id, whole_cents, reversals.owner,
-        -signed_gross(type, group_cents) as step_cents,
+        reversals.group_id, reversals.type, reversals.group_date, reversals.event_ref,
+        reversals.owner, reversals.installment, reversals.group_reported_cents, original_id,
+        whole_id, whole_cents,
+        original.type as original_type,
+        original.group_cents as original_cents,
+        original.group_fee_cents as original_fee_cents,
+        original.contract_version_id, original.reference_date, original.sale_date,
+        original.refund_returns_fee, original.is_as_reported,
+        -signed_gross(reversals.type, reversals.group_cents) as step_cents,
         case
-            when settlements is null
+            when choices is null
                 then 'original_missing:no settlement of this instalment is counted'
                     || coalesce(' for ' || reversals.owner, '')
-            when settlements > 1
-                then 'ambiguous_original:this instalment has several counted settlements'
-            when currency <> original_currency
-                then 'currency_mismatch:the event is in ' || currency
-                    || ' and its settlement is in ' || original_currency
+            when choices > 1 then 'ambiguous_original:this instalment has several counted '
+                || original.type || 's'
+            when reversals.currency <> original.currency
+                then 'currency_mismatch:the event is in ' || reversals.currency
+                    || ' and its ' || original.type || ' is in ' || original.currency
         end as problem
-    from movements as reversals
-    left join originals
-        on originals.provider = reversals.provider
-        and originals.payment_id = reversals.payment_id
-        and originals.installment = reversals.installment
-        and originals.owner is not distinct from reversals.owner
-    where is_reversal(type)
+    from reversals
+    left join found on found.group_id = reversals.group_id
+    left join originals as original on original.group_id = found.original_id
 )
 
 select
@@ -57,6 +92,6 @@ select
     case when type = 'refund' then 0 else step_cents end as chargeback_cents,
     row_number() over (
         partition by whole_id, problem
-        order by group_date, type, event_ref nulls first, step_cents, owner, group_id
+        order by group_date, type, event_ref nulls first, step_cents, owner, installment, group_id
     ) as turn
 from paired;

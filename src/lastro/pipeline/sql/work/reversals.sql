@@ -79,11 +79,25 @@ select
     case
         when step_cents < 0 then 'over_reversal:it gives back more than was charged back'
         else 'over_reversal:only ' || cast(to_money(left_cents) as text)
-            || ' of the settlement is left to take back'
+            || ' of the ' || original_type || ' is left to take back'
     end
 from settled
 where not is_taken
 union all
 select group_id, null, null, null, null, null, null, null, null, null, problem
 from work.reversal_steps
-where problem is not null;
+where problem is not null
+union all
+-- An orphan takes back the whole of a sale of its own amount, or gives all of it back.
+select
+    group_id, null, contract_version_id, reference_date, sale_date, group_cents, group_fee_cents,
+    case when type = 'chargeback_reversal' then group_cents else 0 end,
+    case when type = 'chargeback_reversal' then group_cents else 0 end,
+    case
+        when is_as_reported then coalesce(group_reported_cents, 0)
+        when refund_returns_fee and group_cents > 0 then signed_gross(type, group_fee_cents)
+        else 0
+    end,
+    null
+from work.grouped
+where is_orphan and record_id = group_id and problem is null;

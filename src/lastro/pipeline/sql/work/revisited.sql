@@ -16,6 +16,21 @@ changed_picks as (
     (select * from previous.overruled except select * from registry.overruled)
 ),
 
+changed_rates as (
+    select partner, month
+    from (
+        select partner, month, rate_ppm from registry.tax_rates
+        union all
+        select partner, month, rate_ppm from previous.tax_rates
+    )
+    group by partner, month, rate_ppm
+    having count(*) = 1
+),
+
+changed_start as (
+    select * from registry.settings except select * from previous.settings
+),
+
 under_other_terms as (
     select payment_id, event_ref
     from previous.current_events as events
@@ -50,6 +65,27 @@ picked_anew as (
     where record_id in (select record_id from changed_picks)
 ),
 
+rated_anew as (
+    select contract_version_id, month
+    from registry.shares
+    join changed_rates on changed_rates.partner = coalesce(shares.partner, changed_rates.partner)
+),
+
+at_other_rates as (
+    select payment_id, event_ref
+    from previous.events
+    semi join rated_anew
+        on rated_anew.contract_version_id = events.contract_version_id
+        and rated_anew.month = competence_of(sale_date, event_date)
+),
+
+lacking_an_original as (
+    select payment_id, event_ref
+    from previous.events
+    cross join changed_start
+    where is_reversal(type) and related_record_id is null
+),
+
 affected as not materialized (
     select payment_id, event_ref from work.typed_events
     union all
@@ -62,6 +98,10 @@ affected as not materialized (
     select * from of_other_partners
     union all
     select * from picked_anew
+    union all
+    select * from at_other_rates
+    union all
+    select * from lacking_an_original
 )
 
 -- A test on the bare column lets the scan skip the other columns of most rows.

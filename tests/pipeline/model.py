@@ -50,7 +50,8 @@ def totals_of(sale, moved, charged_back, with_fee):
     def part(cents, of):
         return rounded(Fraction(cents * of, sale["amount"])) if sale["amount"] else 0
 
-    apart = charged_back if terms["liable"] != set(terms["shares"]) else 0
+    is_spared = any(share and p not in terms["liable"] for p, share in terms["shares"].items())
+    apart = charged_back if is_spared else 0
     fixed = sum(terms["fixed"].values())
     first = part(fixed + (sale["fee"] if terms["net"] else 0), moved - apart)
     fixed = part(fixed, moved - apart)

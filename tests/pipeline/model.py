@@ -46,6 +46,9 @@ def among(terms, cents, group):
 def totals_of(sale, moved, charged_back, with_fee):
     """Each partner's gross, fee and provision in `moved` cents of a sale."""
     terms = sale["terms"]
+    if moved < 0:  # As reported, a partner may get back what another was charged.
+        opposite = totals_of(sale, -moved, -charged_back, with_fee)
+        return {p: [-cents for cents in own] for p, own in opposite.items()}
 
     def part(cents, of):
         return rounded(Fraction(cents * of, sale["amount"])) if sale["amount"] else 0

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from lastro.cli.dates import By, FirstDay, LastDay, days_of, parse_as_of
 from lastro.cli.options import AsJson, Currency, Output, open_workspace
 from lastro.cli.output import print_fields, print_json, print_table, say, warn, write_rows
 
@@ -14,15 +15,26 @@ def report(
     context: typer.Context,
     name: Annotated[str, typer.Argument(metavar="NAME", help="Such as summary or reconciliation.")],
     currency: Currency = None,
+    as_of: Annotated[
+        str | None,
+        typer.Option(metavar="N|DAY", help="An earlier publication: its number, day or time."),
+    ] = None,
+    by: By = None,
+    first: FirstDay = None,
+    last: LastDay = None,
     output: Output = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a report of the latest publication."""
+    """Show a report of the latest publication, or of an earlier one."""
     from lastro.evidence import reports
 
     if name not in reports.REPORTS:
         raise typer.BadParameter(f"choose one of {', '.join(reports.REPORTS)}", param_hint="NAME")
-    found = reports.report(open_workspace(context), name, currency=currency)
+    days = days_of(by, first, last) if by or first or last else None
+    when = None if as_of is None else parse_as_of(as_of)
+    found = reports.report(open_workspace(context), name, currency=currency, as_of=when, days=days)
+    if found.scope:
+        (warn if as_json else say)(found.scope)
     if output:
         write_rows(output, name, found.columns, found.rows)
     if as_json:
@@ -41,6 +53,8 @@ def show_rows(name: str, rows: list[dict[str, Any]]) -> None:
     print_table(rows[:_MAX_ROWS], REPORTS[name].shown.split())
     if len(rows) > _MAX_ROWS:
         say(f"... and {len(rows) - _MAX_ROWS:,} more: --output or --json gives them all.")
+    if parts := sum(bool(row.get("is_part")) for row in rows):
+        say(f"{parts:,} row(s) lie partly outside these days: only their part inside is shown.")
     if name == "partners" and (partial := [r["partner"] for r in rows if r["status"] == "partial"]):
         say(f"Not all credits are known yet for: {', '.join(partial)}")
 
@@ -49,7 +63,14 @@ def show_summary(summary: dict[str, Any]) -> None:
     from lastro.evidence.totals import APART
 
     notes = ("partial_because", "as_reported", "other_currencies", "publication")
-    hidden = (*notes, *(name for name in APART if not summary[name]))
+    hidden = (
+        *notes,
+        "as_of",
+        "filtered_by",
+        "from",
+        "to",
+        *(name for name in APART if not summary[name]),
+    )
     print_fields({name: value for name, value in summary.items() if name not in hidden})
     for reason in summary["partial_because"]:
         say(f"Partial: {reason}.")

@@ -1,10 +1,12 @@
 """What every report declares of itself."""
 
+from calendar import monthrange
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal
+from typing import Literal, get_args
 
+from lastro.core.errors import RefusedError
 from lastro.evidence.published import Published
 from lastro.lake.engine import Row
 
@@ -18,6 +20,29 @@ class Days:
     by: NamedDate
     first: date | None = None
     last: date | None = None
+
+    def __post_init__(self) -> None:
+        if self.by not in get_args(NamedDate):
+            raise RefusedError(f"{self.by!r} is none of {', '.join(get_args(NamedDate))}")
+        if self.first and self.last and self.last < self.first:
+            raise RefusedError(f"the last day, {self.last}, is before the first, {self.first}")
+
+    @property
+    def span(self) -> tuple[date, date]:
+        """Competence goes by whole months."""
+        first, last = self.first or date.min, self.last or date.max
+        if self.by != "competence":
+            return first, last
+        return first.replace(day=1), last.replace(day=monthrange(last.year, last.month)[1])
+
+    def holds(self, day: date | None) -> bool:
+        first, last = self.span
+        return day is not None and first <= day <= last
+
+    def described(self) -> str:
+        first, last = self.span
+        ends = [f"from {first}"] * bool(self.first) + [f"to {last}"] * bool(self.last)
+        return " ".join([f"{self.by} date", *ends])
 
 
 @dataclass(frozen=True)

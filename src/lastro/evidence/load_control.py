@@ -4,38 +4,49 @@ from collections.abc import Iterator
 
 from lastro.evidence.cases import record_cases_taken_up, usual_owner
 from lastro.evidence.doubts import doubts
+from lastro.evidence.listing import Days
 from lastro.evidence.published import Published
+from lastro.evidence.slices import inside
 from lastro.evidence.totals import VERDICTS, ZERO
 from lastro.lake.engine import Row
 from lastro.pipeline.loads import Load, batch_id
 from lastro.pipeline.plan import pending_schema
 from lastro.pipeline.schemas import Schema
 
+# Of each kind of record, the day of its sale and the day on which its money moves.
+_EVENT_TOTALS = """
+    select batch_id, verdict, currency, records, amount, null, event_date from silver.event_totals
+"""
+_EVENTS = """
+    select batch_id, verdict, currency, 1, amount, sale_date, event_date from silver.current_events
+"""
 _VERDICT_TOTALS = """
-    with parts as (
-        select batch_id, verdict, currency, records, amount, event_date as date
-        from silver.event_totals
+    with parts (batch_id, verdict, currency, records, amount, sale_date, event_date) as (
+        {events}
         union all
-        select batch_id, verdict, currency, 1, amount, order_date from silver.orders
+        select batch_id, verdict, currency, 1, amount, order_date, null from silver.orders
         union all
-        select batch_id, verdict, currency, 1, amount, null from silver.links
+        select batch_id, verdict, currency, 1, amount, null, null from silver.links
         union all
-        select batch_id, verdict, currency, 1, amount, date from silver.compositions
+        select batch_id, verdict, currency, 1, amount, null, date from silver.compositions
         union all
-        select batch_id, verdict, currency, 1, amount, date from silver.statement_lines
+        select batch_id, verdict, currency, 1, amount, null, date from silver.statement_lines
         union all
-        select batch_id, verdict, currency, 1, total, date from silver.invoices
+        select batch_id, verdict, currency, 1, total, date, null from silver.invoices
     )
     select
-        batch_id, verdict, cast(sum(records) as bigint) as records, max(date) as last_date,
+        batch_id, verdict, cast(sum(records) as bigint) as records,
+        max(coalesce(event_date, sale_date)) as last_date,
         sum(amount) filter (currency = $currency) as amount
     from parts
+    where {inside}
     group by batch_id, verdict
 """
 _QUARANTINE = """
     select
         record_id, batch_id, 'events' as kind, reason, detail, related_record_id, provider,
-        payment_id, installment, type, settlement_batch, event_date as date, currency, amount
+        payment_id, installment, type, settlement_batch, event_date as date, currency, amount,
+        sale_date
     from silver.current_events
     where verdict = 'rejected'
     union all by name
@@ -99,14 +110,22 @@ def received_file(load: Load, schemas: list[Schema]) -> Row:
     }
 
 
-def load_rows(published: Published, currency: str) -> Iterator[Row]:
-    """The amounts add up the records in `currency` as stated, whatever their type."""
-    totals = published.engine.rows(_VERDICT_TOTALS, currency=currency)
+def load_rows(published: Published, currency: str, days: Days | None = None) -> Iterator[Row]:
+    """The amounts add up the records in `currency` as stated, whatever their type.
+
+    With `days`, only the files that have records on them, and only those records are counted.
+    """
+    query = _VERDICT_TOTALS.format(events=_EVENTS if days else _EVENT_TOTALS, inside=inside(days))
+    totals = published.engine.rows(query, currency=currency)
     by_verdict = {(row["batch_id"], row["verdict"]): row for row in totals}
     held = published.publication.inputs.held_loads if published.publication else []
     for load in published.loads.values():
         row = received_file(load, published.schemas)
         found = {v: by_verdict.get((load.batch_id, v), {}) for v in VERDICTS}
+        if days and not any(found.values()):
+            continue
+        if days:
+            row["received"] = sum(total.get("records", 0) for total in found.values())
         if load.status == "landed" and load.id <= published.last_load:
             row |= {verdict: found[verdict].get("records", 0) for verdict in VERDICTS}
             row["status"] = row["status"] if load.id in held else "processed"
@@ -124,6 +143,9 @@ def quarantine_rows(published: Published) -> Iterator[Row]:
     for row in published.engine.rows(_QUARANTINE):
         if row["reason"] == "conflict" and row["related_record_id"]:
             row["detail"] += f": {published.place(row['related_record_id'])}"
+        if row["kind"] in ("orders", "invoices"):
+            row |= {"sale_date": row["date"], "event_date": None}
+        row = {"event_date": row["date"], "competence": row["sale_date"] or row["date"]} | row
         usual = {"owner": usual_owner(published, row["reason"]), "state": "open"}
         case = taken_up.get(row["record_id"], usual)
         yield row | {name: case[name] for name in usual} | published.origin(row["record_id"])
@@ -132,7 +154,8 @@ def quarantine_rows(published: Published) -> Iterator[Row]:
 def caveats(published: Published) -> Iterator[str]:
     """What the reader may believe to be in the figures, and is not."""
     loads = list(published.loads.values())
-    if waiting := sum(load.status == "landed" and load.id > published.last_load for load in loads):
+    waiting = sum(load.status == "landed" and load.id > published.last_load for load in loads)
+    if waiting and not published.as_it_stood:
         yield f"{waiting:,} file(s) arrived after these figures: use `lastro run`"
     last_attempt = {load.received_as: load.status for load in loads}
     if failed := sum(status == "failed" for status in last_attempt.values()):

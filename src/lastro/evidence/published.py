@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 
-from lastro.core.errors import RefusedError
+from lastro.core.errors import RefusedError, StorageError
 from lastro.formats.records import record_unit
 from lastro.lake.engine import Engine, Row
 from lastro.lake.publications import Publication, latest_publication
-from lastro.pipeline.catalog import pipeline_engine, published_tables
+from lastro.pipeline.catalog import code_version, pipeline_engine, published_tables
 from lastro.pipeline.loads import Load, load_and_number, stored_loads
 from lastro.pipeline.schemas import Schema, stored_schemas
 from lastro.pipeline.views import show_published
@@ -19,7 +20,10 @@ from lastro.store.workspace import Workspace
 
 @dataclass(frozen=True)
 class Published:
-    """Before the first run there is no `publication`, and every table is empty."""
+    """Before the first run there is no `publication`, and every table is empty.
+
+    One that is read `as_it_stood` has no load, approval or decision that came after it.
+    """
 
     workspace: Workspace
     publication: Publication | None
@@ -27,6 +31,13 @@ class Published:
     schemas: list[Schema]
     decisions: list[Decision]
     engine: Engine
+    as_it_stood: bool = False
+
+    @property
+    def now(self) -> datetime:
+        if self.publication and self.as_it_stood:
+            return self.publication.published_at
+        return datetime.now(UTC)
 
     @property
     def settings(self) -> Settings:
@@ -57,10 +68,57 @@ def open_published(workspace: Workspace, as_of: int | None = None) -> Iterator[P
     with workspace.database.read() as connection:
         publication = latest_publication(connection, as_of)
         if as_of is not None and (publication is None or publication.id != as_of):
-            raise RefusedError(f"there is no publication {as_of}")
+            raise RefusedError(f"there is no publication {as_of}: see `lastro report publications`")
         loads = {load.id: load for load in stored_loads(connection)}
         schemas, decisions = stored_schemas(connection), stored_decisions(connection)
-    with pipeline_engine() as engine:
-        tables = [table for table in published_tables() if not table.startswith("bronze.")]
+    tables = [table for table in published_tables() if not table.startswith("bronze.")]
+    # A table that older code did not build is unknown, and must not pass for an empty one.
+    tables = [table for table in tables if not publication or table in publication.tables]
+    if publication and as_of is not None:
+        _require_files(workspace, publication, tables)
+    with _refusing_other_tables(publication, as_of), pipeline_engine() as engine:
         show_published(engine, workspace.root, publication, tables)
-        yield Published(workspace, publication, loads, schemas, decisions, engine)
+        published = Published(workspace, publication, loads, schemas, decisions, engine)
+        yield published if as_of is None else _as_it_stood(replace(published, as_it_stood=True))
+
+
+def _as_it_stood(published: Published) -> Published:
+    then = published.now
+    held = published.publication.inputs.held_loads if published.publication else []
+    pending = {(published.loads[n].source, published.loads[n].schema_version) for n in held}
+    return replace(
+        published,
+        loads={
+            number: load
+            for number, load in published.loads.items()
+            if number <= published.last_load or load.ingested_at <= then
+        },
+        schemas=[
+            replace(schema, approver=None, approved_at=None)
+            if (schema.source, schema.version) in pending
+            else schema
+            for schema in published.schemas
+        ],
+        decisions=[decision for decision in published.decisions if decision.at <= then],
+    )
+
+
+def _require_files(workspace: Workspace, publication: Publication, tables: list[str]) -> None:
+    for path in (path for table in tables for path in publication.paths(workspace.root, table)):
+        if not path.exists():
+            raise RefusedError(f"publication {publication.id} cannot be read: {path} is missing")
+
+
+@contextmanager
+def _refusing_other_tables(publication: Publication | None, as_of: int | None) -> Iterator[None]:
+    try:
+        yield
+    except StorageError as error:
+        lacks_a_name = str(error.__cause__).startswith(("Binder Error", "Catalog Error"))
+        if not (lacks_a_name and publication and publication.code_version != code_version()):
+            raise
+        advice = "use `lastro run`" if as_of is None else "only that version can show it"
+        raise RefusedError(
+            f"Lastro {publication.code_version} built publication {publication.id}, and its tables "
+            f"lack what this reads: {advice}"
+        ) from error

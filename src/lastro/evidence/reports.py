@@ -2,49 +2,86 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import get_args
 
 from lastro.core.errors import RefusedError
-from lastro.evidence import audits, bank, cases, documents, months
-from lastro.evidence.listing import Listing, Request
+from lastro.evidence import audits, bank, cases, documents, history, months
+from lastro.evidence.listing import Days, Listing, NamedDate, Request
 from lastro.evidence.load_control import caveats, load_rows, quarantine_rows
-from lastro.evidence.published import open_published
-from lastro.evidence.totals import AMOUNTS, APART, partner_totals, summary
+from lastro.evidence.published import Published, open_published
+from lastro.evidence.slices import sliced_partners, sliced_rows, sliced_summary, undated_sales
+from lastro.evidence.totals import AMOUNTS, APART
 from lastro.lake.engine import Row
 from lastro.store.workspace import Workspace
 
 _MOVEMENTS = """
-    select * exclude (observed_at) replace (if(type = 'fee', -amount, amount) as amount)
+    select
+        * exclude (observed_at) replace (if(type = 'fee', -amount, amount) as amount),
+        competence_of(sale_date, event_date) as competence
     from silver.current_events
     where is_counted and is_charge(type) and fee_basis is null
     order by event_date, record_id
 """
+_EVERY_DATE: dict[NamedDate, str | None] = dict.fromkeys(get_args(NamedDate))
 
 
 @dataclass(frozen=True)
 class Report:
-    """The summary is one row. `warnings` name what has arrived and is not in the figures."""
+    """The summary is one row. `warnings` name what has arrived and is not in the figures.
+
+    `scope` says in words which publication and days were asked for, if any were.
+    """
 
     name: str
     columns: list[str]
     rows: list[Row]
     warnings: list[str]
+    scope: str = ""
 
 
-def report(workspace: Workspace, name: str, *, currency: str | None = None) -> Report:
-    """Totals are in `currency`, or else the workspace's. Lists hold all, unless one is named."""
+def report(
+    workspace: Workspace,
+    name: str,
+    *,
+    currency: str | None = None,
+    as_of: history.AsOf | None = None,
+    days: Days | None = None,
+) -> Report:
+    """Totals are in `currency`, or else the workspace's. Lists hold all, unless one is named.
+
+    `as_of` is a publication's number, or a day or a time at which it was the latest.
+    """
     if name not in REPORTS:
         raise RefusedError(f"there is no report {name!r}: choose one of {', '.join(REPORTS)}")
-    columns = REPORTS[name].columns.split()
-    with open_published(workspace) as published:
-        rows = REPORTS[name].rows(Request(published, currency or workspace.settings.currency))
-        chosen = [row for row in rows if currency is None or row["currency"] in (currency, None)]
+    listing = REPORTS[name]
+    if days and days.by not in listing.dates:
+        others = f"it has {', '.join(listing.dates)}" if listing.dates else "it has none"
+        raise RefusedError(f"the report {name} has no {days.by} date to filter by: {others}")
+    number = None if as_of is None else history.publication_at(workspace, as_of)
+    with open_published(workspace, number) as published:
+        found = listing.rows(Request(published, currency or workspace.settings.currency, days))
+        rows = [row for row in found if currency is None or row.get("currency") in (currency, None)]
         warnings = list(caveats(published))
-    return Report(name, columns, [{key: row[key] for key in columns} for row in chosen], warnings)
+        if days and (dated := listing.dates[days.by]):
+            if undated := sum(row[dated] is None for row in rows):
+                warnings.append(f"{undated:,} row(s) have no {days.by} date, and are left out")
+            rows = [row for row in rows if days.holds(row[dated])]
+        elif days and days.by == "sale":
+            warnings += undated_sales(published)
+    # Each row says what was asked for, since a file has no other place for it.
+    asked: Row = {} if number is None else {"as_of": number}
+    scope = [] if number is None else [f"As of publication {number}, {_clock(published)}."]
+    if days:
+        first, last = days.span
+        asked |= {"filtered_by": days.by, "from": days.first and first, "to": days.last and last}
+        scope.append(f"By {days.described()}.")
+    columns = listing.columns.split() + ["is_part"] * bool(days and name == "reconciliation")
+    rows = [{key: row[key] for key in columns} | asked for row in rows]
+    return Report(name, [*columns, *asked], rows, warnings, " ".join(scope))
 
 
-def _reconciliation(request: Request) -> Iterable[Row]:
-    order = "due_date, provider, settlement_batch, partner, currency"
-    return request.published.engine.rows(f"from gold.fact_reconciliation order by {order}")
+def _clock(published: Published) -> str:
+    return f"{published.now.astimezone(published.settings.timezone):%Y-%m-%d %H:%M}"
 
 
 def _movements(request: Request) -> Iterable[Row]:
@@ -54,47 +91,54 @@ def _movements(request: Request) -> Iterable[Row]:
 
 REPORTS = {
     "summary": Listing(
-        lambda request: [summary(request.published, request.currency)],
+        sliced_summary,
         f"""status currency received accepted duplicate rejected events allocations
         {" ".join(AMOUNTS + APART)} partial_because as_reported other_currencies publication""",
         shown="",
+        dates=_EVERY_DATE,
     ),
     "partners": Listing(
-        lambda request: partner_totals(request.published, request.currency),
+        sliced_partners,
         f"partner name currency {' '.join(AMOUNTS + APART)} allocations status",
         "partner gross fees tax_withheld expected confirmed difference provision available",
+        _EVERY_DATE,
     ),
     "reconciliation": Listing(
-        _reconciliation,
+        sliced_rows,
         """provider settlement_batch partner currency due_date expected carried_in payable
         confirmed difference status gross fees tax_withheld provision allocations kind for_others
         diverted via_balance""",
         """provider settlement_batch partner currency due_date expected carried_in payable
         confirmed difference status""",
+        _EVERY_DATE,
     ),
     "movements": Listing(
         _movements,
         """provider event_date type kind partner settlement_batch currency amount description
         source_file source_record_id""",
         "provider event_date type kind partner currency amount description",
+        {"sale": "sale_date", "settlement": "event_date", "competence": "competence"},
     ),
     "quarantine": Listing(
         lambda request: quarantine_rows(request.published),
         """reason owner state detail source_file source_record_id batch_id kind provider payment_id
         installment type settlement_batch order_id account date currency amount""",
         "reason owner source_file source_record_id detail",
+        {"sale": "sale_date", "settlement": "event_date", "competence": "competence"},
     ),
     "loads": Listing(
-        lambda request: load_rows(request.published, request.currency),
+        lambda request: load_rows(request.published, request.currency, request.days),
         """batch_id source_file status received accepted duplicate rejected detail source kind
         format received_as currency amount_received amount_accepted amount_duplicate
         amount_rejected last_date source_time ingested_at duration_ms schema_version code_version
         sha256""",
         "batch_id received_as status received accepted duplicate rejected detail",
+        dict.fromkeys(("sale", "settlement", "competence")),
     ),
     **bank.REPORTS,
     **cases.REPORTS,
     **documents.REPORTS,
     **audits.REPORTS,
     **months.REPORTS,
+    **history.REPORTS,
 }

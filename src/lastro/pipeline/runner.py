@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from lastro.core.errors import LastroError, StorageError
+from lastro.core.errors import LastroError, RefusedError, StorageError
+from lastro.lake.publications import Publication
 from lastro.pipeline.build import Build
 from lastro.pipeline.catalog import code_version, pipeline_engine
 from lastro.pipeline.graph import Task, task_graph
@@ -49,11 +50,22 @@ def run(
             with suppress(StorageError):
                 log.close(error=str(error))
             raise
-        log.close(publication_id=plan.publication_id)
-        for load in plan.new_loads:
-            shutil.rmtree(staging_folder(workspace, load), ignore_errors=True)
     read = [load.batch_id for load in plan.released_loads + plan.new_loads]
     return RunResult("published", plan.publication_id, read, log.elapsed_ms())
+
+
+def rebuild(
+    workspace: Workspace,
+    may_publish: Callable[[Build, Publication], bool],
+    on_progress: Callable[[str], None],
+) -> None:
+    """Build all from the originals. It leaves no trace unless it may replace the publication."""
+    with workspace.database.lock("run", lambda: on_progress("Waiting for another run")):
+        plan = make_plan(workspace, full=True)
+        if (latest := plan.latest) is None:
+            raise RefusedError("nothing is published yet: use `lastro run`")
+        log = _RunLog(workspace)
+        _execute(workspace, plan, log, on_progress, lambda build: may_publish(build, latest))
 
 
 class _RunLog:
@@ -79,7 +91,11 @@ class _RunLog:
 
 
 def _execute(
-    workspace: Workspace, plan: Plan, log: _RunLog, on_progress: Callable[[str], None]
+    workspace: Workspace,
+    plan: Plan,
+    log: _RunLog,
+    on_progress: Callable[[str], None],
+    may_publish: Callable[[Build], bool] = lambda _: True,
 ) -> None:
     changed = plan.changed
 
@@ -101,4 +117,12 @@ def _execute(
     ):
         build = Build(workspace, plan, engine, scratch)
         build.prepare()
-        run_in_order(task_graph(), perform)
+        *building, publishing = task_graph()
+        run_in_order(building, perform)
+        if not may_publish(build):
+            return
+        # In a thread too, so that an interrupt waits for the commit to end.
+        run_in_order([replace(publishing, needs=())], perform)
+    log.close(publication_id=plan.publication_id)
+    for load in plan.new_loads:
+        shutil.rmtree(staging_folder(workspace, load), ignore_errors=True)

@@ -57,7 +57,7 @@ def verify(
     data_files, checks = 0, []
     if publication := plan.latest:
         data_files = sum(len(table.files) for table in publication.tables.values())
-        damaged = list(_damaged_tables(workspace, publication, on_progress))
+        damaged = list(damaged_tables(workspace, publication, on_progress))
         problems += [f"{damage}. `lastro run --full` rebuilds it" for damage in damaged]
         if publication.code_version != code_version():
             problems.append("another version of Lastro built the tables: use `lastro run` first")
@@ -68,7 +68,7 @@ def verify(
     return Verification(originals, data_files, audit_rows, len(checks), problems)
 
 
-def _damaged_tables(
+def damaged_tables(
     workspace: Workspace, publication: Publication, on_progress: Callable[[str], None]
 ) -> Iterator[str]:
     for name, table in publication.tables.items():

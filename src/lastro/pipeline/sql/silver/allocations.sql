@@ -73,7 +73,8 @@ others as (
         record_id, sign, partner,
         cast(sum(side * gross_cents) as bigint) as gross_cents,
         cast(sum(side * fee_cents) as bigint) as fee_cents,
-        cast(sum(side * at_rate(gross_cents, provision_rate_ppm)) as bigint) as provision_cents
+        cast(sum(side * sign(gross_cents) * at_rate(abs(gross_cents), provision_rate_ppm)) as bigint)
+            as provision_cents
     from sides
     group by record_id, sign, partner
     union all

@@ -1,0 +1,74 @@
+"""The options that name a slice of days, or an earlier publication."""
+
+import calendar
+import re
+from datetime import date, datetime
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lastro.cli.options import parser_of
+
+if TYPE_CHECKING:
+    from lastro.evidence.listing import Days
+
+_MONTH = r"(19|20|21)[0-9]{2}-[0-9]{2}"
+
+
+class DateName(StrEnum):
+    SALE = "sale"
+    DUE = "due"
+    SETTLEMENT = "settlement"
+    COMPETENCE = "competence"
+
+
+def _first_day(text: str) -> date:
+    try:
+        if re.fullmatch(f"{_MONTH}(-[0-9]{{2}})?", text):
+            return date.fromisoformat(f"{text}-01"[:10])
+    except ValueError:
+        pass
+    raise ValueError(f"{text!r} is not a day such as 2026-10-31, or a month such as 2026-10")
+
+
+def _last_day(text: str) -> date:
+    day = _first_day(text)
+    is_month = re.fullmatch(_MONTH, text)
+    return day.replace(day=calendar.monthrange(day.year, day.month)[1]) if is_month else day
+
+
+def parse_as_of(text: str) -> int | date | datetime:
+    try:
+        if re.fullmatch("[0-9]{1,9}", text):
+            return int(text)
+        if match := re.fullmatch(f"{_MONTH}-[0-9]{{2}}(?P<time>[T ][0-9]{{2}}:[0-9]{{2}})?", text):
+            return (datetime if match["time"] else date).fromisoformat(text)
+    except ValueError:
+        pass
+    examples = "a publication's number, 2026-10-31 or 2026-10-31T18:00"
+    raise typer.BadParameter(f"{text!r} is not {examples}", param_hint="--as-of")
+
+
+FirstDay = Annotated[
+    date | None,
+    typer.Option("--from", metavar="DAY", parser=parser_of(_first_day), help="A day or a month."),
+]
+LastDay = Annotated[
+    date | None,
+    typer.Option("--to", metavar="DAY", parser=parser_of(_last_day), help="It is included."),
+]
+By = Annotated[DateName | None, typer.Option(help="The date that --from and --to go by.")]
+
+
+def days_of(by: DateName | None, first: date | None, last: date | None) -> "Days":
+    from lastro.evidence.listing import Days
+
+    if by is None:
+        names = ", ".join(DateName)
+        raise typer.BadParameter(f"say which date --from and --to mean: {names}", param_hint="--by")
+    if not (first or last):
+        raise typer.BadParameter("give --from, --to or both", param_hint="--by")
+    if first and last and last < first:
+        raise typer.BadParameter(f"{last} is before --from, {first}", param_hint="--to")
+    return Days(by.value, first, last)

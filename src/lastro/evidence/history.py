@@ -1,0 +1,61 @@
+"""The publications so far, and which of them stood at a given time."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+
+import sqlalchemy as sa
+
+from lastro.core.errors import RefusedError
+from lastro.evidence.listing import Listing, Request
+from lastro.lake.engine import Row
+from lastro.lake.publications import latest_publication
+from lastro.lake.tables import publications
+from lastro.pipeline.loads import batch_id
+from lastro.store.workspace import Workspace
+
+AsOf = int | date | datetime
+
+
+def publication_at(workspace: Workspace, as_of: AsOf) -> int:
+    """A day or a minute counts to its end, by the workspace's clock unless it names a zone."""
+    if isinstance(as_of, int):
+        return as_of
+    if not isinstance(as_of, datetime):
+        as_of = datetime.combine(as_of, time.max)
+    elif not (as_of.second or as_of.microsecond):
+        as_of += timedelta(minutes=1, microseconds=-1)
+    zone = workspace.settings.timezone
+    moment = as_of if as_of.tzinfo else as_of.replace(tzinfo=zone)
+    workspace.claim_database()
+    with workspace.database.read() as connection:
+        times = connection.execute(sa.select(publications.c.id, publications.c.published_at)).all()
+    if earlier := [row.id for row in times if row.published_at <= moment]:
+        return int(max(earlier))
+    raise RefusedError(
+        f"nothing was published by {as_of:%Y-%m-%d %H:%M}: see `lastro report publications`"
+    )
+
+
+def _publications(request: Request) -> Iterator[Row]:
+    published = request.published
+    newest = published.publication.id if published.publication else 0
+    landed = [load.id for load in published.loads.values() if load.status == "landed"]
+    last_load, registry_hash = 0, None
+    with published.workspace.database.read() as connection:
+        for each in filter(None, (latest_publication(connection, n + 1) for n in range(newest))):
+            inputs = each.inputs
+            yield {
+                "publication": each.id,
+                "published_at": each.published_at.astimezone(published.settings.timezone),
+                "new_loads": sum(last_load < load <= inputs.last_load for load in landed),
+                "last_load": batch_id(inputs.last_load) if inputs.last_load else None,
+                "rules_changed": inputs.registry_hash != registry_hash,
+                "code_version": each.code_version,
+                "registry_hash": inputs.registry_hash,
+            }
+            last_load, registry_hash = inputs.last_load, inputs.registry_hash
+
+
+_SHOWN = "publication published_at new_loads last_load rules_changed code_version"
+
+REPORTS = {"publications": Listing(_publications, f"{_SHOWN} registry_hash", _SHOWN)}

@@ -1,0 +1,176 @@
+"""The part of a publication whose named date lies between two days."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from lastro.evidence.listing import Days, NamedDate, Request
+from lastro.evidence.published import Published
+from lastro.evidence.totals import APART, partner_totals, summary
+from lastro.lake.engine import Engine, Row, literal
+
+ROW_KEY = "provider, settlement_batch, partner, currency"
+
+_SUMS = """cast(sum(sign) as bigint) as allocations, sum(gross) as gross, sum(fee) as fees,
+    sum(tax_withheld) as tax_withheld, sum(expected) as expected, sum(provision) as provision"""
+# No one can say which of a row's sales a credit paid, so these are unknown for a part of one.
+_OF_A_WHOLE_ROW = "carried_in for_others diverted via_balance payable confirmed difference"
+_SUMMED = "allocations gross fees tax_withheld expected provision"
+
+_ROWS = f"""
+    select
+        whole.* replace (
+            {", ".join(f"coalesce(part.{n}, whole.{n}) as {n}" for n in _SUMMED.split())},
+            {", ".join(f"if(is_part, null, {n}) as {n}" for n in _OF_A_WHOLE_ROW.split())}
+        ),
+        is_part,
+        list_filter([
+            if(status = 'paid_per_provider', status, null),
+            if(via_balance <> 0, 'in_provider_balance', null),
+            if(diverted <> 0, 'diverted', null)
+        ], lambda name: is_part and name is not null) as unknown
+    from gold.fact_reconciliation as whole
+    left join (
+        select {ROW_KEY}, {_SUMS} from work.sliced_transfers group by all having sum(sign) <> 0
+    ) as part using ({ROW_KEY})
+    cross join lateral (select coalesce(part.allocations <> whole.allocations, false) as is_part)
+    where part.allocations is not null or (whole.allocations = 0 and {{is_due_inside}})
+"""
+_TAX = f"""
+    select
+        *, greatest(least(tax_withheld, provision), 0) as tax_offset
+    from (
+        select partner, competence_of(sale_date, event_date) as competence, currency, {_SUMS}
+        from work.sliced_transfers
+        group by all
+    )
+"""
+# An event is due with its batch, or else on its own day.
+EVENTS_WITH_DUE_DATE = """(
+    select events.* replace (coalesce(batches.due_date, event_date) as due_date)
+    from silver.events
+    left join (
+        select provider, settlement_batch, currency, max(due_date) as due_date
+        from gold.fact_reconciliation
+        group by all
+    ) as batches using (provider, settlement_batch, currency)
+)"""
+TRANSFERS_WITH_DUE_DATE = f"""(
+    select transfers.*, due_date
+    from gold.fact_transfers as transfers
+    left join gold.fact_reconciliation using ({ROW_KEY})
+)"""
+_EVENT_TOTALS = f"""
+    select currency, verdict, is_counted, sum(sign) as records
+    from {EVENTS_WITH_DUE_DATE}
+    where {{inside}}
+    group by all
+    having sum(sign) <> 0
+"""
+# A record that lacks the date could belong to any slice.
+_FINDINGS = """
+    select * exclude (sale_date, event_date, due_date)
+    from (
+        select findings.*, sale_date, date as event_date, date as due_date
+        from gold.findings
+        left join (
+            select record_id, sale_date from silver.current_events where verdict = 'rejected'
+        ) using (record_id)
+    )
+    where ({inside}) is not false
+"""
+
+
+def day_by(by: NamedDate) -> str:
+    """SQL for the named date of a row that has a `sale_date`, an `event_date` and a `due_date`."""
+    return {
+        "sale": "sale_date",
+        "due": "due_date",
+        "settlement": "event_date",
+        "competence": "coalesce(sale_date, event_date)",
+    }[by]
+
+
+def inside(days: Days | None, day: str | None = None) -> str:
+    """SQL for whether `day`, or else the named date, is in the slice."""
+    if days is None:
+        return "true"
+    first, last = days.span
+    return f"{day or day_by(days.by)} between date {literal(first)} and date {literal(last)}"
+
+
+def sliced_rows(request: Request) -> list[Row]:
+    order = f"due_date, {ROW_KEY}"
+    with _narrowed(request.published.engine, request.days):
+        return request.published.engine.rows(f"from gold.fact_reconciliation order by {order}")
+
+
+def sliced_partners(request: Request) -> list[Row]:
+    with _narrowed(request.published.engine, request.days):
+        totals, parts = partner_totals(request.published, request.currency), _parts(request)
+    return [
+        row | _doubts([part for part in parts if part["partner"] == row["partner"]])
+        for row in totals
+    ]
+
+
+def sliced_summary(request: Request) -> list[Row]:
+    with _narrowed(request.published.engine, request.days):
+        total, parts = summary(request.published, request.currency), _parts(request)
+    if parts:
+        total["partial_because"].append(
+            f"{len(parts):,} row(s) lie partly outside these days, and are left out of confirmed "
+            "and difference"
+        )
+    return [total | _doubts(parts)]
+
+
+def undated_sales(published: Published) -> Iterator[str]:
+    [found] = published.engine.rows(
+        """select sum(sign) as events from silver.events
+        where is_counted and sale_date is null and not is_charge(type)"""
+    )
+    if found["events"]:
+        yield (
+            f"{found['events']:,} event(s) have no sale date, and are in no slice by it: "
+            "--by competence takes their own date instead"
+        )
+
+
+def _parts(request: Request) -> list[Row]:
+    if request.days is None:
+        return []
+    query = "select partner, unknown from gold.fact_reconciliation where is_part and currency = $c"
+    return request.published.engine.rows(query, c=request.currency)
+
+
+def _doubts(parts: list[Row]) -> Row:
+    unknown = {name: None for name in APART if any(name in part["unknown"] for part in parts)}
+    return unknown | {"status": "partial"} if parts else {}
+
+
+@contextmanager
+def _narrowed(engine: Engine, days: Days | None) -> Iterator[None]:
+    """For a while, the tables that totals are read from hold the slice alone."""
+    if days is None:
+        yield
+        return
+    engine.view("work.sliced_transfers", f"from {TRANSFERS_WITH_DUE_DATE} where {inside(days)}")
+    has_no_sale = inside(days, "due_date") if days.by in ("due", "settlement") else "false"
+    queries = {
+        "gold.fact_reconciliation": _ROWS.format(is_due_inside=has_no_sale),
+        "gold.fact_tax_position": _TAX,
+        "gold.findings": _FINDINGS.format(inside=inside(days)),
+        "silver.event_totals": _EVENT_TOTALS.format(inside=inside(days)),
+    }
+    names = {table: table.partition(".")[2] for table in queries}
+    for table, name in names.items():
+        engine.execute(f"create or replace table work.sliced_{name} as {queries[table]}")
+    for table, name in names.items():
+        engine.execute(f"alter view {table} rename to whole_{name}")
+        engine.view(table, f"from work.sliced_{name}")
+    try:
+        yield
+    finally:
+        for table, name in names.items():
+            engine.execute(f"drop view {table}")
+            engine.execute(f"alter view {table.replace('.', '.whole_')} rename to {name}")

@@ -12,6 +12,7 @@ import typer
 
 from lastro import __version__
 from lastro.cli import (
+    backfill,
     cases,
     collect,
     contracts,
@@ -73,6 +74,7 @@ app.command()(demo.demo)
 app.command()(files.ingest)
 app.command()(collect.collect)
 app.command()(runs.run)
+app.command()(backfill.backfill)
 app.command()(reports.report)
 app.command()(explain.explain)
 app.command()(files.inspect)

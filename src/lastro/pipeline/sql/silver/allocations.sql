@@ -24,8 +24,7 @@ create table silver.allocations (
 
 with plain as (
     select
-        record_id, split_id, revision, sign, moves.contract_version_id,
-        coalesce(tax_rate_ppm, provision_rate_ppm) as provision_rate_ppm,
+        record_id, split_id, revision, sign, moves.contract_version_id, provision_rate_ppm,
         provider, payment_id, installment, type, settlement_batch, event_date, sale_date, currency,
         coalesce(parts.partner, moves.partner) as partner,
         gross_units * gross_weight + gross_residue_cents as part_cents,
@@ -36,10 +35,7 @@ with plain as (
         on parts.contract_version_id = moves.contract_version_id
         and parts.gross_residue = moves.gross_residue
         and parts.fee_residue = moves.fee_residue
-        and parts.share_positions is not distinct from moves.share_positions
-    left join work.used_rates as rates
-        on rates.tax_rates = moves.tax_rates
-        and rates.partner = coalesce(parts.partner, moves.partner)
+        and parts.variant is not distinct from moves.variant
 ),
 
 pooled as (

@@ -20,6 +20,8 @@ select
     in_cents.*, fixed_cents, split_base, has_chargeback_bearers, refund_returns_fee, is_as_reported,
     type = 'tax_withholding' or (type = 'settlement' and fixed_cents = 0 and split_base = 'gross')
         as is_plain,
+    -- One key for both, and null for most, since each key costs a comparison for each allocation.
+    coalesce(share_positions || tax_rates, share_positions, tax_rates) as variant,
     cents // gross_denominator as gross_units,
     cents % gross_denominator as gross_residue,
     fee_cents // fee_denominator as fee_units,

@@ -1,7 +1,6 @@
 """The summary and the partners' totals, in one currency at a time."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from decimal import Decimal
 
 from lastro.evidence.cases import record_cases_taken_up
@@ -110,6 +109,6 @@ def _gaps(published: Published) -> Iterator[str]:
     for source, settings in published.settings.sources.items():
         if settings.cadence and source not in last_sent:
             yield f"the source {source} has sent nothing"
-        elif settings.cadence and last_sent[source] + settings.cadence < datetime.now(UTC):
+        elif settings.cadence and last_sent[source] + settings.cadence < published.now:
             when = last_sent[source].astimezone(published.settings.timezone)
             yield f"the source {source} has sent nothing new since {when:%Y-%m-%d %H:%M}"

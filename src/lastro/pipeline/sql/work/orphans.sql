@@ -10,7 +10,7 @@ with early_families as (
 
 events as (
     select
-        records.record_id, provider, payment_id, installment, installments, type, standing,
+        records.record_id, provider, payment_id, installment, installments, type,
         coalesce(stated_sale_date, inherited_dates.sale_date, event_date) as sold_by
     from work.records
     left join work.contested on contested.record_id = records.record_id

@@ -35,12 +35,13 @@ with plain as (
         on parts.contract_version_id = moves.contract_version_id
         and parts.gross_residue = moves.gross_residue
         and parts.fee_residue = moves.fee_residue
-        and parts.share_positions is not distinct from moves.share_positions
+        and parts.variant is not distinct from moves.variant
 ),
 
 pooled as (
     select
-        record_id, sign, provision_rate_ppm, side, is_fee,
+        record_id, sign, side, is_fee,
+        coalesce(tax_rate_ppm, provision_rate_ppm) as provision_rate_ppm,
         coalesce(parts.partner, pools.partner) as partner,
         direction * (units * weight + parts.cents) as part_cents
     from work.pools
@@ -48,6 +49,9 @@ pooled as (
         on parts.contract_version_id = pools.contract_version_id
         and parts.basis = pools.basis
         and parts.residue = pools.residue
+    left join work.used_rates as rates
+        on rates.tax_rates = pools.tax_rates
+        and rates.partner = coalesce(parts.partner, pools.partner)
     where share_positions is null or contains(share_positions, position_mark)
 ),
 
@@ -65,7 +69,8 @@ others as (
         record_id, sign, partner,
         cast(sum(side * gross_cents) as bigint) as gross_cents,
         cast(sum(side * fee_cents) as bigint) as fee_cents,
-        cast(sum(side * at_rate(gross_cents, provision_rate_ppm)) as bigint) as provision_cents
+        cast(sum(side * sign(gross_cents) * at_rate(abs(gross_cents), provision_rate_ppm)) as bigint)
+            as provision_cents
     from sides
     group by record_id, sign, partner
     union all

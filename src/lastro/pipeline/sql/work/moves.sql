@@ -4,7 +4,7 @@ create view work.moves as
 with in_cents as (
     select
         record_id, revision, sign, type, partner, contract_version_id, split_id, share_positions,
-        provider, payment_id, installment, settlement_batch, event_date, sale_date, currency,
+        provider, payment_id, installment, settlement_batch, event_date, sale_date, currency, tax_rates,
         to_cents(coalesce(split_amount, amount)) * sign as cents,
         to_cents(coalesce(split_fee, fee)) * sign as fee_cents,
         to_cents(original_amount) * sign as original_cents,
@@ -20,6 +20,8 @@ select
     in_cents.*, fixed_cents, split_base, has_chargeback_bearers, refund_returns_fee, is_as_reported,
     type = 'tax_withholding' or (type = 'settlement' and fixed_cents = 0 and split_base = 'gross')
         as is_plain,
+    -- One key for both, and null for most, since each key costs a comparison for each allocation.
+    coalesce(share_positions || tax_rates, share_positions, tax_rates) as variant,
     cents // gross_denominator as gross_units,
     cents % gross_denominator as gross_residue,
     fee_cents // fee_denominator as fee_units,

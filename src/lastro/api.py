@@ -1,11 +1,19 @@
 """Lastro from Python. These names are public, and every other module is internal."""
 
+from lastro.closing.backfill import backfill
+from lastro.closing.deciding import decide
+from lastro.closing.months import close as close_month
+from lastro.closing.months import reopen as reopen_month
+from lastro.closing.posting import post as post_month
+from lastro.closing.tracing import explain_entry
 from lastro.collect.loop import collect
 from lastro.core.errors import InputError, InvariantError, LastroError, RefusedError, StorageError
 from lastro.core.splitting import split
 from lastro.drafting.proposal import draft_contracts
 from lastro.evidence.explanation import explain
+from lastro.evidence.listing import Days
 from lastro.evidence.reports import report
+from lastro.evidence.trail import explain_order, explain_payment
 from lastro.pipeline.contract_files import import_contracts
 from lastro.pipeline.ingestion import ingest
 from lastro.pipeline.inspection import inspect_file
@@ -19,6 +27,7 @@ from lastro.store.workspace import Workspace
 
 __all__ = [
     "Actor",
+    "Days",
     "InputError",
     "InvariantError",
     "LastroError",
@@ -28,12 +37,20 @@ __all__ = [
     "Workspace",
     "approve_drafts",
     "approve_schemas",
+    "backfill",
+    "close_month",
     "collect",
+    "decide",
     "draft_contracts",
     "explain",
+    "explain_entry",
+    "explain_order",
+    "explain_payment",
     "import_contracts",
     "ingest",
     "inspect_file",
+    "post_month",
+    "reopen_month",
     "report",
     "run",
     "split",

@@ -145,3 +145,25 @@ def test_verify_names_a_decision_that_was_edited(books, cases):
         connection.exec_driver_sql("update decisions set reason = 'another'")
     [problem] = api.verify(books.workspace).problems
     assert "decisions on L000001:1" in problem
+
+
+def test_a_person_picks_a_conflicts_winner_and_may_think_again(books, cases):
+    books.approve(contract())
+    books.send(event(), event(amount="90.00"), "{torn")
+    books.run()
+    assert "no conflict" in cases(books, "pick", "L000001:3", "--reason", "x", status=1)["error"]
+    for winner, gross in (("L000001:2", "90.00"), ("L000001:1", "100.00")):
+        cases(books, "pick", winner, "--reason", "the provider confirms it")
+        assert books.report("summary")["gross"] == gross
+    assert [case["state"] for case in cases(books, "list", "--all")] == ["open", "closed", "closed"]
+
+
+def test_a_late_case_of_a_closed_month_is_carried_past_the_open_one(books, cases):
+    books.approve(contract())
+    books.send(event())
+    books.bank(line("A", "58.80"), line("B", "39.20"))
+    assert api.close_month(books.workspace, JULY, api.Actor("controller")).status == "closed"
+    books.send(event(amount="1.00", payment_id="P2"))
+    books.run()
+    cases(books, "carry", "under_investigation:psp", "--reason", "asked the provider")
+    assert (blocking(books, AUGUST), len(blocking(books, date(2026, 9, 1)))) == ([], 2)

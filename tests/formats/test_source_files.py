@@ -9,7 +9,7 @@ import pytest
 import xlsxwriter
 
 from lastro.api import InputError, LoadOptions, inspect_file
-from lastro.formats.exports import to_xlsx
+from lastro.formats.sheet_writing import to_xlsx
 from tests.books import event, plain
 
 CLEAN = """\

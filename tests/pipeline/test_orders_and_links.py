@@ -7,9 +7,9 @@ from decimal import Decimal
 import pytest
 
 from lastro import api
-from lastro.formats.exports import to_xlsx
 from lastro.formats.recognition import recognise
 from lastro.formats.records import ReadOptions
+from lastro.formats.sheet_writing import to_xlsx
 
 HEADER = "order_id,order_date,amount,status"
 KEY = "3526" * 11

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lastro.cli.explain import show_explanation
-from lastro.cli.options import ActingAs, AsJson, Reason, command_group, open_workspace, parser_of
+from lastro.cli.matching import publish_decision
+from lastro.cli.options import (
+    ActingAs,
+    AsJson,
+    Reason,
+    command_group,
+    open_workspace,
+    parse_first_day,
+)
 from lastro.cli.output import print_fields, print_json, print_table, say
 from lastro.cli.reports import show_rows
 
@@ -22,12 +30,6 @@ Cases = Annotated[
 ]
 _FIELDS = """state cause owner date provider settlement_batch partner currency amount detail
     source_file source_record_id reason decided_by"""
-
-
-def _month(text: str) -> date:
-    from lastro.formats.policies import parse_month
-
-    return parse_month(text)
 
 
 @app.command("list")
@@ -108,7 +110,7 @@ def carry(
     reason: Reason,
     to: Annotated[
         date | None,
-        typer.Option(metavar="YYYY-MM", parser=parser_of(_month), help="Default: the next month."),
+        typer.Option(metavar="YYYY-MM", parser=parse_first_day, help="Default: the next month."),
     ] = None,
     user: ActingAs = None,
     as_json: AsJson = False,
@@ -119,6 +121,23 @@ def carry(
 
     workspace, actor = open_workspace(context), Actor.declared(user)
     _show("Carried", decide(workspace, actor, "carry", ids, reason, carry_to=to), as_json)
+
+
+@app.command()
+def pick(
+    context: typer.Context,
+    case_id: Case,
+    reason: Reason,
+    user: ActingAs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make this record the winner of its conflict."""
+    from lastro.closing.deciding import pick_winner
+    from lastro.registry.audit import Actor
+
+    workspace = open_workspace(context)
+    [winner] = pick_winner(workspace, Actor.declared(user), case_id, reason)
+    publish_decision(workspace, f"Picked {winner}", as_json)
 
 
 @app.command()

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lastro.cli.ledger_options import actor_named, parse_month
-from lastro.cli.options import ActingAs, AsJson, Reason, open_workspace
+from lastro.cli.ledger_options import actor_named
+from lastro.cli.options import ActingAs, AsJson, Reason, open_workspace, parse_first_day
 from lastro.cli.output import print_json, print_table, progress, say, warn
 
 if TYPE_CHECKING:
@@ -20,11 +20,7 @@ _ADVICE = {
 }
 
 
-def _first_day(text: str) -> date:
-    return date.fromisoformat(f"{parse_month(text)}-01")
-
-
-Month = Annotated[date, typer.Argument(metavar="YYYY-MM", parser=_first_day)]
+Month = Annotated[date, typer.Argument(metavar="YYYY-MM", parser=parse_first_day)]
 
 
 def close(

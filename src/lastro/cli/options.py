@@ -1,6 +1,7 @@
 """Options that many commands share, and opening the workspace that they name."""
 
 from collections.abc import Callable
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -36,6 +37,13 @@ def parser_of(parse: Callable[[str], Value]) -> Callable[[str], Value]:
             raise typer.BadParameter(str(error)) from error
 
     return parser
+
+
+@parser_of
+def parse_first_day(month: str) -> date:
+    from lastro.formats.policies import parse_month
+
+    return parse_month(month)
 
 
 Currency = Annotated[

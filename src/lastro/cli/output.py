@@ -89,7 +89,8 @@ def print_fields(record: Record) -> None:
 
 
 def write_rows(path: Path, title: str, columns: Sequence[str], rows: Sequence[Record]) -> None:
-    from lastro.formats.exports import to_csv, to_xlsx
+    from lastro.formats.exports import to_csv
+    from lastro.formats.sheet_writing import to_xlsx
     from lastro.store.files import write_file
     from lastro.store.workspace import DATA_FOLDERS, SETTINGS_FILE
 

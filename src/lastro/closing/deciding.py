@@ -10,6 +10,7 @@ from lastro.core.business_days import next_month
 from lastro.core.errors import RefusedError
 from lastro.evidence.case_file import find_cases
 from lastro.evidence.cases import cases
+from lastro.evidence.conflicts import rivals_of
 from lastro.evidence.published import Published, open_published
 from lastro.formats.text import read_bytes
 from lastro.lake.engine import Row
@@ -17,6 +18,7 @@ from lastro.pipeline.catalog import model
 from lastro.registry.audit import Actor
 from lastro.review.decisions import Action, record_decisions
 from lastro.review.history import facts_of, last_known, log_changes
+from lastro.review.months import closing_log, standing
 from lastro.store.files import safe_name, write_file
 from lastro.store.workspace import Workspace
 
@@ -33,6 +35,9 @@ def decide(
     carry_to: date | None = None,
 ) -> list[str]:
     """An id may be a group's. The ruling holds until new data changes the facts of a case."""
+    with workspace.database.read() as connection:
+        closes = standing(closing_log(connection))
+    first_open = next_month(closes[-1].month) if closes else None
 
     def details(case: Row) -> Row:
         if ruling == "accept" and case["status"] == "unmatched":
@@ -43,15 +48,31 @@ def decide(
             )
         if ruling != "carry":
             return {"facts": facts_of(case)}
-        soonest = next_month(case["month"]) if case["month"] else None
-        if carry_to and case["date"] and carry_to <= case["date"]:
-            raise RefusedError(f"{case['case_id']} is of {case['date']}: carry it to a later month")
-        month = carry_to or soonest or workspace.today()
+        # A late case of a closed month is the first open one's.
+        since = max(filter(None, [case["date"], first_open]), default=None)
+        if carry_to and since and carry_to <= since:
+            raise RefusedError(f"{case['case_id']} is of {since:%Y-%m}: carry it to a later month")
+        due = max(filter(None, [case["month"], first_open]), default=None)
+        month = carry_to or (next_month(due) if due else workspace.today())
         return {"facts": facts_of(case), "to": month.replace(day=1)}
 
     with open_published(workspace) as published:
         chosen = _chosen(published, ids, ruling)
         return _record(published, actor, ruling, reason, chosen, details)
+
+
+def pick_winner(workspace: Workspace, actor: Actor, case_id: str, reason: str) -> list[str]:
+    """This record counts from the next run, in the place of those that it conflicts with."""
+    with open_published(workspace) as published:
+        [case] = find_cases(published, [case_id], may_be_closed=True)
+        if case["kind"] != "conflict":
+            raise RefusedError(f"{case['case_id']} is no conflict: its cause is {case['cause']}")
+        rivals = rivals_of(published, case["record_id"])
+        labels = published.engine.rows("select record_label(unnest($ids)) as id", ids=rivals)
+        # So that each loser stays among the closed cases, and can be picked in its turn.
+        _take_up(published, cases(published, (label["id"] for label in labels)))
+        details = {"record_id": case["record_id"], "rivals": rivals}
+        return _record(published, actor, "pick", reason, [case], lambda _: details)
 
 
 def assign(workspace: Workspace, actor: Actor, ids: list[str], owner: str) -> list[str]:
@@ -105,12 +126,17 @@ def _record(
     details: Callable[[Row], Mapping[str, object]],
 ) -> list[str]:
     decisions = [(case["case_id"], details(case)) for case in chosen]
-    with published.workspace.database.write("publications") as connection:
-        known = last_known(connection)
-        names = model("gold.findings").columns
-        taken_up = ({n: case[n] for n in names} for case in chosen if case["case_id"] not in known)
-        log_changes(
-            connection, published.publication.id if published.publication else 0, {}, taken_up
-        )
+    _take_up(published, chosen)
     record_decisions(published.workspace, actor, action, reason, decisions)
     return [case["case_id"] for case in chosen]
+
+
+def _take_up(published: Published, chosen: list[Row]) -> None:
+    """From now on, runs log what becomes of these cases."""
+    names = model("gold.findings").columns
+    with published.workspace.database.write("publications") as connection:
+        known = last_known(connection)
+        new = (
+            {name: case[name] for name in names} for case in chosen if case["case_id"] not in known
+        )
+        log_changes(connection, published.publication.id if published.publication else 0, {}, new)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
+from lastro.core.business_days import next_month
 from lastro.evidence.cases import cases
 from lastro.evidence.listing import Listing, Request
 from lastro.evidence.published import Published
@@ -59,7 +60,7 @@ class History:
         by_month = defaultdict(list)
         for change in self.changes_until(date.max):
             is_late = self.last and change.place.month <= self.last.month
-            month = months.month_after(self.last.month) if self.last and is_late else None
+            month = next_month(self.last.month) if self.last and is_late else None
             by_month[month or change.place.month].append(change)
         return by_month
 

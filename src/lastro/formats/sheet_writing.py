@@ -25,7 +25,7 @@ def to_workbook(sheets: Iterable[Sheet]) -> bytes:
     out = io.BytesIO()
     with xlsxwriter.Workbook(out, {"in_memory": True}) as workbook:
         bold = workbook.add_format({"bold": True})
-        money = workbook.add_format({"num_format": "#,##0.00"})
+        money = workbook.add_format({"num_format": "#,##0.00######"})
         day = workbook.add_format({"num_format": "yyyy-mm-dd"})
         for title, columns, rows in sheets:
             remaining = iter(rows)
@@ -33,7 +33,9 @@ def to_workbook(sheets: Iterable[Sheet]) -> bytes:
                 part = list(islice(remaining, MOST_ROWS))
                 if number > 1 and not part:
                     break
-                page = workbook.add_worksheet(title if number == 1 else f"{title} {number}")
+                page = workbook.add_worksheet(
+                    title[:31] if number == 1 else f"{title[:26]} {number}"
+                )
                 page.write_row(0, 0, columns, bold)
                 page.freeze_panes(1, 0)
                 page.set_column(0, len(columns) - 1, 18)
@@ -41,6 +43,11 @@ def to_workbook(sheets: Iterable[Sheet]) -> bytes:
                     for x, column in enumerate(columns):
                         _write_cell(page, y, x, row[column], money, day)
     return out.getvalue()
+
+
+def to_xlsx(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    named = (dict(zip(columns, row, strict=True)) for row in rows)
+    return to_workbook([Sheet(title, columns, named)])
 
 
 def _write_cell(page: Any, y: int, x: int, value: object, money: Any, day: Any) -> None:

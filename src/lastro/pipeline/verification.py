@@ -16,6 +16,7 @@ from lastro.pipeline.views import show_published
 from lastro.registry import audit
 from lastro.registry.verification import registry_problems
 from lastro.registry.versions import stored_versions
+from lastro.review.months import pack_problems
 from lastro.review.verification import attachments, decision_problems
 from lastro.store.workspace import Workspace
 
@@ -48,6 +49,8 @@ def verify(
         on_progress(f"Hashing {name}")
         if damage := damage_to(workspace.root / name, sha256):
             problems.append(f"the original {name} {damage}")
+
+    problems += pack_problems(workspace)
 
     on_progress("Checking the ledger")
     books = ledger.Ledger.of(workspace)

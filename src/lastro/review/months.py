@@ -9,7 +9,7 @@ import json
 from calendar import monthrange
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -138,10 +138,6 @@ def month_name(month: date) -> str:
 
 def last_day(month: date) -> date:
     return month.replace(day=monthrange(month.year, month.month)[1])
-
-
-def month_after(month: date) -> date:
-    return last_day(month) + timedelta(days=1)
 
 
 def closing_log(connection: sa.Connection) -> list[Closing]:

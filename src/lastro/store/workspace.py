@@ -18,7 +18,7 @@ from lastro.store.tables import workspace_identity
 
 SETTINGS_FILE = "lastro.toml"
 ID_FILE = "lastro.id"
-DATA_FOLDERS = ("landing", "lake", "registry", "attachments")
+DATA_FOLDERS = ("landing", "lake", "registry", "attachments", "closings")
 
 
 def read_settings(root: Path | str) -> Settings:

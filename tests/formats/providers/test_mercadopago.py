@@ -1,7 +1,7 @@
 import pytest
 
 from lastro.core.errors import InputError
-from lastro.formats.exports import to_xlsx
+from lastro.formats.sheet_writing import to_xlsx
 
 HEADER = (
     "DATE,SOURCE_ID,RECORD_TYPE,DESCRIPTION,NET_CREDIT_AMOUNT,NET_DEBIT_AMOUNT,GROSS_AMOUNT,"

@@ -5,7 +5,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from lastro.api import Workspace
-from lastro.evidence import totals
+from lastro.evidence import published
 from lastro.evidence.reports import REPORTS
 from tests.books import Books, contract, event, line
 
@@ -70,8 +70,9 @@ def test_a_source_that_is_late_makes_the_summary_partial(books, monkeypatch):
         books.send(event("fee"), source="psp")
         books.run()
         assert books.report("summary")["status"] == "complete"
-        monkeypatch.setattr(totals, "datetime", Tomorrow)
+        monkeypatch.setattr(published, "datetime", Tomorrow)
         assert books.report("summary")["status"] == "partial"
+        assert books.report("summary", as_of=2)["status"] == "complete"
 
 
 def test_the_settings_name_the_owner_of_a_reason(books):

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from lastro import api
-from lastro.formats.exports import to_xlsx
+from lastro.formats.sheet_writing import to_xlsx
 from tests.books import contract, event
 
 HEADER = "Parceiro;Competência;Alíquota\n"

@@ -1,0 +1,146 @@
+"""What is true in the scenario. Amounts are cents."""
+
+import hashlib
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal
+
+from lastro.demo.messy.days import CONTRACT_CHANGE
+
+PAGARME, ASAAS = "pagarme", "asaas"
+CARD, PIX, BOLETO = "credit_card", "pix", "boleto"
+
+# How money reaches a partner: a credit a batch, a credit a day, weekly payouts from a balance, or
+# an account that the operator never sees.
+Habit = Literal["each_batch", "daily", "balance", "unseen"]
+# A provider, a batch or payout, and a partner.
+RowKey = tuple[str, str, str]
+
+
+@dataclass(frozen=True)
+class Account:
+    bank: str
+    branch: int
+    number: int
+    digit: int
+
+    def __str__(self) -> str:
+        return f"{self.bank}/{self.branch:04}/{self.number}-{self.digit}"
+
+
+@dataclass(eq=False)
+class Partner:
+    id: str
+    name: str
+    cnpj: str
+    account: Account
+    provider: str
+    recipient: str
+    habit: Habit
+    contract_from: date
+    commission_percent: int = 0
+    new_commission_percent: int | None = None
+    bears_fee: bool = False
+    anticipates: bool = False
+    days_late: int = 0
+    opening_balance: int = 0
+    # Two shops of one franchise sell the same things on the same days.
+    twin: "Partner | None" = field(default=None, repr=False)
+    statement_gap: tuple[date, date] | None = None
+
+    def commission_on(self, day: date) -> int:
+        changed = self.new_commission_percent if day >= CONTRACT_CHANGE else None
+        return changed or self.commission_percent
+
+
+@dataclass(frozen=True)
+class Reversal:
+    kind: Literal["refund", "chargeback"]
+    day: date
+    cents: int
+    won_on: date | None = None
+
+
+@dataclass(eq=False)
+class Charge:
+    """One way in which an order is paid. `paid_on` is None for a boleto that never is."""
+
+    id: str
+    order: "Order" = field(repr=False)
+    method: str
+    cents: int
+    paid_on: date | None
+    installments: int = 1
+    brand: str = ""
+    reversal: Reversal | None = None
+
+
+@dataclass(eq=False)
+class Order:
+    id: str
+    partner: Partner
+    day: date
+    cents: int
+    customer: tuple[str, str]
+    paid_on: date | None
+    charges: list[Charge] = field(default_factory=list)
+    refunded_on: date | None = None
+
+
+@dataclass(eq=False)
+class Invoice:
+    key: str
+    number: int
+    issuer: Partner
+    day: date
+    cents: int
+    customer: tuple[str, str]
+    orders: list[Order]
+    cancelled_on: date | None = None
+
+
+@dataclass(eq=False)
+class Link:
+    order: Order
+    cents: int
+    invoice_key: str = ""
+    payment_id: str = ""
+
+
+@dataclass(eq=False)
+class Payout:
+    """A transfer from a provider's balance to the bank."""
+
+    id: str
+    provider: str
+    partner: Partner
+    day: date
+    cents: int
+    fee: int
+    failed: bool = False
+
+
+@dataclass(eq=False)
+class BankLine:
+    """`pays` is the truth that no file states. `payer` is None on a line of other business."""
+
+    holder: Partner
+    day: date
+    cents: int
+    text: str
+    payer: str | None = None
+    pays: dict[RowKey, int] = field(default_factory=dict)
+    document: str = ""
+
+
+def token(*parts: object, length: int = 16) -> str:
+    """An id that looks like a provider's, and is the same for the same parts."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:length]
+
+
+def rounded(cents: int, numerator: int, denominator: int) -> int:
+    return (2 * cents * numerator + denominator) // (2 * denominator)
+
+
+def reais(cents: int) -> str:
+    return f"{'-' if cents < 0 else ''}{abs(cents) // 100}.{abs(cents) % 100:02}"

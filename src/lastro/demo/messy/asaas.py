@@ -7,7 +7,7 @@ from datetime import date
 
 from lastro.demo.messy.balances import weekly_payouts
 from lastro.demo.messy.days import TODAY, later, open_days_later, when_open
-from lastro.demo.messy.world import ASAAS, BOLETO, CARD, Charge, Partner, Payout, token
+from lastro.demo.messy.world import ASAAS, BOLETO, CARD, Charge, Partner, Payout
 
 # In hundredths of a percent, by number of instalments. A card sale also costs a fixed fee.
 CARD_RATES = {1: 299, 2: 349, 3: 349, 6: 349}
@@ -27,7 +27,7 @@ class Payment:
 
     @property
     def id(self) -> str:
-        return f"pay_{token(self.charge.id, self.installment)}"
+        return self.charge.payment_id(self.installment)
 
     @property
     def refund(self) -> tuple[date, int, int] | None:

@@ -6,7 +6,7 @@ from random import Random
 
 from lastro.demo.messy.days import FIRST_DAY, TODAY, each_day, is_open, open_days_later
 from lastro.demo.messy.pagarme import Batch
-from lastro.demo.messy.world import ASAAS, PAGARME, BankLine, Partner, Payout, RowKey
+from lastro.demo.messy.world import ASAAS, PAGARME, BankLine, Partner, Payout, RowKey, payout_row
 
 # Each bank spells a payer in its own way, and none gives the batch.
 _WORDINGS = {
@@ -54,7 +54,7 @@ def provider_credits(
     ]
     for payout in payouts:
         if not payout.failed:
-            pays = {(payout.provider, payout.id, payout.partner.id): payout.cents}
+            pays = {payout_row(payout.provider, payout.partner.id, payout.day): payout.cents}
             lines.append(
                 BankLine(payout.partner, payout.day, payout.cents, "", payout.provider, pays)
             )

@@ -74,6 +74,11 @@ class Charge:
     brand: str = ""
     reversal: Reversal | None = None
 
+    def payment_id(self, installment: int) -> str:
+        """At Asaas each instalment is a payment of its own."""
+        is_whole = self.order.partner.provider == PAGARME
+        return self.id if is_whole else f"pay_{token(self.id, installment)}"
+
 
 @dataclass(eq=False)
 class Order:
@@ -131,6 +136,11 @@ class BankLine:
     payer: str | None = None
     pays: dict[RowKey, int] = field(default_factory=dict)
     document: str = ""
+
+
+def payout_row(provider: str, partner_id: str, day: date) -> RowKey:
+    """By its day, since a provider has several ids for one payout."""
+    return provider, f"payout of {day}", partner_id
 
 
 def token(*parts: object, length: int = 16) -> str:

@@ -1,0 +1,91 @@
+"""From a seed to the input files, and the truth behind them."""
+
+from dataclasses import dataclass
+from random import Random
+
+from lastro.core.errors import RefusedError
+from lastro.core.money import to_decimal
+from lastro.demo.messy import asaas, bank, market, pagarme
+from lastro.demo.messy.asaas_replies import asaas_files
+from lastro.demo.messy.bank_faults import BankFaults
+from lastro.demo.messy.document_faults import DocumentFaults
+from lastro.demo.messy.erp import erp_files, make_links
+from lastro.demo.messy.faults import Fault, Planter
+from lastro.demo.messy.invoices import invoice_files, make_invoices
+from lastro.demo.messy.pagarme_replies import pagarme_files
+from lastro.demo.messy.provider_faults import PayableFaults, plant_in_payments, plant_in_payouts
+from lastro.demo.messy.statements import statement_files
+from lastro.demo.messy.terms import contracts_toml, settings_toml
+from lastro.demo.messy.world import ASAAS, PAGARME, BankLine, Partner
+from lastro.formats.exports import to_csv
+
+PARTNERS, FEWEST_PARTNERS = 200, 40
+FAULTS_FILE = "planted-faults.csv"
+FAULT_COLUMNS = ("kind", "partner", "date", "where", "amount", "report", "name")
+_PARTNERS_PER_ROUND_OF_FAULTS = 100
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """`files` are by their path in the workspace."""
+
+    seed: int
+    settings: str
+    files: dict[str, bytes]
+    partners: list[Partner]
+    batches: list[pagarme.Batch]
+    lines: list[BankLine]
+    faults: list[Fault]
+
+
+def make_scenario(seed: int, *, with_faults: bool = True, size: int = PARTNERS) -> Scenario:
+    """The same seed gives the same sales, with faults or without."""
+    if not FEWEST_PARTNERS <= size <= market.MOST_PARTNERS:
+        raise RefusedError(f"the scenario has {FEWEST_PARTNERS} to {market.MOST_PARTNERS} partners")
+    random = Random(f"market {seed}")
+    operator, partners = market.make_operator(random), market.make_partners(random, size)
+    orders = market.make_orders(random, partners)
+    invoices = make_invoices(random, orders)
+    links = make_links(orders, invoices)
+    charges = {
+        provider: [c for order in orders if order.partner.provider == provider for c in order.charges]
+        for provider in (PAGARME, ASAAS)
+    }
+    times = max(size // _PARTNERS_PER_ROUND_OF_FAULTS, 1) if with_faults else 0
+    planter = Planter(Random(f"faults {seed}"), operator, times)
+
+    payables = pagarme.make_payables(charges[PAGARME], operator)
+    payments = asaas.make_payments(charges[ASAAS])
+    PayableFaults(planter, payables).plant()
+    plant_in_payments(planter, payments)
+    batches, movements = pagarme.settle(payables), asaas.make_movements(payments, operator)
+    payouts = pagarme.make_payouts(batches) + asaas.make_payouts(movements)
+    plant_in_payouts(planter, payouts)
+
+    holders = [each for each in (operator, *partners) if each.habit != "unseen"]
+    credits = bank.provider_credits(random, batches, payouts)
+    lines = [*credits, *bank.other_business(random, holders, credits)]
+    BankFaults(planter, lines).plant(partners)
+    lines = bank.booked(random, lines)
+    DocumentFaults(planter, orders, invoices, links).plant()
+
+    inputs = {
+        **dict(pagarme_files(payables, batches, payouts)),
+        **dict(asaas_files(payments, movements, payouts)),
+        **dict(statement_files(holders, lines)),
+        **dict(erp_files(orders, links)),
+        **dict(invoice_files(invoices)),
+    }
+    downloaded_twice = random.choice([name for name in inputs if name.startswith("banks/")])
+    inputs[downloaded_twice.replace(".", " (1).")] = inputs[downloaded_twice]
+    faults = sorted(planter.faults, key=lambda fault: (fault.kind, fault.day))
+    files = {f"inputs/{name}": data for name, data in inputs.items()}
+    files["contracts.toml"] = contracts_toml(operator, partners).encode()
+    files[FAULTS_FILE] = to_csv(FAULT_COLUMNS, (list(fault_row(f).values()) for f in faults))
+    return Scenario(seed, settings_toml(partners), files, partners, batches, lines, faults)
+
+
+def fault_row(fault: Fault) -> dict[str, object]:
+    sign, amount = fault.signs[0], to_decimal(fault.cents)
+    values = (fault.kind, fault.partner.id, fault.day, sign.subject, amount, sign.report, sign.name)
+    return dict(zip(FAULT_COLUMNS, values, strict=True))

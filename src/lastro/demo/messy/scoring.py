@@ -1,0 +1,167 @@
+"""What Lastro published, against what is true."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from lastro.demo.messy.days import LAST_DAY
+from lastro.demo.messy.faults import Fault, Sign, place
+from lastro.demo.messy.scenario import Scenario
+from lastro.demo.messy.world import BankLine, RowKey, payout_row
+from lastro.evidence.cases import cases
+from lastro.evidence.listing import Request
+from lastro.evidence.published import Published, open_published
+from lastro.evidence.reports import REPORTS
+from lastro.lake.engine import Row
+from lastro.pipeline.loads import load_and_number
+from lastro.store.workspace import Workspace
+
+_MATCHES = """
+    select matches.*, reference, kind, due_date
+    from gold.matches
+    join silver.statement_lines using (record_id)
+    join gold.fact_reconciliation as batch
+        on (batch.provider, batch.settlement_batch, batch.partner)
+            = (matches.provider, matches.settlement_batch, matches.partner)
+"""
+_HELD_PAYMENTS = "select record_id, payment_id from silver.current_events where verdict = 'rejected'"
+
+
+@dataclass(frozen=True)
+class Remark:
+    """One thing that a report says is wrong. `place` is set if it is money at a bank."""
+
+    report: str
+    name: str
+    subjects: set[str | None]
+    cents: int | None
+    place: str | None = None
+
+    def is_about(self, sign: Sign) -> bool:
+        return (self.report, self.name) == (sign.report, sign.name) and sign.subject in self.subjects
+
+
+@dataclass(frozen=True)
+class Score:
+    """`undisturbed` are the rows that a statement shows as paid, and that no fault is near."""
+
+    found: list[Fault]
+    missed: list[Fault]
+    remarks: list[Remark]
+    unplanted: list[Remark]
+    matches: int
+    false_matches: list[Row]
+    undisturbed: int
+    left_unmatched: list[RowKey]
+
+
+def score(workspace: Workspace, scenario: Scenario) -> Score:
+    with open_published(workspace) as published:
+        rows = published.engine.rows("from gold.fact_reconciliation")
+        remarks = [*_cases(published), *_statuses(rows), *_findings(published)]
+        matches = published.engine.rows(_MATCHES)
+    faults = scenario.faults
+    shifted = {where for fault in faults for where, cents in fault.shifts.items() if cents}
+    undisturbed = {
+        row for line in scenario.lines if _is_undisturbed(line, shifted) for row in line.pays
+    } - {_key(row) for row in rows if _place(row) in shifted}
+    reconciled = {_key(row) for row in rows if row["status"] == "reconciled"}
+    return Score(
+        found=[fault for fault in faults if _is_found(fault, remarks)],
+        missed=[fault for fault in faults if not _is_found(fault, remarks)],
+        remarks=remarks,
+        unplanted=[each for each in remarks if not any(_is_due_to(f, each) for f in faults)],
+        matches=len(matches),
+        false_matches=list(_false_matches(matches, scenario.lines, shifted)),
+        undisturbed=len(undisturbed),
+        left_unmatched=sorted(undisturbed - reconciled),
+    )
+
+
+def _cases(published: Published) -> Iterator[Remark]:
+    payments = {row["record_id"]: row["payment_id"] for row in published.engine.rows(_HELD_PAYMENTS)}
+    for case in cases(published):
+        cents = _cents(case["amount"])
+        if case["kind"] in ("difference", "credit"):
+            where = place(case["provider"], case["partner"], case["date"])
+            cents = _cents(-case["payable"]) if cents is None else cents
+            yield Remark("cases", case["cause"], {where}, cents, where)
+        else:
+            load, number = load_and_number(case["record_id"])
+            file = "/".join(published.loads[load].received_as.replace("\\", "/").split("/")[-2:])
+            subjects = {payments.get(case["record_id"]), f"{file}:{number}"}
+            yield Remark("cases", case["cause"], subjects, cents)
+
+
+def _statuses(rows: Sequence[Row]) -> Iterator[Remark]:
+    for row in rows:
+        # December's statements have barely begun.
+        if row["status"] in ("awaiting_statement", "returned") and row["due_date"] <= LAST_DAY:
+            subjects = {row["partner"], _place(row)}
+            yield Remark("reconciliation", row["status"], subjects, _cents(row["payable"]))
+
+
+def _findings(published: Published) -> Iterator[Remark]:
+    request = Request(published, published.settings.currency)
+    for row in REPORTS["audits"].rows(request):
+        yield Remark("audits", row["audit"], {row["payment_id"]}, _cents(row["amount"]))
+    for row in REPORTS["documents"].rows(request):
+        subjects = {row["order_id"], row["invoice_id"], row["payment_id"]}
+        yield Remark("documents", row["finding"], subjects, _cents(row["at_stake"]))
+
+
+def _is_found(fault: Fault, remarks: Sequence[Remark]) -> bool:
+    """Every sign shows with its amount, and the cases of each place add up to the cent."""
+    return all(_shows(sign, remarks) for sign in fault.signs) and all(
+        sum(remark.cents or 0 for remark in remarks if remark.place == where) == cents
+        for where, cents in fault.shifts.items()
+    )
+
+
+def _shows(sign: Sign, remarks: Sequence[Remark]) -> bool:
+    amounts = [remark.cents or 0 for remark in remarks if remark.is_about(sign)]
+    return bool(amounts) and sign.cents in (None, sum(amounts), *amounts)
+
+
+def _is_due_to(fault: Fault, remark: Remark) -> bool:
+    if any(remark.is_about(sign) for sign in fault.signs):
+        return True
+    is_shifted = remark.place is not None and bool(fault.shifts.get(remark.place))
+    return bool(fault.held) and (is_shifted or not fault.held.isdisjoint(remark.subjects))
+
+
+def _false_matches(
+    matches: Sequence[Row], lines: Sequence[BankLine], shifted: set[str]
+) -> Iterator[Row]:
+    """Lines of one account that differ only in their number may stand for each other."""
+    looks = {line.document: (line.holder, line.day, line.cents, line.text) for line in lines}
+    truths = defaultdict(list)
+    for line in lines:
+        truths[looks[line.document]].append(line.pays)
+    for match in matches:
+        row, look = _key(match), looks[match["reference"]]
+        amounts = [pays[row] for pays in truths[look] if row in pays]
+        is_right = bool(amounts) if _place(match) in shifted else _cents(match["amount"]) in amounts
+        if not is_right or look[0].id != match["partner"]:
+            yield match
+
+
+def _is_undisturbed(line: BankLine, shifted: set[str]) -> bool:
+    gap = line.holder.statement_gap
+    is_seen = gap is None or not gap[0] <= line.day <= gap[1]
+    return is_seen and place(line.payer, line.holder.id, line.day) not in shifted
+
+
+def _key(row: Row) -> RowKey:
+    if row["kind"] == "payout" and not row["settlement_batch"].startswith("sett_"):
+        return payout_row(row["provider"], row["partner"], row["due_date"])
+    return row["provider"], row["settlement_batch"], row["partner"]
+
+
+def _place(row: Row) -> str:
+    return place(row["provider"], row["partner"], row["due_date"])
+
+
+def _cents(amount: Decimal | None) -> int | None:
+    return None if amount is None else int(amount * 100)

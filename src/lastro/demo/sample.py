@@ -1,0 +1,52 @@
+"""Taking sample files along the path that anyone's files take."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from lastro.core.errors import RefusedError
+from lastro.pipeline.ingestion import ingest
+from lastro.pipeline.loads import stored_loads
+from lastro.pipeline.runner import run
+from lastro.registry import audit
+from lastro.registry.approval import approve_drafts
+from lastro.registry.audit import Actor
+from lastro.registry.drafts import import_contracts
+from lastro.store.files import write_file
+from lastro.store.settings import TEMPLATE
+from lastro.store.workspace import SETTINGS_FILE, Workspace
+
+
+def open_sample_workspace(
+    folder: Path, files: Mapping[str, bytes], settings: str | None = None
+) -> Workspace:
+    """A new workspace, an empty one or the same demo's. Sample data joins nobody's real data."""
+    settings_file = folder / SETTINGS_FILE
+    workspace = Workspace.open(folder) if settings_file.exists() else Workspace.create(folder)
+    with workspace.database.read() as connection:
+        is_used = bool(stored_loads(connection) or audit.entries(connection))
+    written = {folder / name: data for name, data in files.items()}
+    same = [path.read_bytes() == data for path, data in written.items() if path.exists()]
+    if not all(same) or (is_used and not same):
+        workspace.close()
+        raise RefusedError(f"{folder} holds other data than this demo's: name a new folder")
+    if settings is None or is_used:
+        return workspace
+    workspace.close()
+    if settings_file.read_text(encoding="utf-8") not in (TEMPLATE, settings):
+        raise RefusedError(f"{settings_file} has settings of its own: name a new folder")
+    write_file(settings_file, settings.encode())
+    return Workspace.open(folder)
+
+
+def run_sample(
+    workspace: Workspace, files: Mapping[str, bytes], on_progress: Callable[[str], None]
+) -> None:
+    root = workspace.root
+    for name, data in files.items():
+        write_file(root / name, data)
+    on_progress("Importing the contracts")
+    drafted = import_contracts(workspace, root / "contracts.toml", Actor("demo-author"))
+    drafts = drafted.partners + drafted.contracts + drafted.policies
+    approve_drafts(workspace, Actor("demo-approver"), drafts)
+    ingest(workspace, [root / "inputs"], on_progress=on_progress)
+    run(workspace, on_progress=on_progress)

@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import sys
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -11,29 +12,60 @@ import typer
 from lastro.cli.explain import show_explanation
 from lastro.cli.ledger_output import show_fund
 from lastro.cli.options import AsJson
-from lastro.cli.output import print_json, progress, say
+from lastro.cli.output import print_fields, print_json, print_table, progress, say
 from lastro.cli.reports import show_rows, show_summary
 
-_DEFAULT_FOLDER = Path("lastro-demo")
+
+class Scenario(StrEnum):
+    EXAMPLE = "example"
+    MESSY = "messy"
+
+
+_DEFAULT_FOLDERS = {Scenario.EXAMPLE: Path("lastro-demo"), Scenario.MESSY: Path("lastro-messy")}
+_DEFAULT_SEED = 1
 
 
 def demo(
     context: typer.Context,
     folder: Annotated[
-        Path | None, typer.Argument(metavar="DIR", help=f"Default: {_DEFAULT_FOLDER}.")
+        Path | None, typer.Argument(metavar="DIR", help="Default: lastro-demo, or lastro-messy.")
     ] = None,
+    scenario: Annotated[
+        Scenario,
+        typer.Option(help="The worked example, or three months of a marketplace with faults."),
+    ] = Scenario.EXAMPLE,
+    seed: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help=f"Picks the messy sales and faults. Default: {_DEFAULT_SEED}."
+        ),
+    ] = None,
+    no_faults: Annotated[
+        bool, typer.Option("--no-faults", help="The same messy sales, with no fault planted.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Make a workspace with sample files, and run it all."""
+    folder = folder or (_DEFAULT_FOLDERS[scenario] if context.obj == Path() else context.obj)
+    if scenario is Scenario.MESSY:
+        _messy(context, folder, _DEFAULT_SEED if seed is None else seed, not no_faults, as_json)
+    elif seed is not None or no_faults:
+        raise typer.BadParameter("--seed and --no-faults go with --scenario messy")
+    else:
+        _worked_example(context, folder, as_json)
+
+
+def _worked_example(context: typer.Context, folder: Path, as_json: bool) -> None:
     from lastro.demo import worked_example as example
     from lastro.demo.ledger import FUND, load_sample_fund
+    from lastro.demo.sample import open_sample_workspace, run_sample
     from lastro.evidence.explanation import explain
     from lastro.evidence.reports import report
 
-    folder = folder or (_DEFAULT_FOLDER if context.obj == Path() else context.obj)
-    workspace = context.with_resource(example.open_demo_workspace(folder))
+    files = {name: text.encode() for name, text in example.input_files().items()}
+    workspace = context.with_resource(open_sample_workspace(folder, files))
     with progress() as show:
-        example.run_worked_example(workspace, show)
+        run_sample(workspace, files, show)
         show(f"Importing the files of the fund {FUND}")
         load_sample_fund(workspace)
     [summary] = report(workspace, "summary").rows
@@ -56,6 +88,47 @@ def demo(
     say(f"  {lastro} ingest {shlex.quote(str(folder / 'inputs'))}")
     say(f"  {lastro} verify")
     say(f"  {lastro} ledger --help")
+
+
+def _messy(
+    context: typer.Context, folder: Path, seed: int, with_faults: bool, as_json: bool
+) -> None:
+    from lastro.demo.messy.days import MONTHS
+    from lastro.demo.messy.scenario import FAULTS_FILE, make_scenario
+    from lastro.demo.messy.scoring import score
+    from lastro.demo.sample import open_sample_workspace, run_sample
+    from lastro.evidence.reports import report
+
+    with progress() as show:
+        show("Simulating the marketplace")
+        scenario = make_scenario(seed, with_faults=with_faults)
+        workspace = open_sample_workspace(folder, scenario.files, scenario.settings)
+        run_sample(context.with_resource(workspace), scenario.files, show)
+        show("Comparing the reports with the truth")
+        result = score(workspace, scenario)
+    [summary] = report(workspace, "summary").rows
+    faults, unplanted, figures = result.fault_rows(), result.unplanted_rows(), result.figures()
+    if as_json:
+        found = {"figures": figures, "faults": faults, "unplanted": unplanted}
+        print_json({"workspace": workspace.root, "seed": seed, "summary": summary} | found)
+        return
+    months = f"{MONTHS[0]:%Y-%m} to {MONTHS[-1]:%Y-%m}"
+    say(f"A MARKETPLACE: {len(scenario.partners)} partners and {len(scenario.orders):,} orders,")
+    say(f"{months}, seed {seed}, from {folder / 'inputs'}\n")
+    show_summary(summary)
+    say()
+    columns = ["kind", "partner", "date", "amount", "report", "name", "found"]
+    print_table(faults, columns, title=f"THE FAULTS PLANTED, from {folder / FAULTS_FILE}")
+    if unplanted:
+        say()
+        print_table(unplanted, list(unplanted[0]), title="REPORTED, AND NOT PLANTED")
+    say("\nAGAINST THE TRUTH")
+    print_fields(figures)
+    lastro = f"{_program()} -w {shlex.quote(str(folder))}"
+    say("\nTry next")
+    for command in ("cases list", "report audits", "report documents", "report unmatched"):
+        say(f"  {lastro} {command}")
+    say(f"  {lastro} close {MONTHS[0]:%Y-%m}")
 
 
 def _program() -> str:

@@ -1,19 +1,6 @@
 """A thousand payments in four instalments, four partners, and R$ 200 missing from one credit."""
 
 import json
-from collections.abc import Callable
-from pathlib import Path
-
-from lastro.core.errors import RefusedError
-from lastro.pipeline.ingestion import ingest
-from lastro.pipeline.loads import stored_loads
-from lastro.pipeline.runner import run
-from lastro.registry import audit
-from lastro.registry.approval import approve_drafts
-from lastro.registry.audit import Actor
-from lastro.registry.drafts import import_contracts
-from lastro.store.files import write_file
-from lastro.store.workspace import SETTINGS_FILE, Workspace
 
 SHORT_BATCH, SHORT_PARTNER = "B04", "D"
 
@@ -48,30 +35,6 @@ def input_files() -> dict[str, str]:
     )
     statements = {f"inputs/statements/{partner}.csv": _statement(partner) for partner in _ACCOUNTS}
     return {"contracts.toml": partners + _CONTRACT, "inputs/events.jsonl": _events()} | statements
-
-
-def open_demo_workspace(folder: Path) -> Workspace:
-    """A new workspace, an empty one or an earlier demo. Sample data joins nobody's real data."""
-    is_workspace = (folder / SETTINGS_FILE).exists()
-    workspace = Workspace.open(folder) if is_workspace else Workspace.create(folder)
-    with workspace.database.read() as connection:
-        is_used = bool(stored_loads(connection) or audit.entries(connection))
-    written = {folder / name: text.encode() for name, text in input_files().items()}
-    same = [path.read_bytes() == data for path, data in written.items() if path.exists()]
-    if not all(same) or (is_used and not same):
-        workspace.close()
-        raise RefusedError(f"{folder} holds other data than the demo's: name a new folder")
-    return workspace
-
-
-def run_worked_example(workspace: Workspace, on_progress: Callable[[str], None]) -> None:
-    root = workspace.root
-    for name, text in input_files().items():
-        write_file(root / name, text.encode())
-    drafted = import_contracts(workspace, root / "contracts.toml", Actor("demo-author"))
-    approve_drafts(workspace, Actor("demo-approver"), drafted.partners + drafted.contracts)
-    ingest(workspace, [root / "inputs"], on_progress=on_progress)
-    run(workspace, on_progress=on_progress)
 
 
 def _events() -> str:

@@ -34,8 +34,8 @@ def erp_files(orders: Sequence[Order], links: Sequence[Link]) -> Iterator[tuple[
         states = ((order, *_state(order, today)) for order in orders if order.day <= today)
         rows = [
             f"{order.id};{order.day:%d/%m/%Y};{order.customer[0]};{punctuated(order.customer[1])};"
-            f"{status};R$ {_amount(order.cents)};{updated:%d/%m/%Y} 18:00"
-            for order, status, updated in states
+            f"{status};R$ {_amount(cents)};{updated:%d/%m/%Y} 18:00"
+            for order, status, cents, updated in states
             if updated >= since
         ]
         title = f"Pedidos alterados até {today:%d/%m/%Y}"
@@ -52,14 +52,16 @@ def punctuated(cnpj: str) -> str:
     return f"{cnpj[:2]}.{cnpj[2:5]}.{cnpj[5:8]}/{cnpj[8:12]}-{cnpj[12:]}"
 
 
-def _state(order: Order, today: date) -> tuple[str, date]:
+def _state(order: Order, today: date) -> tuple[str, int, date]:
     if order.refunded_on and order.refunded_on <= today:
-        return "Cancelado", order.refunded_on
+        return "Cancelado", order.cents, order.refunded_on
+    if (discount := order.discount) and discount.day <= today:
+        return "Pago", order.cents - discount.cents, discount.day
     if order.paid_on and order.paid_on <= today:
-        return "Pago", order.paid_on
+        return "Pago", order.cents, order.paid_on
     if (expired := later(order.day, _DAYS_TO_PAY)) <= today:
-        return "Cancelado", expired
-    return "Aguardando pagamento", order.day
+        return "Cancelado", order.cents, expired
+    return "Aguardando pagamento", order.cents, order.day
 
 
 def _amount(cents: int) -> str:

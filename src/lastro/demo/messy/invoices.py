@@ -19,15 +19,26 @@ def make_invoices(random: Random, orders: Sequence[Order]) -> list[Invoice]:
         if order.paid_on is None:
             continue
         last = latest.get(order.partner)
-        may_join = last and last.day == order.paid_on and not (order.refunded_on or last.cancelled_on)
-        if last and may_join and random.random() < 0.2:
+        if last and _may_join(order, last) and random.random() < 0.2:
             order.customer = last.customer
             last.orders.append(order)
             last.cents += order.cents
             continue
         latest[order.partner] = invoice_for(order, order.paid_on, last.number + 1 if last else 1)
         invoices.append(latest[order.partner])
+    for invoice in list(invoices):
+        order = invoice.orders[0]
+        if discount := order.discount:
+            new = invoice_for(order, discount.day, latest[order.partner].number + 1)
+            new.cents, new.replaces = order.cents - discount.cents, invoice.key
+            latest[order.partner] = new
+            invoices.append(new)
     return invoices
+
+
+def _may_join(order: Order, invoice: Invoice) -> bool:
+    charges = (charge for each in (order, *invoice.orders) for charge in each.charges)
+    return invoice.day == order.paid_on and not any(charge.reversal for charge in charges)
 
 
 def invoice_for(order: Order, day: date, number: int) -> Invoice:
@@ -58,13 +69,14 @@ def _invoice(invoice: Invoice) -> str:
     moment, total = f"{invoice.day}T21:00:00-03:00", reais(invoice.cents)
     # The layout has room for one order. The ERP's links give the others.
     named = [f"<infoCompl><xPed>{order.id}</xPed></infoCompl>" for order in invoice.orders]
+    replaced = invoice.replaces and f"<subst><chSubstda>{invoice.replaces}</chSubstda></subst>"
     return (
         f'<NFSe {_NAMESPACE}><infNFSe Id="NFS{invoice.key}"><nNFSe>{invoice.number}</nNFSe>'
         f"<cStat>100</cStat><dhProc>{moment}</dhProc>"
         f"<emit><CNPJ>{issuer.cnpj}</CNPJ><xNome>{issuer.name}</xNome></emit>"
         f"<valores><vLiq>{total}</vLiq></valores>"
         f"<DPS><infDPS><tpAmb>1</tpAmb><dhEmi>{moment}</dhEmi><dCompet>{invoice.day}</dCompet>"
-        f"<toma><CNPJ>{customer_cnpj}</CNPJ><xNome>{customer}</xNome></toma>"
+        f"{replaced}<toma><CNPJ>{customer_cnpj}</CNPJ><xNome>{customer}</xNome></toma>"
         f"<serv>{named[0] if len(named) == 1 else ''}</serv>"
         f"<valores><vServPrest><vServ>{total}</vServ></vServPrest></valores>"
         "</infDPS></DPS></infNFSe></NFSe>"

@@ -93,7 +93,9 @@ def make_payables(charges: Iterable[Charge], operator: Partner) -> list[Payable]
     return [payable for charge in charges for payable in _payables(charge, operator)]
 
 
-def shared(charge: Charge, operator: Partner, cents: int, fee: int) -> list[tuple[Partner, int, int]]:
+def shared(
+    charge: Charge, operator: Partner, cents: int, fee: int
+) -> list[tuple[Partner, int, int]]:
     """The partner's and the operator's amount and fee. The operator takes the odd cent."""
     partner = charge.order.partner
     own = cents * (100 - partner.commission_on(charge.paid_on or charge.order.day)) // 100
@@ -134,7 +136,9 @@ def _anticipated(credit: Payable) -> Payable:
     return replace(credit, due=early, anticipated_from=credit.due, anticipation_fee=cost)
 
 
-def _reversals(credits: list[Payable], cents: int, fee: int, operator: Partner) -> Iterator[Payable]:
+def _reversals(
+    credits: list[Payable], cents: int, fee: int, operator: Partner
+) -> Iterator[Payable]:
     charge = credits[0].charge
     if (reversal := charge.reversal) is None:
         return

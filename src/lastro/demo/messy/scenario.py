@@ -16,7 +16,7 @@ from lastro.demo.messy.pagarme_replies import pagarme_files
 from lastro.demo.messy.provider_faults import PayableFaults, plant_in_payments, plant_in_payouts
 from lastro.demo.messy.statements import statement_files
 from lastro.demo.messy.terms import contracts_toml, settings_toml
-from lastro.demo.messy.world import ASAAS, PAGARME, BankLine, Partner
+from lastro.demo.messy.world import ASAAS, PAGARME, BankLine, Order, Partner
 from lastro.formats.exports import to_csv
 
 PARTNERS, FEWEST_PARTNERS = 200, 40
@@ -33,6 +33,7 @@ class Scenario:
     settings: str
     files: dict[str, bytes]
     partners: list[Partner]
+    orders: list[Order]
     batches: list[pagarme.Batch]
     lines: list[BankLine]
     faults: list[Fault]
@@ -48,7 +49,9 @@ def make_scenario(seed: int, *, with_faults: bool = True, size: int = PARTNERS) 
     invoices = make_invoices(random, orders)
     links = make_links(orders, invoices)
     charges = {
-        provider: [c for order in orders if order.partner.provider == provider for c in order.charges]
+        provider: [
+            c for order in orders if order.partner.provider == provider for c in order.charges
+        ]
         for provider in (PAGARME, ASAAS)
     }
     times = max(size // _PARTNERS_PER_ROUND_OF_FAULTS, 1) if with_faults else 0
@@ -82,7 +85,7 @@ def make_scenario(seed: int, *, with_faults: bool = True, size: int = PARTNERS) 
     files = {f"inputs/{name}": data for name, data in inputs.items()}
     files["contracts.toml"] = contracts_toml(operator, partners).encode()
     files[FAULTS_FILE] = to_csv(FAULT_COLUMNS, (list(fault_row(f).values()) for f in faults))
-    return Scenario(seed, settings_toml(partners), files, partners, batches, lines, faults)
+    return Scenario(seed, settings_toml(partners), files, partners, orders, batches, lines, faults)
 
 
 def fault_row(fault: Fault) -> dict[str, object]:

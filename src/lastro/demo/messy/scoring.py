@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from lastro.demo.messy.days import LAST_DAY
+from lastro.core.money import to_decimal
+from lastro.demo.messy.days import LAST_DAY, TODAY
 from lastro.demo.messy.faults import Fault, Sign, place
-from lastro.demo.messy.scenario import Scenario
-from lastro.demo.messy.world import BankLine, RowKey, payout_row
+from lastro.demo.messy.scenario import Scenario, fault_row
+from lastro.demo.messy.world import BankLine, Order, RowKey, payout_row
 from lastro.evidence.cases import cases
 from lastro.evidence.listing import Request
 from lastro.evidence.published import Published, open_published
@@ -25,7 +26,9 @@ _MATCHES = """
         on (batch.provider, batch.settlement_batch, batch.partner)
             = (matches.provider, matches.settlement_batch, matches.partner)
 """
-_HELD_PAYMENTS = "select record_id, payment_id from silver.current_events where verdict = 'rejected'"
+_HELD_PAYMENTS = (
+    "select record_id, payment_id from silver.current_events where verdict = 'rejected'"
+)
 
 
 @dataclass(frozen=True)
@@ -39,21 +42,54 @@ class Remark:
     place: str | None = None
 
     def is_about(self, sign: Sign) -> bool:
-        return (self.report, self.name) == (sign.report, sign.name) and sign.subject in self.subjects
+        return (self.report, self.name) == (
+            sign.report,
+            sign.name,
+        ) and sign.subject in self.subjects
 
 
 @dataclass(frozen=True)
 class Score:
-    """`undisturbed` are the rows that a statement shows as paid, and that no fault is near."""
+    """`undisturbed` are the rows that a statement shows as paid, and that no fault is near.
+
+    An order whose payment was charged back is unpaid, and rightly reported, with no fault planted.
+    """
 
     found: list[Fault]
     missed: list[Fault]
     remarks: list[Remark]
     unplanted: list[Remark]
+    charged_back: list[Remark]
     matches: int
     false_matches: list[Row]
     undisturbed: int
     left_unmatched: list[RowKey]
+
+    def figures(self) -> dict[str, int]:
+        return {
+            "faults_planted": len(self.found) + len(self.missed),
+            "faults_found": len(self.found),
+            "reported_for_chargebacks": len(self.charged_back),
+            "reported_for_no_reason": len(self.unplanted),
+            "matches": self.matches,
+            "false_matches": len(self.false_matches),
+            "undisturbed_batches": self.undisturbed,
+            "matched_with_no_person": self.undisturbed - len(self.left_unmatched),
+        }
+
+    def fault_rows(self) -> list[Row]:
+        return [fault_row(f) | {"found": f in self.found} for f in self.missed + self.found]
+
+    def unplanted_rows(self) -> list[Row]:
+        return [
+            {
+                "report": each.report,
+                "name": each.name,
+                "where": sorted(filter(None, each.subjects)),
+                "amount": None if each.cents is None else to_decimal(each.cents),
+            }
+            for each in self.unplanted
+        ]
 
 
 def score(workspace: Workspace, scenario: Scenario) -> Score:
@@ -67,11 +103,15 @@ def score(workspace: Workspace, scenario: Scenario) -> Score:
         row for line in scenario.lines if _is_undisturbed(line, shifted) for row in line.pays
     } - {_key(row) for row in rows if _place(row) in shifted}
     reconciled = {_key(row) for row in rows if row["status"] == "reconciled"}
+    others = [each for each in remarks if not any(_is_due_to(fault, each) for fault in faults)]
+    lost = set(_lost_chargebacks(scenario.orders))
+    charged_back = [each for each in others if any(_shows(sign, [each]) for sign in lost)]
     return Score(
         found=[fault for fault in faults if _is_found(fault, remarks)],
         missed=[fault for fault in faults if not _is_found(fault, remarks)],
         remarks=remarks,
-        unplanted=[each for each in remarks if not any(_is_due_to(f, each) for f in faults)],
+        unplanted=[each for each in others if each not in charged_back],
+        charged_back=charged_back,
         matches=len(matches),
         false_matches=list(_false_matches(matches, scenario.lines, shifted)),
         undisturbed=len(undisturbed),
@@ -80,7 +120,9 @@ def score(workspace: Workspace, scenario: Scenario) -> Score:
 
 
 def _cases(published: Published) -> Iterator[Remark]:
-    payments = {row["record_id"]: row["payment_id"] for row in published.engine.rows(_HELD_PAYMENTS)}
+    payments = {
+        row["record_id"]: row["payment_id"] for row in published.engine.rows(_HELD_PAYMENTS)
+    }
     for case in cases(published):
         cents = _cents(case["amount"])
         if case["kind"] in ("difference", "credit"):
@@ -109,6 +151,14 @@ def _findings(published: Published) -> Iterator[Remark]:
     for row in REPORTS["documents"].rows(request):
         subjects = {row["order_id"], row["invoice_id"], row["payment_id"]}
         yield Remark("documents", row["finding"], subjects, _cents(row["at_stake"]))
+
+
+def _lost_chargebacks(orders: Sequence[Order]) -> Iterator[Sign]:
+    for order in orders:
+        for reversal in (charge.reversal for charge in order.charges):
+            if reversal and reversal.kind == "chargeback" and not reversal.is_won_before(TODAY):
+                yield Sign("documents", "order_without_payment", order.id, reversal.cents)
+                yield Sign("documents", "invoice_without_payment", order.id, reversal.cents)
 
 
 def _is_found(fault: Fault, remarks: Sequence[Remark]) -> bool:

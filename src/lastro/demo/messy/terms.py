@@ -27,7 +27,8 @@ def settings_toml(partners: Sequence[Partner]) -> str:
         '# Asaas cuts off the fractions of a cent that the contracts round.\ntolerance = "0.02"\n'
     )
     sources = [
-        f'[sources.{name}]\nfiles = "{files}"\nexpected = true\n' for name, files in _SOURCES.items()
+        f'[sources.{name}]\nfiles = "{files}"\nexpected = true\n'
+        for name, files in _SOURCES.items()
     ]
     # A statement of Asaas does not say whose it is.
     wallets = [

@@ -60,6 +60,9 @@ class Reversal:
     cents: int
     won_on: date | None = None
 
+    def is_won_before(self, day: date) -> bool:
+        return self.won_on is not None and self.won_on < day
+
 
 @dataclass(eq=False)
 class Charge:
@@ -91,6 +94,12 @@ class Order:
     charges: list[Charge] = field(default_factory=list)
     refunded_on: date | None = None
 
+    @property
+    def discount(self) -> Reversal | None:
+        """A refund of a part, which lowers the order and replaces its invoice."""
+        refunds = (c.reversal for c in self.charges if c.reversal and c.reversal.cents < c.cents)
+        return next(refunds, None)
+
 
 @dataclass(eq=False)
 class Invoice:
@@ -102,6 +111,7 @@ class Invoice:
     customer: tuple[str, str]
     orders: list[Order]
     cancelled_on: date | None = None
+    replaces: str = ""
 
 
 @dataclass(eq=False)

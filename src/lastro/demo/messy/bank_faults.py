@@ -30,11 +30,15 @@ class BankFaults:
         return plant(line) if self.planter.is_free(line.holder, str(line.payer), line.day) else None
 
     def _short(self, line: BankLine) -> Fault | None:
-        if (least := min(line.pays.values())) < 1_00:
+        if (cents := line.cents * self.random.randint(2, 40) // 100) < 1_00:
             return None
-        cents = least * self.random.randint(5, 50) // 100
         line.cents -= cents
-        return _fault("short_credit", line, _sign("under_investigation", line, -cents))
+        fault = _fault("short_credit", line, _sign("under_investigation", line, -cents))
+        # A credit for several batches may leave the last with nothing, and so give several cases.
+        if cents >= min(line.pays.values()):
+            fault.signs = [replace(fault.signs[0], cents=None)]
+            fault.spreads = True
+        return fault
 
     def _missing(self, line: BankLine) -> Fault:
         return _fault("missing_credit", line, self._taken_away(line))

@@ -27,7 +27,8 @@ class Fault:
     """The first sign is the fault's own name.
 
     `shifts` is how far the bank ends up from what is expected, in each place. `held` are the
-    subjects that a record in quarantine takes with it.
+    subjects that a record in quarantine takes with it. If a fault `spreads`, the cases that add up
+    to its shifts may have any name.
     """
 
     kind: str
@@ -37,6 +38,7 @@ class Fault:
     signs: list[Sign]
     shifts: dict[str, int] = field(default_factory=dict)
     held: set[str] = field(default_factory=set)
+    spreads: bool = False
 
 
 def place(provider: str | None, partner_id: str | None, day: date | None) -> str:

@@ -38,14 +38,15 @@ _PLANTS = """Ipê Jatobá Buriti Aroeira Pequi Jequitibá Açaí Mandacaru Arauc
 MOST_PARTNERS = len(_TRADES) * len(_PLANTS)
 
 # In each twenty partners.
-_HABITS: list[tuple[str, Habit]] = [
-    *[(PAGARME, "each_batch")] * 8,
-    *[(PAGARME, "daily")] * 4,
-    *[(PAGARME, "balance")] * 2,
-    (PAGARME, "unseen"),
-    *[(ASAAS, "balance")] * 2,
-    *[(ASAAS, "unseen")] * 3,
-]
+_HABIT_COUNTS: dict[tuple[str, Habit], int] = {
+    (PAGARME, "each_batch"): 8,
+    (PAGARME, "daily"): 4,
+    (PAGARME, "balance"): 2,
+    (PAGARME, "unseen"): 1,
+    (ASAAS, "balance"): 2,
+    (ASAAS, "unseen"): 3,
+}
+_HABITS = [habit for habit, count in _HABIT_COUNTS.items() for _ in range(count)]
 _LIST_PRICES = (49_90, 89_90, 99_00, 120_00, 149_90, 199_00, 250_00, 349_90, 590_00, 1200_00)
 _BRANDS = ("visa", "visa", "mastercard", "mastercard", "elo")
 

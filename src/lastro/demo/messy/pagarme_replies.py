@@ -57,7 +57,7 @@ def _pages(records: Sequence[Record]) -> bytes:
 
 
 def _day(day: date | None) -> str | None:
-    return day and f"{day}T03:00:00Z"
+    return f"{day}T03:00:00Z" if day else None
 
 
 def _payable(payable: Payable, today: date) -> Record:

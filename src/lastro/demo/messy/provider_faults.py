@@ -65,7 +65,8 @@ class PayableFaults:
         alone = [p.settlement_id and len(self.batches[p.row].payables) == 1 for p in sale]
         shifts = [0 if is_alone else p.net for p, is_alone in zip(sale, alone, strict=True)]
         charge = sale[0].charge
-        return replace(self._fault(kind, sale, sign, shifts), held={charge.id, charge.order.id})
+        held = {charge.id, charge.order.id}
+        return replace(self._fault(kind, sale, sign, shifts), held=held, spreads=True)
 
     def _missing_contract(self, sale: Sale) -> Fault | None:
         partner, charge, sold = sale[0].recipient, sale[0].charge, sale[0].created
@@ -115,7 +116,7 @@ class PayableFaults:
             return None
         self.payables += refunds
         fault = self._fault(kind, host, _case(name, charge, cents), [r.net for r in refunds])
-        return replace(fault, held={charge.id})
+        return replace(fault, held={charge.id}, spreads=True)
 
     def _fee_event(self, sale: Sale) -> Fault | None:
         if not _reaches_bank(sale[0]):

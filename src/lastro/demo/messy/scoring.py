@@ -178,7 +178,7 @@ def _is_due_to(fault: Fault, remark: Remark) -> bool:
     if any(remark.is_about(sign) for sign in fault.signs):
         return True
     is_shifted = remark.place is not None and bool(fault.shifts.get(remark.place))
-    return bool(fault.held) and (is_shifted or not fault.held.isdisjoint(remark.subjects))
+    return (fault.spreads and is_shifted) or not fault.held.isdisjoint(remark.subjects)
 
 
 def _false_matches(

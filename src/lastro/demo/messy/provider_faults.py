@@ -74,7 +74,7 @@ class PayableFaults:
         if sold >= later(CONTRACT_CHANGE, -1) or any(p.recipient is partner for p in earlier):
             return None
         partner.contract_from = later(sold, 1)
-        return self._held("missing_contract", sale, _case("no_contract", charge, charge.cents))
+        return self._held("missing_contract", sale, _case("no_contract", charge, sale[0].cents))
 
     def _conflict(self, sale: Sale) -> Fault:
         sale[0].restated_cents = sale[0].cents + self.random.randrange(1_00, 50_00)
@@ -116,7 +116,7 @@ class PayableFaults:
             return None
         self.payables += refunds
         fault = self._fault(kind, host, _case(name, charge, cents), [r.net for r in refunds])
-        return replace(fault, held={charge.id}, spreads=True)
+        return replace(fault, held={charge.id, charge.order.id}, spreads=True)
 
     def _fee_event(self, sale: Sale) -> Fault | None:
         if not _reaches_bank(sale[0]):

@@ -19,7 +19,7 @@ from lastro.pipeline.loads import load_and_number
 from lastro.store.workspace import Workspace
 
 _MATCHES = """
-    select matches.*, reference, kind, due_date
+    select matches.*, reference, kind, due_date, payable
     from gold.matches
     join silver.statement_lines using (record_id)
     join gold.fact_reconciliation as batch
@@ -113,7 +113,7 @@ def score(workspace: Workspace, scenario: Scenario) -> Score:
         unplanted=[each for each in others if each not in charged_back],
         charged_back=charged_back,
         matches=len(matches),
-        false_matches=list(_false_matches(matches, scenario.lines, shifted)),
+        false_matches=list(_false_matches(matches, rows, scenario.lines, shifted)),
         undisturbed=len(undisturbed),
         left_unmatched=sorted(undisturbed - reconciled),
     )
@@ -182,16 +182,23 @@ def _is_due_to(fault: Fault, remark: Remark) -> bool:
 
 
 def _false_matches(
-    matches: Sequence[Row], lines: Sequence[BankLine], shifted: set[str]
+    matches: Sequence[Row], rows: Sequence[Row], lines: Sequence[BankLine], shifted: set[str]
 ) -> Iterator[Row]:
-    """Lines of one account that differ only in their number may stand for each other."""
+    """What nothing tells apart may change places, but never between partners.
+
+    That is two lines of one account that differ only in their number, or two equal batches of one
+    partner's day.
+    """
+    alike = defaultdict(list)
+    for row in rows:
+        alike[_place(row), row["payable"]].append(_key(row))
     looks = {line.document: (line.holder, line.day, line.cents, line.text) for line in lines}
     truths = defaultdict(list)
     for line in lines:
         truths[looks[line.document]].append(line.pays)
     for match in matches:
-        row, look = _key(match), looks[match["reference"]]
-        amounts = [pays[row] for pays in truths[look] if row in pays]
+        keys, look = alike[_place(match), match["payable"]], looks[match["reference"]]
+        amounts = [pays[key] for pays in truths[look] for key in keys if key in pays]
         is_right = bool(amounts) if _place(match) in shifted else _cents(match["amount"]) in amounts
         if not is_right or look[0].id != match["partner"]:
             yield match

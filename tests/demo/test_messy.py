@@ -1,0 +1,136 @@
+"""The messy scenario against its own truth.
+
+LASTRO_TEST_SEEDS and LASTRO_TEST_PARTNERS run more seeds, and larger ones.
+"""
+
+import csv
+import os
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+
+import pytest
+
+from lastro import api
+from lastro.closing.months import close
+from lastro.core.cnpj import normalise_cnpj
+from lastro.demo.messy import scenario as scenarios
+from lastro.demo.messy.days import MONTHS
+from lastro.demo.messy.scenario import FAULTS_FILE, make_scenario
+from lastro.demo.messy.scoring import score
+from lastro.demo.sample import open_sample_workspace, run_sample
+
+SEEDS = range(int(os.environ.get("LASTRO_TEST_SEEDS", "2")))
+CLEAN_SEEDS = SEEDS[::2]
+SIZE = int(os.environ.get("LASTRO_TEST_PARTNERS", "60"))
+KINDS = """short_credit short_credit_with_fee missing_credit paid_twice paid_to_another late_credit
+    fee_above_contract wrong_split conflict unreadable_record missing_contract over_refund
+    refund_without_original missing_statement failed_payout overdue_capture order_without_invoice
+    order_without_payment invoice_without_payment payment_without_order cancelled_invoice_paid
+    links_exceed_document"""
+
+
+@pytest.fixture
+def published(tmp_path, record_property):
+    """Runs a scenario, and gives its workspace and its score."""
+    opened = []
+
+    def run(scenario):
+        opened.append(open_sample_workspace(tmp_path, scenario.files, scenario.settings))
+        run_sample(opened[-1], scenario.files, lambda _: None)
+        result = score(opened[-1], scenario)
+        record_property("figures", result.figures())
+        return opened[-1], result
+
+    yield run
+    for workspace in opened:
+        workspace.close()
+
+
+def check_matching(result, seed):
+    assert result.false_matches == [], f"seed {seed}"
+    assert result.undisturbed > 10 * SIZE, f"seed {seed}"
+    assert 100 * len(result.left_unmatched) <= result.undisturbed, f"seed {seed}"
+
+
+@pytest.mark.parametrize("seed", SEEDS, ids="seed {}".format)
+def test_every_planted_fault_is_named_and_nothing_else(seed, published):
+    scenario = make_scenario(seed, size=SIZE)
+    workspace, result = published(scenario)
+    assert (result.missed, result.unplanted) == ([], []), f"seed {seed}"
+    check_matching(result, seed)
+    refused = close(workspace, MONTHS[0], api.Actor("controller"), check=True)
+    september = [f for f in result.found if f.day < MONTHS[1] and f.signs[0].report == "cases"]
+    assert refused.status == "refused" or not september, f"seed {seed}"
+
+    # The score itself must see a fault that is not there, one too many, and a match gone astray.
+    [first, *others] = scenario.faults
+    elsewhere = replace(first, signs=[replace(sign, subject="nowhere") for sign in first.signs])
+    one, other = [line for line in scenario.lines if line.payer][:2]
+    one.pays, other.pays = other.pays, one.pays
+    wrong = score(workspace, replace(scenario, faults=[elsewhere, *others]))
+    assert wrong.missed == [elsewhere]
+    assert wrong.unplanted
+    assert {one.document, other.document} & {match["reference"] for match in wrong.false_matches}
+
+
+@pytest.mark.parametrize("seed", CLEAN_SEEDS, ids="seed {}".format)
+def test_with_no_fault_there_is_no_case_and_every_month_closes(seed, published):
+    scenario = make_scenario(seed, with_faults=False, size=SIZE)
+    workspace, result = published(scenario)
+    assert (result.unplanted, result.left_unmatched) == ([], []), f"seed {seed}"
+    check_matching(result, seed)
+    assert api.report(workspace, "cases").rows == [], f"seed {seed}"
+
+    # Those who send no statement have no other check on what they are owed.
+    rows = api.report(workspace, "reconciliation").rows
+    expected = {(r["provider"], r["settlement_batch"], r["partner"]): r["expected"] for r in rows}
+    unseen = {b.row: b.net for b in scenario.batches if b.recipient.habit == "unseen"}
+    assert unseen
+    assert {row: expected[row] * 100 for row in unseen} == unseen, f"seed {seed}"
+    statuses = {"reconciled", "carried_forward", "in_provider_balance", "paid_per_provider"}
+    assert statuses <= {row["status"] for row in rows}, f"seed {seed}"
+    for month in MONTHS:
+        closed = close(workspace, month, api.Actor("controller"))
+        assert (closed.status, closed.blockers) == ("closed", []), f"seed {seed}"
+
+
+def test_the_scenario_is_as_messy_as_it_says():
+    scenario = make_scenario(1)
+    assert len({normalise_cnpj(partner.cnpj) for partner in scenario.partners}) == 200
+    listed = csv.DictReader(scenario.files[FAULTS_FILE].decode("utf-8-sig").splitlines())
+    assert {row["kind"] for row in listed} == set(KINDS.split())
+
+    credits = [line for line in scenario.lines if line.payer]
+    assert any(len(line.pays) > 1 for line in credits)
+    assert max(Counter(row for line in credits for row in line.pays).values()) > 1
+    assert any(batch.debt_taken and batch.sent for batch in scenario.batches)
+    seen = {(line.holder, line.day, line.cents) for line in credits}
+    assert sum((holder.twin, day, cents) in seen for holder, day, cents in seen) > 100
+    statements = b"".join(data for name, data in scenario.files.items() if "/banks/" in name)
+    assert not any(mark in statements for mark in (b"sett_", b"tran_", b"tra_", b"2026-"))
+
+
+def test_a_seed_always_gives_the_same_files():
+    one, again, other = (make_scenario(seed, size=40).files for seed in (7, 7, 8))
+    assert one == again
+    assert one != other
+
+
+def test_the_demo_shows_the_faults_and_keeps_to_its_own_folder(lastro, tmp_path, monkeypatch):
+    monkeypatch.setattr(scenarios, "make_scenario", partial(make_scenario, size=40))
+    demo = ("demo", tmp_path / "messy", "--scenario", "messy")
+    shown = lastro(*demo, "--seed", 3).out
+    assert "paid_to_another" in shown
+    assert "NOT PLANTED" not in shown
+    assert "close 2026-09" in shown
+    figures = lastro(*demo, "--seed", 3, "--json").json["figures"]
+    assert figures["faults_found"] == figures["faults_planted"] > 15
+    assert "holds other data" in lastro(*demo, "--seed", 4, status=1).err
+    assert "--scenario messy" in lastro("demo", tmp_path / "other", "--seed", 4, status=2).err
+
+    lastro("init", tmp_path / "mine")
+    (tmp_path / "mine" / "lastro.toml").write_text("four_eyes = false\n")
+    refused = lastro("demo", tmp_path / "mine", "--scenario", "messy", status=1)
+    assert "settings of its own" in refused.err
+    assert (tmp_path / "mine" / "lastro.toml").read_text() == "four_eyes = false\n"

@@ -12,7 +12,9 @@ import typer
 
 from lastro import __version__
 from lastro.cli import (
+    backfill,
     cases,
+    closing,
     collect,
     contracts,
     demo,
@@ -73,8 +75,12 @@ app.command()(demo.demo)
 app.command()(files.ingest)
 app.command()(collect.collect)
 app.command()(runs.run)
+app.command()(backfill.backfill)
 app.command()(reports.report)
 app.command()(explain.explain)
+app.command()(closing.close)
+app.command()(closing.reopen)
+app.command()(closing.post)
 app.command()(files.inspect)
 app.command()(runs.verify)
 app.add_typer(contracts.app, name="contracts")

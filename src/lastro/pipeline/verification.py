@@ -16,6 +16,7 @@ from lastro.pipeline.views import show_published
 from lastro.registry import audit
 from lastro.registry.verification import registry_problems
 from lastro.registry.versions import stored_versions
+from lastro.review.months import pack_problems
 from lastro.review.verification import attachments, decision_problems
 from lastro.store.workspace import Workspace
 
@@ -49,6 +50,8 @@ def verify(
         if damage := damage_to(workspace.root / name, sha256):
             problems.append(f"the original {name} {damage}")
 
+    problems += pack_problems(workspace)
+
     on_progress("Checking the ledger")
     books = ledger.Ledger.of(workspace)
     problems += ledger.verify(books)
@@ -57,7 +60,7 @@ def verify(
     data_files, checks = 0, []
     if publication := plan.latest:
         data_files = sum(len(table.files) for table in publication.tables.values())
-        damaged = list(_damaged_tables(workspace, publication, on_progress))
+        damaged = list(damaged_tables(workspace, publication, on_progress))
         problems += [f"{damage}. `lastro run --full` rebuilds it" for damage in damaged]
         if publication.code_version != code_version():
             problems.append("another version of Lastro built the tables: use `lastro run` first")
@@ -68,7 +71,7 @@ def verify(
     return Verification(originals, data_files, audit_rows, len(checks), problems)
 
 
-def _damaged_tables(
+def damaged_tables(
     workspace: Workspace, publication: Publication, on_progress: Callable[[str], None]
 ) -> Iterator[str]:
     for name, table in publication.tables.items():

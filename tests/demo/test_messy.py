@@ -80,14 +80,26 @@ def test_with_no_fault_there_is_no_case_and_every_month_closes(seed, published):
     workspace, result = published(scenario)
     assert (result.unplanted, result.left_unmatched) == ([], []), f"seed {seed}"
     check_matching(result, seed)
-    assert api.report(workspace, "cases").rows == [], f"seed {seed}"
+
+    def report(name):
+        return api.report(workspace, name).rows
+
+    assert report("cases") == [], f"seed {seed}"
 
     # Those who send no statement have no other check on what they are owed.
-    rows = api.report(workspace, "reconciliation").rows
+    rows = report("reconciliation")
     expected = {(r["provider"], r["settlement_batch"], r["partner"]): r["expected"] for r in rows}
     unseen = {b.row: b.net for b in scenario.batches if b.recipient.habit == "unseen"}
     assert unseen
     assert {row: expected[row] * 100 for row in unseen} == unseen, f"seed {seed}"
+    kept = {(r["provider"], r["partner"]): r["closing"] for r in report("balances")}
+    for (provider, partner), cents in scenario.balances.items():
+        # Asaas cuts off a fraction of a cent on each card payment, which the contracts round.
+        sales = [o for o in scenario.orders if partner in (o.partner.id, "OP")]
+        drift = sum(
+            c.installments for o in sales for c in o.charges if o.partner.provider == "asaas"
+        )
+        assert abs(kept[provider, partner] * 100 - cents) <= drift, f"seed {seed}, {partner}"
     statuses = {"reconciled", "carried_forward", "in_provider_balance", "paid_per_provider"}
     assert statuses <= {row["status"] for row in rows}, f"seed {seed}"
     for month in MONTHS:

@@ -7,7 +7,7 @@ from datetime import date
 
 from lastro.demo.messy.balances import weekly_payouts
 from lastro.demo.messy.days import TODAY, later, open_days_later, when_open
-from lastro.demo.messy.world import ASAAS, BOLETO, CARD, Charge, Partner, Payout
+from lastro.demo.messy.world import ASAAS, BOLETO, CARD, Charge, Partner, Payout, token
 
 # In hundredths of a percent, by number of instalments. A card sale also costs a fixed fee.
 CARD_RATES = {1: 299, 2: 349, 3: 349, 6: 349}
@@ -28,6 +28,10 @@ class Payment:
     @property
     def id(self) -> str:
         return self.charge.payment_id(self.installment)
+
+    @property
+    def split_id(self) -> str:
+        return token("split", self.id)
 
     @property
     def refund(self) -> tuple[date, int, int] | None:
@@ -51,6 +55,7 @@ class Movement:
     cents: int
     payment_id: str | None = None
     transfer_id: str | None = None
+    split_id: str | None = None
 
 
 def make_payments(charges: Iterable[Charge]) -> list[Payment]:
@@ -76,7 +81,14 @@ def _payments(charge: Charge) -> Iterator[Payment]:
 
 def make_movements(payments: Iterable[Payment], operator: Partner) -> list[Movement]:
     return [
-        Movement(owner, day, kind, cents, payment.id if owner is operator else None)
+        Movement(
+            owner,
+            day,
+            kind,
+            cents,
+            payment.id if owner is operator else None,
+            split_id=payment.split_id if kind.startswith("INTERNAL") else None,
+        )
         for payment in payments
         for owner, day, kind, cents in _movements(payment, operator)
         if day <= TODAY

@@ -77,7 +77,7 @@ def _status(payment: Payment, today: date) -> str:
 def _payment(payment: Payment, today: date) -> Record:
     charge, order, status = payment.charge, payment.charge.order, _status(payment, today)
     is_paid, is_received = status not in ("OVERDUE", "PENDING"), payment.is_received_by(today)
-    is_plan, split_id = charge.installments > 1, token("split", payment.id)
+    is_plan, split_id = charge.installments > 1, payment.split_id
     words = f"Parcela {payment.installment} de {charge.installments}. " if is_plan else ""
     split_status = "DONE" if is_received else "AWAITING_CREDIT" if is_paid else "PENDING"
     if status == "REFUNDED":
@@ -143,5 +143,6 @@ def _statement(owner: Partner, movements: Sequence[Movement]) -> Iterator[Record
             "type": movement.type,
             "date": movement.day,
             "paymentId": movement.payment_id,
+            "splitId": movement.split_id,
             "transferId": movement.transfer_id,
         }

@@ -16,7 +16,7 @@ from lastro.demo.messy.pagarme_replies import pagarme_files
 from lastro.demo.messy.provider_faults import PayableFaults, plant_in_payments, plant_in_payouts
 from lastro.demo.messy.statements import statement_files
 from lastro.demo.messy.terms import contracts_toml, settings_toml
-from lastro.demo.messy.world import ASAAS, PAGARME, BankLine, Order, Partner
+from lastro.demo.messy.world import ASAAS, PAGARME, BankLine, Order, Partner, Payout
 from lastro.formats.exports import to_csv
 
 PARTNERS, FEWEST_PARTNERS = 200, 40
@@ -27,14 +27,14 @@ _PARTNERS_PER_ROUND_OF_FAULTS = 100
 
 @dataclass(frozen=True)
 class Scenario:
-    """`files` are by their path in the workspace."""
+    """`files` are by their path in the workspace, and `balances` by provider and partner."""
 
-    seed: int
     settings: str
     files: dict[str, bytes]
     partners: list[Partner]
     orders: list[Order]
     batches: list[pagarme.Batch]
+    balances: dict[tuple[str, str], int]
     lines: list[BankLine]
     faults: list[Fault]
 
@@ -85,7 +85,25 @@ def make_scenario(seed: int, *, with_faults: bool = True, size: int = PARTNERS) 
     files = {f"inputs/{name}": data for name, data in inputs.items()}
     files["contracts.toml"] = contracts_toml(operator, partners).encode()
     files[FAULTS_FILE] = to_csv(FAULT_COLUMNS, (list(fault_row(f).values()) for f in faults))
-    return Scenario(seed, settings_toml(partners), files, partners, orders, batches, lines, faults)
+    balances = _last_balances(batches, movements, payouts)
+    return Scenario(
+        settings_toml(partners), files, partners, orders, batches, balances, lines, faults
+    )
+
+
+def _last_balances(
+    batches: list[pagarme.Batch], movements: list[asaas.Movement], payouts: list[Payout]
+) -> dict[tuple[str, str], int]:
+    flows = [
+        *((PAGARME, b.recipient, b.net) for b in batches if b.recipient.habit == "balance"),
+        *((ASAAS, m.owner, m.cents) for m in movements if m.owner.habit != "unseen"),
+        *((p.provider, p.partner, -p.cents - p.fee) for p in payouts if not p.failed),
+    ]
+    balances: dict[tuple[str, str], int] = {}
+    for provider, partner, cents in flows:
+        key = provider, partner.id
+        balances[key] = balances.get(key, partner.opening_balance) + cents
+    return balances
 
 
 def fault_row(fault: Fault) -> dict[str, object]:

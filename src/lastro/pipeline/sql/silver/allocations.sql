@@ -64,6 +64,16 @@ sides as (
     group by record_id, sign, partner, provision_rate_ppm, side
 ),
 
+ahead as (
+    select
+        record_id, sign, moves.partner, fee_cents, before_cents,
+        signed_gross(type, cents) as gross_cents,
+        coalesce(tax_rate_ppm, provision_rate_ppm) as rate_ppm
+    from (select * from work.other_moves where is_ahead) as moves
+    join registry.shares using (contract_version_id, partner)
+    left join work.used_rates using (tax_rates, partner)
+),
+
 others as (
     select
         record_id, sign, partner,
@@ -77,6 +87,14 @@ others as (
     select record_id, sign, partner, 0, fee_cents, 0
     from work.other_moves
     where type = 'fee' and partner is not null
+    union all
+    select
+        record_id, sign, partner, gross_cents, fee_cents,
+        case
+            when before_cents is null then at_rate(gross_cents, rate_ppm)
+            else at_rate(before_cents, rate_ppm) - at_rate(before_cents - gross_cents, rate_ppm)
+        end
+    from ahead
 ),
 
 allocated as (

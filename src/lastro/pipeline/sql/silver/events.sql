@@ -111,7 +111,8 @@ select
         when not is_counted then null
         when is_accepted_fee then 'accepted'
         when type <> 'settlement' then null
-        when fee_rate_ppm is not null or fee_fixed_cents is not null then 'contract'
+        when is_ahead is not true and coalesce(fee_rate_ppm, fee_fixed_cents) is not null
+            then 'contract'
         when reported_fee is not null then 'reported'
         else 'not_stated'
     end as fee_basis,

@@ -6,9 +6,16 @@ with linked as materialized (
     select
         record_id, family, provider, payment_id, installment, installments, type, event_ref, kind,
         recipient, partner, currency, amount, reported_fee, event_date, sale_date, reference_date,
-        standing, is_orphan, contract_version_id, contract_problem, refund_returns_fee,
-        is_as_reported, fee_rate_ppm, fee_fixed_cents, fixed_cents, splits_net
+        standing, is_orphan, contract_version_id, contract_problem, refund_returns_fee, splits_net,
+        type = 'settlement' and paid_ahead.payment_id is not null and not priced.is_as_reported
+            and shares.position is not null as is_ahead,
+        priced.is_as_reported or is_ahead as is_as_reported,
+        case when is_ahead then null else fee_rate_ppm end as fee_rate_ppm,
+        case when is_ahead then null else fee_fixed_cents end as fee_fixed_cents,
+        case when is_ahead then 0 else fixed_cents end as fixed_cents
     from work.priced
+    left join work.paid_ahead using (provider, payment_id, installment)
+    left join registry.shares using (contract_version_id, partner)
     where has_linked_events
         and standing in ('current', 'conflict')
         and (type in ('settlement', 'capture', 'tax_withholding') or is_reversal(type))
@@ -81,7 +88,7 @@ select
     record_id, group_id, provider, payment_id, installment, type, event_ref, owner, recipient,
     partner, currency, contract_version_id, reference_date, sale_date, refund_returns_fee,
     is_as_reported, group_date, group_cents, group_fee_cents, group_reported_cents, installments,
-    event_date, is_orphan, is_settled,
+    event_date, is_orphan, is_settled, is_ahead,
     case
         when type = 'settlement' and is_mixed
             then 'conflict:this instalment was settled both whole and by partner'

@@ -2,7 +2,7 @@
 create table work.outcomes as
 with members as (
     select
-        grouped.record_id, grouped.group_id, type, partner, group_cents, original_id,
+        grouped.record_id, grouped.group_id, type, partner, is_ahead, group_cents, original_id,
         original_cents, original_fee_cents, before_cents, charged_back_before_cents,
         recipient is not null and owner is null as is_regrouped,
         row_number() over (partition by grouped.group_id, partner order by recipient) as turn,

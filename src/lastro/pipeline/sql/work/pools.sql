@@ -7,7 +7,7 @@ with sides as (
         *, 1 as side, cents as whole_cents, fee_cents as whole_fee_cents,
         cents as moved_cents, 0 as charged_back_cents
     from work.other_moves as moves
-    where type = 'settlement'
+    where type = 'settlement' and not is_ahead
     union all
     select
         moves.*, side, original_cents, original_fee_cents,
@@ -16,7 +16,7 @@ with sides as (
             - case when side = 1 or type = 'refund' then 0 else signed_gross(type, cents) end
     from work.other_moves as moves
     cross join (values (1), (-1)) as both_sides (side)
-    where is_reversal(type)
+    where is_reversal(type) and not is_ahead
 ),
 
 shared as (

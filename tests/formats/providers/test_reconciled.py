@@ -172,3 +172,11 @@ def test_inspect_gives_the_files_own_figures_and_names_the_bad_record(books):
     [problem] = found["problems"]
     assert problem["source_record_id"] == "3"
     assert problem["detail"] == "value 'x' is not an amount such as 1234.56"
+
+
+def test_the_forecast_of_a_chargeback_takes_the_date_of_the_settled_sale(books):
+    books.approve(terms("pagarme"))
+    later = {"payment_date": "2025-08-05T03:00:00Z", "accrual_at": "2025-08-04T12:00:00Z"}
+    save(books, payable(), payable(id="pb_2", type="chargeback", status="waiting_funds", **later))
+    books.run()
+    assert books.verdicts() == ["counted", "counted"]

@@ -4,8 +4,11 @@ with captures as (
     select * from work.standing where type = 'capture' and standing = 'current'
 ),
 
+-- A forecast with a reference announces a reversal, perhaps of a sale whose capture was never seen.
 deductions as (
-    select family from work.records where type in ('tax_withholding', 'fee')
+    select family from work.records
+    where type in ('tax_withholding', 'fee')
+        or (type in ('capture', 'cancellation') and event_ref is not null)
 ),
 
 instalment_captures as (
@@ -51,7 +54,10 @@ select
         as contracting_date
 from heirs
 left join settlements
-    on heirs.type in ('tax_withholding', 'fee')
+    on (
+        heirs.type in ('tax_withholding', 'fee')
+        or (heirs.type in ('capture', 'cancellation') and heirs.event_ref is not null)
+    )
     and settlements.provider = heirs.provider
     and settlements.payment_id = heirs.payment_id
     and settlements.installment = heirs.installment

@@ -180,3 +180,12 @@ def test_the_forecast_of_a_chargeback_takes_the_date_of_the_settled_sale(books):
     save(books, payable(), payable(id="pb_2", type="chargeback", status="waiting_funds", **later))
     books.run()
     assert books.verdicts() == ["counted", "counted"]
+
+
+def test_an_asaas_transfer_that_comes_back_is_one_returned_payout(books):
+    books.approve(terms("asaas"), partners=PARTNERS.replace('"re_a"', '"issuer"'))
+    transfer = {"paymentId": None, "transferId": "tra_1"}
+    back = asaas_row("TRANSFER_REVERSAL", "90", id="ftn_2", date="2025-07-02", **transfer)
+    save(books, asaas_row("TRANSFER", "-90", **transfer), back)
+    books.run()
+    assert books.rows("payable", "status") == {"tra_1/A": ("0.00", "returned")}

@@ -39,6 +39,9 @@ def _read_row(item: Item, options: ReadOptions) -> Entry:
     }
     if row_type in _KINDS:  # A payout and its return are told to be one by the transfer.
         event["payment_id"] = item.optional("transferId")
+    if row_type in _KINDS:
+        # A transfer and its reversal are two rows, and only this says that they are one payout.
+        event["event_ref"] = item.optional("transferId") or row_id
     charged_for, is_fee, rest = row_type.partition("_FEE")
     if is_fee and rest in ("", "_REVERSAL"):
         if not (payment_id and row_type in _FEES_IN_NET_VALUE):

@@ -32,7 +32,11 @@ create table found.fulfilled_forecasts as
 select record_id
 from silver.current_events as forecasts
 semi join (select * from silver.current_events where is_counted and is_reversal(type)) as reversals
-    using (provider, payment_id, installment, event_ref)
+    on reversals.provider = forecasts.provider
+    and reversals.payment_id = forecasts.payment_id
+    and reversals.installment = forecasts.installment
+    and reversals.event_ref = forecasts.event_ref
+    and coalesce(reversals.recipient = forecasts.recipient, true)
 where type in ('capture', 'cancellation');
 
 create view found.standing_sales as
@@ -56,8 +60,22 @@ semi join settled using (provider, payment_id, installment)
 anti join settled using (provider, payment_id, installment, owner)
 where type in ('capture', 'cancellation');
 
+-- A cancellation for after the settlement announces a refund or a chargeback.
+create table found.announced_reversals as
+select record_id
+from found.standing_sales as forecasts
+semi join (select * from found.standing_sales where type = 'settlement') as settlements
+    on settlements.provider = forecasts.provider
+    and settlements.payment_id = forecasts.payment_id
+    and settlements.installment = forecasts.installment
+    and settlements.recipient is not distinct from forecasts.recipient
+    and settlements.event_date < forecasts.event_date
+where type = 'cancellation' and event_ref is not null;
+
 create view found.sale_events as
-select *, record_id in (select record_id from found.left_behind) as is_left_behind
+select
+    * replace (if(record_id in (from found.announced_reversals), 'refund', type) as type),
+    record_id in (select record_id from found.left_behind) as is_left_behind
 from found.standing_sales;
 
 create table found.instalments as

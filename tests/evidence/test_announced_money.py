@@ -26,3 +26,20 @@ def test_a_refund_that_is_announced_comes_off_the_payment(books):
     books.run()
     assert set(books.verdicts()) == {"counted"}
     assert books.report("documents") == []
+
+
+def test_a_boleto_that_the_customer_has_not_paid_is_no_payment_and_is_not_overdue(books):
+    books.approve(terms("asaas"), partners=PARTNERS.replace('"re_a"', '"issuer"'))
+    unpaid = dict.fromkeys(("paymentDate", "creditDate", "confirmedDate"))
+    payments = [
+        asaas_payment(id=order, externalReference=order, status=status, **unpaid)
+        for order, status in {"O1": "OVERDUE", "O2": "PENDING", "O3": "OVERDUE"}.items()
+    ]
+    books.ingest(as_json({"data": [*payments, asaas_payment(externalReference="O4")]}), "a.json")
+    statuses = {"O1": "Cancelado", "O2": "Aguardando pagamento", "O3": "Pago", "O4": "Pago"}
+    rows = (f"{order},2025-06-01,100.00,{status}\n" for order, status in statuses.items())
+    books.ingest(ORDERS + "".join(rows), "orders.csv")
+    books.run()
+    assert "overdue_capture" not in [row["audit"] for row in books.report("audits")]
+    [unpaid_order] = books.report("documents")
+    assert (unpaid_order["finding"], unpaid_order["order_id"]) == ("order_without_payment", "O3")

@@ -13,6 +13,7 @@ with uncovered as (
     join found.documents using (id)
     where stands and (kind, target) <> ('payment', 'invoice')
         and case
+            when at_most = 0 and id in (select id from found.orders where awaits_payment) then false
             when at_most = 0 then coalesce(due > 0, kind = 'payment')
             else due - at_most > found.tolerance() or (is_short and linked is null)
         end

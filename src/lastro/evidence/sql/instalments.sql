@@ -39,10 +39,12 @@ semi join (select * from silver.current_events where is_counted and is_reversal(
     and coalesce(reversals.recipient = forecasts.recipient, true)
 where type in ('capture', 'cancellation');
 
+-- A bill that the customer has not paid is no payment, and the provider owes nothing for it.
 create view found.standing_sales as
 select * from silver.current_events
 anti join found.fulfilled_forecasts using (record_id)
 where is_counted and (type in ('capture', 'cancellation', 'settlement') or is_reversal(type))
+    and not (type in ('capture', 'cancellation') and kind is not distinct from 'unpaid')
 union all
 select * from found.held_sales;
 

@@ -8,7 +8,10 @@ with received as (
         coalesce(is_current and fits(
             lower(strip_accents(trim(status))),
             'cancell?ed|void(ed)?|refunded|returned|(cancel|anul|estorn|reembols)ad[oa]|devolvid[oa]'
-        ), false) as is_cancelled
+        ), false) as is_cancelled,
+        coalesce(is_current and fits(
+            lower(strip_accents(trim(status))), 'aguardando pagamento|awaiting payment'
+        ), false) as awaits_payment
     from silver.orders
     where order_id is not null and (is_current or verdict = 'rejected')
     qualify row_number() over (partition by order_id order by is_current desc, record_id desc) = 1

@@ -9,7 +9,8 @@ from lastro.formats.providers.values import Item, RecordError
 from lastro.formats.records import ReadOptions
 
 _RECEIVED = ("RECEIVED", "DUNNING_RECEIVED")
-_NOT_YET = ("PENDING", "AWAITING_RISK_ANALYSIS", "OVERDUE", "CONFIRMED", "DUNNING_REQUESTED")
+_UNPAID = ("PENDING", "OVERDUE", "DUNNING_REQUESTED")
+_NOT_YET = (*_UNPAID, "AWAITING_RISK_ANALYSIS", "CONFIRMED")
 # These follow a receipt or come before it: only `paymentDate` tells which.
 _CONTESTED = (
     *("REFUND_REQUESTED", "REFUND_IN_PROGRESS", "REFUNDED"),
@@ -78,6 +79,7 @@ def _forecasts(item: Item, payment: Event, fee: int | None, options: ReadOptions
     # Until it is paid, a payment can be edited in every field.
     capture = payment | {
         "type": "capture",
+        "kind": "unpaid" if item.text("status") in _UNPAID else None,
         "event_date": payment["sale_date"] or item.day("dueDate", options.timezone),
         "fingerprint": item.text("id"),
     }

@@ -267,3 +267,24 @@ def test_payer_rules_agree_with_plain_arithmetic_on_random_days(books):
     matched = "select settlement_batch, to_cents(sum(amount)) from gold.matches group by all"
     assert dict(books.query(matched)) == paid
     assert books.query("select to_cents(sum(amount)) from gold.unmatched_credits") == [(left,)]
+
+
+def test_a_fee_in_one_batch_explains_the_credit_that_paid_the_whole_day(books):
+    books.approve(SOLE, payer("PAGAR.ME"))
+    for day, name in (("2026-07-01", "B"), ("2026-07-02", "C")):
+        fee = batch(f"{name}1", "3.00", day, type="fee", kind="fraud", partner="A")
+        books.send(batch(f"{name}1", "100.00", day), batch(f"{name}2", "50.00", day), fee)
+    # This fee takes all of the last batch, beside a credit that is someone else's.
+    fee = batch("D1", "3.00", "2026-07-08", type="fee", kind="fraud", partner="A")
+    books.send(batch("D1", "100.00", "2026-07-08"), batch("D2", "2.00", "2026-07-08"), fee)
+    lines = [credit("147.00"), credit("140.00", "2026-07-02"), credit("99.00", "2026-07-08")]
+    lines.append(credit("5.00", "2026-07-08", "DEPOSITO"))
+    books.bank(*lines, covers=days_of("2026-07-01", "2026-07-31"))
+    books.run()
+    assert {case["settlement_batch"]: case["cause"] for case in books.report("cases")} == {
+        "B2": "provider_fee",
+        "C2": "under_investigation",
+        "D1": "provider_fee",
+        "D2": "provider_fee",
+    }
+    assert "provider_charge" in [each["kind"] for each in books.explain(batch="B2")["evidence"]]

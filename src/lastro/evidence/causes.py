@@ -16,6 +16,7 @@ UNDER_INVESTIGATION = "under_investigation"
 _CHARGE_CAUSES = {"fee": "provider_fee", "adjustment": "adjustment"}
 
 _BATCH = ("provider", "currency", "settlement_batch")
+_row_of = itemgetter(*_BATCH, "partner")
 _KEY = ", ".join(_BATCH)
 _WANTED = f"semi join work.wanted using ({_KEY})"
 
@@ -75,6 +76,23 @@ _DIFFERENCES = f"""
     from gold.fact_reconciliation {_WANTED}
     where difference <> 0
 """
+# A payer rule does not know which of a day's rows a credit falls short of.
+_POOLED_DAYS = f"""
+    with days as (
+        select provider, currency, partner, due_date
+        from gold.fact_reconciliation
+        semi join (from gold.matches where method = 'payer_rule') using ({_KEY}, partner)
+        intersect
+        select provider, currency, partner, due_date
+        from gold.fact_reconciliation {_WANTED}
+        where difference <> 0 or status = 'unmatched'
+    )
+    select {_KEY}, partner, due_date, to_cents(coalesce(difference, -payable)) as cents
+    from gold.fact_reconciliation
+    semi join days using (provider, currency, partner, due_date)
+    where difference is not null or status = 'unmatched'
+    order by settlement_batch
+"""
 _BEARERS = """
     select contract_version_id, partner, weight, takes_remainder, residual
     from registry.shares
@@ -103,25 +121,54 @@ def find_causes(published: Published, rows: list[Row]) -> list[Causes]:
     if not rows:
         return []
     engine, batch_of = published.engine, itemgetter(*_BATCH)
-    batches = {batch_of(row): {name: row[name] for name in _BATCH} for row in rows}
-    engine.load("work.wanted", dict.fromkeys(_BATCH, "text"), batches.values())
+    _want(published, rows)
+    pooled = engine.rows(_POOLED_DAYS)
+    _want(published, rows + pooled)
     charges, other_fees, gaps, differences = (
         _grouped(engine.rows(query), batch_of)
         for query in (_CHARGES, _OTHER_FEES, _SPLIT_GAPS, _DIFFERENCES)
     )
     bearers = _grouped(engine.rows(_BEARERS), itemgetter("contract_version_id"))
-    explained = {}
-    for batch in batches:
+    explained, effects = {}, {}
+    for batch in set(map(batch_of, rows + pooled)):
         excess = _fees_above_contract(other_fees[batch], bearers)
-        effects = _effects(charges[batch], gaps[batch], excess)
-        explained[batch] = _explain_batch(effects, differences[batch])
-    return [
-        Causes(
+        effects[batch] = _effects(charges[batch], gaps[batch], excess)
+        explained[batch] = _explain_batch(effects[batch], differences[batch])
+    by_row = {
+        _row_of(row): Causes(
             dict(explained[batch_of(row)].get(row["partner"], {})),
             [c for c in charges[batch_of(row)] if c["partner"] in (None, row["partner"])],
         )
-        for row in rows
-    ]
+        for row in rows + pooled
+    }
+    for day in _grouped(pooled, itemgetter("provider", "currency", "partner", "due_date")).values():
+        own_effects = [effects[batch_of(row)][row["partner"]] for row in day]
+        by_row |= _explain_day(day, own_effects, [by_row[_row_of(row)] for row in day])
+    return [by_row[_row_of(row)] for row in rows]
+
+
+def _explain_day(
+    day: list[Row], effects: list[Counter[str]], causes: list[Causes]
+) -> dict[object, Causes]:
+    """Records may explain another batch only if they account for the whole day, to the cent."""
+    left: Counter[str] = Counter()
+    for each in effects:
+        left.update(each)
+    is_explained = [sum(c.explained.values()) for c in causes] == [row["cents"] for row in day]
+    if is_explained or left.total() != sum(row["cents"] for row in day):
+        return {}
+    charges = [charge for each in causes for charge in each.charges if charge["partner"]]
+    found = {}
+    for row in (row for row in day if row["cents"]):
+        if (part := _apply(left, row["cents"])).total() == row["cents"]:
+            found[_row_of(row)] = Causes(dict(part), charges)
+            left.subtract(part)
+    return found
+
+
+def _want(published: Published, rows: list[Row]) -> None:
+    batches = {itemgetter(*_BATCH)(row): {name: row[name] for name in _BATCH} for row in rows}
+    published.engine.load("work.wanted", dict.fromkeys(_BATCH, "text"), batches.values())
 
 
 def _grouped(rows: list[Row], key: Callable[[Row], object]) -> dict[object, list[Row]]:

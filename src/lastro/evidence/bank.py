@@ -50,7 +50,7 @@ _BALANCES = """
         join sole_keepers using (provider, currency)
         where is_counted and is_charge(type) and fee_basis is null
             and not (type = 'movement' and coalesce(
-                kind in ('payout', 'payout_return')
+                kind in ('payout', 'payout_return', 'wallet_split')
                 or (payment_id is not null and list_contains($repeats, kind)),
                 false
             ))
@@ -83,7 +83,7 @@ _BALANCES = """
 """
 _REPEATS = [
     *("payment_received", "payment_reversal", "payment_fee", "pix_transaction_credit_fee"),
-    *("internal_transfer_debit", "internal_transfer_reversal"),
+    *("internal_transfer_debit", "internal_transfer_credit", "internal_transfer_reversal"),
 ]
 
 

@@ -39,6 +39,8 @@ def _read_row(item: Item, options: ReadOptions) -> Entry:
     }
     if row_type in _KINDS:  # A payout and its return are told to be one by the transfer.
         event["payment_id"] = item.optional("transferId")
+    if row_type.startswith("INTERNAL_TRANSFER") and item.has("splitId") and not payment_id:
+        event["kind"] = "wallet_split"
     if row_type in _KINDS:
         # A transfer and its reversal are two rows, and only this says that they are one payout.
         event["event_ref"] = item.optional("transferId") or row_id

@@ -189,3 +189,10 @@ def test_an_asaas_transfer_that_comes_back_is_one_returned_payout(books):
     save(books, asaas_row("TRANSFER", "-90", **transfer), back)
     books.run()
     assert books.rows("payable", "status") == {"tra_1/A": ("0.00", "returned")}
+
+
+def test_the_other_part_of_a_payable_in_conflict_waits_for_it_under_its_contract(books):
+    books.approve(contract(valid_from="2025-01-01", applies_to=[{"partners": ["A"]}]))
+    save(books, payable(), payable(amount=9000), payable(id="pb_2", recipient_id="re_b"))
+    books.run()
+    assert books.verdicts() == ["conflict", "conflict", "incomplete_split"]

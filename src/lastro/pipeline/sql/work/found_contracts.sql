@@ -8,10 +8,12 @@ with nameless as (
         and (is_orphan or not is_reversal(type)) and type not in ('adjustment', 'movement')
 ),
 
+-- An event in conflict still says who the payment's recipients are.
 of_their_payments as (
-    select distinct provider, payment_id, partner, contract_id
+    select distinct
+        provider, payment_id, partner, case when standing = 'current' then contract_id end as contract_id
     from work.dated
-    where family in (select family from nameless) and standing = 'current'
+    where family in (select family from nameless) and standing in ('current', 'conflict')
         and (is_orphan or not is_reversal(type))
 ),
 

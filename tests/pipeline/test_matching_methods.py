@@ -1,7 +1,9 @@
 """Payer rules, composition tables and a person's links. Each test is one run of many days."""
 
+from collections import Counter
 from datetime import date
 from decimal import Decimal
+from itertools import combinations
 from random import Random
 
 import pytest
@@ -241,11 +243,24 @@ def shared_out(rows, credits):
         if rows[name] in credits:
             paid[name] = rows[name]
             credits.remove(rows[name])
-    others, left = sorted(rows.keys() - paid.keys()), sum(credits)
+    pairs = [
+        (name, pair)
+        for name in rows.keys() - paid.keys()
+        for pair in combinations(range(len(credits)), 2)
+        if sum(credits[n] for n in pair) == rows[name]
+    ]
+    uses = Counter(each for name, pair in pairs for each in (name, *pair))
+    sure = {name: pair for name, pair in pairs if all(uses[each] == 1 for each in (name, *pair))}
+    paid |= {name: rows[name] for name in sure}
+    credits = [cents for n, cents in enumerate(credits) if all(n not in p for p in sure.values())]
+    others = sorted(rows.keys() - paid.keys())
+    whole = sum(rows[name] for name in others)
+    left = whole if whole in credits else sum(credits)
+    unused = sum(credits) - left
     for name in others:
         paid[name] = left if name == others[-1] else min(left, rows[name])
         left -= paid[name]
-    return {name: cents for name, cents in paid.items() if cents}, left
+    return {name: cents for name, cents in paid.items() if cents}, left + unused
 
 
 def test_payer_rules_agree_with_plain_arithmetic_on_random_days(books):
@@ -288,3 +303,20 @@ def test_a_fee_in_one_batch_explains_the_credit_that_paid_the_whole_day(books):
         "D2": "provider_fee",
     }
     assert "provider_charge" in [each["kind"] for each in books.explain(batch="B2")["evidence"]]
+
+
+def test_credits_that_add_up_exactly_come_before_the_order_of_batches(books):
+    books.approve(SOLE, payer("PAGAR.ME"))
+    for day, name in (("2026-07-01", "B"), ("2026-07-02", "C")):
+        books.send(batch(f"{name}1", "50.00", day), batch(f"{name}2", "100.00", day))
+    short_first = [credit(amount) for amount in ("60.00", "45.00", "40.00")]
+    late_one = [credit(amount, "2026-07-02") for amount in ("33.00", "150.00")]
+    books.bank(*short_first, *late_one)
+    books.run()
+    assert outcomes(books) == {
+        "B1/A": "45.00 difference",
+        "B2/A": "100.00 reconciled",
+        "C1/A": "50.00 reconciled",
+        "C2/A": "100.00 reconciled",
+    }
+    assert [each["amount"] for each in books.report("unmatched")] == ["33.00"]

@@ -46,21 +46,62 @@ equals as (
     ) using (day_id, amount, twin)
 ),
 
+unequal_rows as (
+    select * from day_rows where is_untouched and row_id not in (select row_id from equals)
+),
+
+-- Sums are tried only among few credits: among many, chance makes any sum.
+rivals as (
+    select *
+    from credits
+    where record_id not in (select record_id from equals)
+    qualify count(*) over (partition by day_id) between 2 and 12
+),
+
+pair_parts as (
+    select
+        row_id, one.basis,
+        unnest([one.record_id, other.record_id]) as record_id,
+        unnest([one.amount, other.amount]) as amount
+    from rivals as one
+    join rivals as other on other.day_id = one.day_id and other.record_id > one.record_id
+    join unequal_rows
+        on unequal_rows.day_id = one.day_id and unequal_rows.amount = one.amount + other.amount
+),
+
+-- Two credits that add up to a row, unless they or the row could be paired otherwise.
+pairs as (
+    select record_id, row_id, basis, amount
+    from (select *, count(*) over (partition by record_id) as uses from pair_parts)
+    qualify sum(uses) over (partition by row_id) = 2
+),
+
 -- The others are laid end to end, and the last row has no end.
 other_rows as (
     select
         row_id, day_id,
         sum(amount) over in_order - amount as first_cent,
-        case when lead(row_id) over in_order is not null then sum(amount) over in_order end as stop
-    from day_rows
-    where is_untouched and row_id not in (select row_id from equals)
+        case when lead(row_id) over in_order is not null then sum(amount) over in_order end as stop,
+        sum(amount) over (partition by day_id) as day_amount
+    from unequal_rows
+    where row_id not in (select row_id from pairs)
     window in_order as (partition by day_id order by settlement_batch, row_id)
+),
+
+-- A credit that equals them all pays them alone.
+contenders as (
+    select credits.*
+    from credits
+    join (select distinct day_id, day_amount from other_rows) using (day_id)
+    where record_id not in (select record_id from equals union all select record_id from pairs)
+    qualify record_id = coalesce(
+        min(case when amount = day_amount then record_id end) over (partition by day_id), record_id
+    )
 ),
 
 other_credits as (
     select record_id, day_id, basis, sum(amount) over in_order as stop, stop - amount as first_cent
-    from credits
-    where record_id not in (select record_id from equals)
+    from contenders
     window in_order as (partition by day_id order by record_id)
 ),
 
@@ -76,5 +117,8 @@ shared_out as (
 select
     record_id, row_id, case when basis is null then 'payee' else 'payer_rule' end as method, basis,
     amount
-from (select * from equals union all select * from shared_out where amount > 0)
+from (
+    select * from equals union all select * from pairs
+    union all select * from shared_out where amount > 0
+)
 anti join (select * from work.decided_pairs where not is_linked) using (record_id, row_id);

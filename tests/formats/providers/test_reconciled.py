@@ -172,3 +172,27 @@ def test_inspect_gives_the_files_own_figures_and_names_the_bad_record(books):
     [problem] = found["problems"]
     assert problem["source_record_id"] == "3"
     assert problem["detail"] == "value 'x' is not an amount such as 1234.56"
+
+
+def test_the_forecast_of_a_chargeback_takes_the_date_of_the_settled_sale(books):
+    books.approve(terms("pagarme"))
+    later = {"payment_date": "2025-08-05T03:00:00Z", "accrual_at": "2025-08-04T12:00:00Z"}
+    save(books, payable(), payable(id="pb_2", type="chargeback", status="waiting_funds", **later))
+    books.run()
+    assert books.verdicts() == ["counted", "counted"]
+
+
+def test_an_asaas_transfer_that_comes_back_is_one_returned_payout(books):
+    books.approve(terms("asaas"), partners=PARTNERS.replace('"re_a"', '"issuer"'))
+    transfer = {"paymentId": None, "transferId": "tra_1"}
+    back = asaas_row("TRANSFER_REVERSAL", "90", id="ftn_2", date="2025-07-02", **transfer)
+    save(books, asaas_row("TRANSFER", "-90", **transfer), back)
+    books.run()
+    assert books.rows("payable", "status") == {"tra_1/A": ("0.00", "returned")}
+
+
+def test_the_other_part_of_a_payable_in_conflict_waits_for_it_under_its_contract(books):
+    books.approve(contract(valid_from="2025-01-01", applies_to=[{"partners": ["A"]}]))
+    save(books, payable(), payable(amount=9000), payable(id="pb_2", recipient_id="re_b"))
+    books.run()
+    assert books.verdicts() == ["conflict", "conflict", "incomplete_split"]

@@ -71,6 +71,8 @@ def make_scenario(seed: int, *, with_faults: bool = True, size: int = PARTNERS) 
     BankFaults(planter, lines).plant(partners)
     lines = bank.booked(random, lines)
     DocumentFaults(planter, orders, invoices, links).plant()
+    for fault in (each for each in planter.faults if each.held):
+        fault.held |= {i.key for i in invoices if any(o.id in fault.held for o in i.orders)}
 
     inputs = {
         **dict(pagarme_files(payables, batches, payouts)),

@@ -29,9 +29,14 @@ create macro in_proportion(cents, part, whole) as
 create macro fits(value, pattern) as regexp_full_match(value, pattern);
 -- Else empty text. Unlike a CASE, this runs once for each distinct value in a Parquet file.
 create macro only_if_fits(value, pattern) as regexp_extract(value, '^(?:' || pattern || ')$');
+create macro or_give_up(test) as case when test then true else error('the query gave up') end;
 """
 _MAX_WORDS = 2048
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class GaveUpError(Exception):
+    """A row failed the test of `or_give_up`, in a query that was being written."""
 
 
 class Engine:
@@ -65,9 +70,13 @@ class Engine:
         codec += f", row_group_size {16384 if compress else 32768}"
         # Giving up early on a dictionary saves a tenth of the time to write.
         options = f"compression {codec}, dictionary_size_limit 256, write_bloom_filter false"
-        copied = self.rows(
-            f"copy ({query}) to {literal(str(path))} (format parquet, {options})", **parameters
-        )
+        copy = f"copy ({query}) to {literal(str(path))} (format parquet, {options})"
+        try:
+            copied = self.rows(copy, **parameters)
+        except duckdb.InvalidInputException as error:
+            if str(error).endswith("the query gave up"):
+                raise GaveUpError from error
+            raise
         return int(copied[0]["Count"])
 
     def learn_words(self, query: str) -> None:

@@ -41,6 +41,9 @@ _ORIGIN = f"""
     cast($schema_version as int) as schema_version,
     payload
 """
+_NO_PROBLEM = ", ".join(
+    f"cast(null as text) as {name}" for name in ("rescued_data", "read_reason", "read_error")
+)
 
 _MEMBER = re.compile(r'([{,]\s*"(\w+)"\s*:\s*)(?:(")[^"\\]*"|-?[0-9.]+)')
 _KEY = r'([{,]\s*"[\w\\]+"\s*:\s*)'
@@ -62,10 +65,7 @@ def bronze_query(
     comparison costs a fraction of looking for each.
     """
     names = FIELDS[kind]
-    templates = Counter(filter(None, (_template(sample, names) for sample in samples)))
-    usual = [template for template, _ in templates.most_common(_MAX_TEMPLATES)]
-    plain = "".join(f"when {test} then true " for test, _ in usual)
-    seen = [name for name in names if any(name in keys for _, keys in usual)] or names[:1]
+    plain, seen = _plainness(names, samples, is_ascii)
     nested = " ".join(
         f"when types[{n}] in ('OBJECT', 'ARRAY', 'BOOLEAN') then '{name}'"
         for n, name in enumerate(names, start=1)
@@ -76,16 +76,13 @@ def bronze_query(
         f"{literal(constants.get(name))}) as {name}"
         for name in names
     )
-    invisible = "".join(f" or contains(text, '{blank}')" for blank in _INVISIBLE if not is_ascii)
     return rf"""
     with received as (
         select *, try(from_json(text, {_shape(seen)})) as found
         from ({_FROM_LINES if from_lines else _FROM_RECORDS})
     ),
     compared as (
-        select *,
-            case when found is null{invisible} then false {plain} else false end as is_plain
-        from received
+        select *, {plain} as is_plain from received
     ),
     -- The JSON parser makes a float of a number, so the others are read with numbers in quotes.
     quoted as (
@@ -131,6 +128,28 @@ def bronze_query(
     """
 
 
+def plain_lines_query(
+    kind: str, samples: Iterable[str], constants: Mapping[str, str], *, is_ascii: bool
+) -> str:
+    """The same rows in a fifth less time, if every line is plain. It gives up at any other."""
+    plain, seen = _plainness(FIELDS[kind], samples, is_ascii)
+    fields = ", ".join(
+        f"coalesce({f'found.{name}' if name in seen else 'null'}, "
+        f"cast({literal(constants.get(name))} as text)) as {name}"
+        for name in FIELDS[kind]
+    )
+    return f"""
+    with received as (
+        select ($first_number + row_number() over () - 1) * {PARTS_PER_RECORD} as place,
+            line as payload, line as text, try(from_json(line, {_shape(seen)})) as found
+        from {_LINES}
+    )
+    select {_ORIGIN}, {_NO_PROBLEM}, {fields}
+    from received
+    where or_give_up({plain})
+    """
+
+
 def clean_csv_query(kind: str, columns: Sequence[str], constants: Mapping[str, str]) -> str:
     """`$block` holds one record a line, with nothing to tidy. Its rows are those Python gives."""
     types = ", ".join(f"{literal(name)}: 'text'" for name in columns)
@@ -153,11 +172,21 @@ def clean_csv_query(kind: str, columns: Sequence[str], constants: Mapping[str, s
             hive_partitioning = false, max_line_size = $block_bytes, buffer_size = $block_bytes
         )
     )
-    select
-        {_ORIGIN}, cast(null as text) as rescued_data, cast(null as text) as read_reason,
-        cast(null as text) as read_error, {fields}
+    select {_ORIGIN}, {_NO_PROBLEM}, {fields}
     from received
     """
+
+
+def _plainness(
+    names: tuple[str, ...], samples: Iterable[str], is_ascii: bool
+) -> tuple[str, Sequence[str]]:
+    """The test for a plain record, and the fields that one may have."""
+    templates = Counter(filter(None, (_template(sample, names) for sample in samples)))
+    usual = [template for template, _ in templates.most_common(_MAX_TEMPLATES)]
+    plain = "".join(f"when {test} then true " for test, _ in usual)
+    invisible = "".join(f" or contains(text, '{blank}')" for blank in _INVISIBLE if not is_ascii)
+    seen = [name for name in names if any(name in keys for _, keys in usual)] or names[:1]
+    return f"case when found is null{invisible} then false {plain} else false end", seen
 
 
 def _shape(names: Iterable[str]) -> str:

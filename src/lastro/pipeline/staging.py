@@ -5,17 +5,15 @@ import shutil
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from lastro.formats.records import (
-    FIELDS,
-    Reading,
-)
-from lastro.lake.engine import Engine, exact_path, scan
+from lastro.formats.records import FIELDS, Reading
+from lastro.lake.engine import Engine, GaveUpError, exact_path, scan
 from lastro.pipeline.blocks import Block, write_blocks
 from lastro.pipeline.catalog import model
-from lastro.pipeline.extraction import bronze_query, clean_csv_query
+from lastro.pipeline.extraction import bronze_query, clean_csv_query, plain_lines_query
 from lastro.pipeline.loads import IDS_PER_LOAD, Load
 from lastro.pipeline.schemas import Shape
 from lastro.pipeline.staged import BRONZE, mark_as_whole
@@ -58,29 +56,33 @@ def stage(
 
 
 def _write(engine: Engine, load: Load, reading: Reading, block: Block, path: Path) -> int:
-    numbering = {} if block.form == "records" else {"first_number": block.first_number}
     kind, constants = reading.kind, load.options.constants or {}
-    if block.form == "csv_lines":
-        query = clean_csv_query(kind, reading.columns or (), constants)
-    else:
-        query = bronze_query(
-            kind, block.samples, constants, from_lines=bool(numbering), is_ascii=block.is_ascii
-        )
+    values = {
+        "block": exact_path(block.path),
+        "block_bytes": block.longest_bytes + 64,
+        "first_record_id": load.id * IDS_PER_LOAD,
+        "source_system": load.source,
+        "source_file": load.source_file,
+        "ingested_at": load.ingested_at.isoformat(),
+        "batch_id": load.batch_id,
+        "schema_version": load.schema_version,
+    }
+    if block.form != "records":
+        values["first_number"] = block.first_number
     with engine.for_thread() as own:
-        rows = own.write(
-            query,
-            path,
-            compress=True,
-            block=exact_path(block.path),
-            block_bytes=block.longest_bytes + 64,
-            first_record_id=load.id * IDS_PER_LOAD,
-            source_system=load.source,
-            source_file=load.source_file,
-            ingested_at=load.ingested_at.isoformat(),
-            batch_id=load.batch_id,
-            schema_version=load.schema_version,
-            **numbering,
-        )
+
+        def write(query: str) -> int:
+            return own.write(query, path, compress=True, **values)
+
+        records, rows = (kind, block.samples, constants), None
+        if block.form == "csv_lines":
+            rows = write(clean_csv_query(kind, reading.columns or (), constants))
+        elif block.form == "json_lines":
+            with suppress(GaveUpError):
+                rows = write(plain_lines_query(*records, is_ascii=block.is_ascii))
+        if rows is None:
+            from_lines = block.form == "json_lines"
+            rows = write(bronze_query(*records, from_lines=from_lines, is_ascii=block.is_ascii))
     block.path.unlink()
     sync(path)
     return rows

@@ -6,7 +6,9 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from operator import attrgetter
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
@@ -15,6 +17,8 @@ from lastro.store.files import copy_and_hash
 from lastro.store.workspace import Workspace
 
 MAX_ZIP_DEPTH = 3
+LARGE_BYTES = 32 << 20
+_version = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
 _WORKSPACE_OWN = re.compile(
     r"lastro\.(toml|id)|lastro\.db(-\w+)?|attachments|closings|drafts|landing|lake|ledger|registry"
@@ -23,13 +27,29 @@ _WORKSPACE_OWN = re.compile(
 
 @dataclass(frozen=True)
 class Arrival:
-    """`path` is a private copy, so that the file cannot change between being hashed and read."""
+    """`path` is a private copy, so that the file cannot change between being hashed and read.
+
+    A large file is read where it is, while `copying` makes that copy. It has no hash until then.
+    """
 
     received_as: str
     path: Path | None = None
     sha256: str | None = None
     modified_at: datetime | None = None
     problem: str | None = None
+    copying: "Future[Arrival] | None" = None
+    version: object = None
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether a large file is no longer the one that was opened."""
+        try:
+            return self.path is None or _version(self.path.stat()) != self.version
+        except OSError:
+            return True
+
+    def copied(self) -> "Arrival":
+        return self.copying.result() if self.copying else self
 
     @property
     def name(self) -> str:
@@ -49,13 +69,7 @@ def find_arrivals(workspace: Workspace, paths: Iterable[Path], scratch: Path) ->
 def _walk(workspace: Workspace, path: Path, scratch: Path, seen: set[Path]) -> Iterator[Arrival]:
     try:
         if not path.is_dir():
-            copy = _new_file(scratch)
-            with path.open("rb") as original:
-                sha256 = copy_and_hash(original, copy)
-            modified_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-            yield from _unpack(
-                Arrival(_printable(path), copy, sha256, modified_at), copy, MAX_ZIP_DEPTH
-            )
+            yield from _take(path, _new_file(scratch))
         elif (folder := path.resolve()) not in seen:
             seen.add(folder)
             for child in sorted(path.iterdir()):
@@ -66,6 +80,20 @@ def _walk(workspace: Workspace, path: Path, scratch: Path, seen: set[Path]) -> I
         if error.filename != str(path):
             raise  # The workspace's disk is at fault, not the user's file.
         yield Arrival(_printable(path), problem=f"cannot be read: {error.strerror}")
+
+
+def _take(path: Path, copy: Path) -> Iterator[Arrival]:
+    with path.open("rb") as original, ThreadPoolExecutor(1) as copier:
+        seen = os.fstat(original.fileno())
+        arrival = Arrival(_printable(path), path, None, datetime.fromtimestamp(seen.st_mtime, UTC))
+
+        def make_copy() -> Arrival:
+            return replace(arrival, path=copy, sha256=copy_and_hash(original, copy))
+
+        if seen.st_size < LARGE_BYTES or zipfile.is_zipfile(path):
+            yield from _unpack(make_copy(), copy, MAX_ZIP_DEPTH)
+        else:
+            yield replace(arrival, copying=copier.submit(make_copy), version=_version(seen))
 
 
 def _unpack(arrival: Arrival, copy: Path, depth: int) -> Iterator[Arrival]:

@@ -1,6 +1,5 @@
 """Computing one run's tables as Parquet files in a scratch folder. The lake is not touched."""
 
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +14,7 @@ from lastro.pipeline.originals import read_again
 from lastro.pipeline.plan import Plan, control_rows, period_rows
 from lastro.pipeline.staged import BRONZE, staged_files, staging_folder
 from lastro.pipeline.views import show_files
+from lastro.store.files import second_name
 from lastro.store.workspace import Workspace
 
 _YEARS = range(1900, 2201)
@@ -69,18 +69,27 @@ class Build:
             case "snapshot":
                 rows = self.plan.registry[table.short_name]
                 loaded = f"work.approved_{table.short_name}"
-                self.engine.load(loaded, table.columns, rows)
-                self._keep(table, Output(self._write(table, f"from {loaded}"), replaces=True))
+                if rows:
+                    self.engine.load(loaded, table.columns, rows)
+                files = self._write(table, f"from {loaded}") if rows else []
+                self._keep(table, Output(files, replaces=True))
             case "revise":
                 self._keep(table, Output(self._revise(table), replaces=False))
             case "copy":
                 [source] = set(task.needs) - {WORDS}
                 copy = self.scratch / f"{table.name}.parquet"
-                files = [shutil.copyfile(file, copy) for file in self.outputs[source].files]
+                files = [second_name(file, copy) for file in self.outputs[source].files]
                 self._keep(table, Output(files, replaces=False))
+            case "replace" if self._has_no_source(task):
+                self._keep(table, Output([], replaces=True))
             case "append" | "replace":
                 files = self._write(table, table.query)
                 self._keep(table, Output(files, replaces=task.action == "replace"))
+
+    def _has_no_source(self, task: Task) -> bool:
+        """A table of verdicts is empty where no file of its kind has come."""
+        sent = {BRONZE[str(load.kind)] for load in self.plan.loads}
+        return any(name in BRONZE.values() and name not in sent for name in task.needs)
 
     def _new_records(self, table: Model) -> Iterator[Path]:
         is_rebuild = self.plan.base is None and self.plan.latest is not None

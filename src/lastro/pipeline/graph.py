@@ -10,7 +10,7 @@ from lastro.pipeline.catalog import SQL, model, published_tables
 
 # read: append the records of new loads.     snapshot: replace with the approved registry.
 # work: compute for later tasks alone.       revise: append verdicts, retracting those that change.
-# copy: append the file that another wrote.
+# copy: append the file that another wrote, too.
 # append, replace: compute and keep.         check: any row that it finds stops the publication.
 Action = Literal[
     "read", "snapshot", "work", "revise", "append", "replace", "copy", "check", "publish"
@@ -48,6 +48,9 @@ _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("check", _EVENTS, "checks.allocations_conserve_cents"),
     ("check", _BANK, "checks.totals_agree checks.no_cent_is_matched_twice"),
 )
+
+# Matching is many small queries in a row. These wait, to keep the other cores busy meanwhile.
+_FILLERS = ("gold.fact_fees", "checks.allocations_conserve_cents")
 
 
 @dataclass(frozen=True)
@@ -90,5 +93,6 @@ def _names_in(task: str) -> frozenset[str]:
 def _needs(name: str, names: list[str]) -> tuple[str, ...]:
     read = set(_names_in(name))
     read |= {table for table in published_tables() if f"changes.{model(table).short_name}" in read}
+    read |= {"work.transfer_totals"} if name in _FILLERS else set()
     read |= {WORDS} if model(name).words else set()
     return tuple(other for other in names if other in read and other != name)

@@ -2,7 +2,9 @@
 
 import shutil
 import time
+import uuid
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -66,14 +68,16 @@ class _Lander:
             options=self.options,
             ingested_at=datetime.now(UTC),
             code_version=code_version(),
-            sha256=arrival.sha256,
             source_time=arrival.modified_at,
             error=arrival.problem,
         )
-        schema = None
+        early = self._read_while_copying(load, arrival, schemas)
+        arrival, schema = arrival.copied(), None
+        load = replace(load, sha256=arrival.sha256)
         if arrival.path:
             try:
-                load, schema = self._read(load, arrival.path, arrival.name, schemas)
+                load, schema = early or self._read(load, arrival.path, arrival.name, schemas)
+                load = replace(load, sha256=arrival.sha256)
             except InputError as error:
                 shutil.rmtree(staging_folder(self.workspace, load), ignore_errors=True)
                 load = replace(self._placed(load, arrival.name), error_line=error.line)
@@ -89,6 +93,24 @@ class _Lander:
             log_load(connection, load)
         return load
 
+    def _read_while_copying(
+        self, load: Load, arrival: Arrival, schemas: list[Schema]
+    ) -> tuple[Load, Schema | None] | None:
+        """None if it must wait for its copy: it may be resent, it changed, or it is at fault."""
+        if not (arrival.copying and arrival.path):
+            return None
+        with self.workspace.database.read() as connection:
+            landed = stored_loads(connection, tables.loads.c.status == "landed")
+        with suppress(InputError, OSError):
+            originals = (self.workspace.root / str(each.source_file) for each in landed)
+            if arrival.path.stat().st_size not in {path.stat().st_size for path in originals}:
+                read = self._read(load, arrival.path, arrival.name, schemas)
+                arrival.copied()
+                if not arrival.has_changed:
+                    return read
+        shutil.rmtree(staging_folder(self.workspace, load), ignore_errors=True)
+        return None
+
     def _read(
         self, load: Load, path: Path, name: str, schemas: list[Schema]
     ) -> tuple[Load, Schema | None]:
@@ -99,7 +121,7 @@ class _Lander:
         load = replace(
             load, source=file.source, kind=reading.kind, format=reading.format, options=file.options
         )
-        if earlier := self._first_sending(load):
+        if earlier := load.sha256 and self._first_sending(load):
             return replace(load, status="resent", resent_of=earlier.id), None
 
         # Bronze rows carry their schema's version, which only reading them all can confirm.
@@ -137,5 +159,5 @@ class _Lander:
         folder, name = f"landing/{load.source}/ingest_date={day}", safe_name(name)
         place = f"{folder}/{load.batch_id}_{name}"
         if (self.workspace.root / place).exists():  # The database is older than the folder.
-            place = f"{folder}/{load.batch_id}_{str(load.sha256)[:12]}_{name}"
+            place = f"{folder}/{load.batch_id}_{uuid.uuid4().hex[:12]}_{name}"
         return replace(load, source_file=place)

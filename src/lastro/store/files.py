@@ -33,6 +33,15 @@ def move_file(source: Path, target: Path) -> None:
     sync(target.parent)
 
 
+def second_name(source: Path, target: Path) -> Path:
+    """For a file that never changes. Where the disk has no hard links, it is copied."""
+    try:
+        target.hardlink_to(source)
+    except OSError:
+        shutil.copyfile(source, target)
+    return target
+
+
 def sync(path: Path) -> None:
     if os.name == "nt" and path.is_dir():
         return  # Windows cannot open a folder, and journals its renames.

@@ -1,6 +1,6 @@
 -- One row is what one event of an instalment moves for one partner or, with sign -1 and its
--- amounts negated, the retraction of an earlier row. That is an allocation, so a run copies their
--- file, which takes a twentieth of the time to write it.
+-- amounts negated, the retraction of an earlier row. That is an allocation, so a run gives their
+-- file a second name, and writes nothing.
 create table gold.fact_transfers (
     record_id bigint,
     split_id bigint,

@@ -12,6 +12,13 @@ with crowded as (
     where record_id in (select record_id from picks_that_hold('registry.overruled'))
 ),
 
+-- A test on the bare column lets the scan skip the other columns of most rows.
+crowded_ids as (
+    select record_id
+    from work.records
+    where hash(family, installment, type, recipient) in (select crowd from crowded)
+),
+
 in_a_crowd as (
     select
         record_id, version, fingerprint, observed_at,
@@ -28,8 +35,7 @@ in_a_crowd as (
                 stated_contracting_date, due_date, amount, reported_fee
         ) as content_id
     from work.records
-    where hash(family, installment, type, recipient) in (select crowd from crowded)
-        and problem is null
+    where record_id in (select record_id from crowded_ids) and problem is null
 ),
 
 ruled as (

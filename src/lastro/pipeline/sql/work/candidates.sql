@@ -37,9 +37,39 @@ naming as (
         replace(replace(lower(description), chr(1), ' '), lower(settlement_batch), chr(1)),
         '(^|[^\pL\pN_\x01])\x01($|[^\pL\pN_\x01])'
     )
+),
+
+unlinked as (
+    select record_id, row_id from work.decided_pairs where not is_linked
+),
+
+fitting as materialized (
+    select record_id, row_id, date, amount
+    from naming
+    anti join unlinked using (record_id, row_id)
+    where date between first_event_date - 5 and due_date + 30
+),
+
+-- A payout's credit may bear the name of a batch that went into the balance. Were it to pay the
+-- batch, the same money would be awaited again as the payout. So both rows fit.
+rival_payouts as (
+    select record_id, payout.row_id, amount
+    from fitting
+    join (select * from work.batch_rows where may_stay) as batch using (row_id)
+    join (select * from work.batch_rows where kind = 'payout') as payout
+        on payout.provider = batch.provider
+        and payout.partner = batch.partner
+        and payout.currency = batch.currency
+        and payout.paid_out = fitting.amount
+    where date between payout.due_date and payout.due_date + 5
+        and payout.row_id not in (
+            select row_id from fitting union all select row_id from work.stated_matches
+        )
 )
 
 select record_id, row_id, amount, count(*) over (partition by record_id) as rows_that_fit
-from naming
-anti join (select * from work.decided_pairs where not is_linked) using (record_id, row_id)
-where date between first_event_date - 5 and due_date + 30;
+from (
+    select record_id, row_id, amount from fitting
+    union all
+    select distinct * from rival_payouts anti join unlinked using (record_id, row_id)
+);

@@ -201,6 +201,41 @@ def test_a_persons_word_comes_first_and_survives_a_rebuild(any_books):
     assert api.verify(workspace).problems == []
 
 
+def test_a_persons_word_leaves_the_way_free_for_the_right_match(books):
+    def pair(number, name):
+        return books.workspace, PERSON, linking.Pair(f"L000002:{number}", name, "A"), "advice"
+
+    books.approve(SOLE, payer("PAGAR.ME"))
+    books.send(
+        batch("T1", "100.00"),
+        *(batch(name, "50.00", "2026-07-06") for name in ("S1", "S2")),
+        batch("OLD", "9.00", "2026-07-13"),
+    )
+    twins = [credit("100.00")] * 2
+    others = credit("30.00", "2026-07-06"), credit("99.00", "2026-07-06")
+    books.bank(*twins, *others, credit("9.00", "2026-07-13", "TED"))
+    books.run()
+    linking.unlink(*pair(2, "T1"))
+    linking.unlink(*pair(4, "S1"))
+    linking.unlink(*pair(4, "S2"))
+    linking.link(*pair(6, "OLD"))
+    with pytest.raises(api.RefusedError, match="linked to batch OLD of A"):
+        linking.link(*pair(6, "T1"))
+
+    books.send(batch("NEW", "9.00", "2026-07-13", payment_id="OLD", version=2))
+    books.run()
+    linking.link(*pair(6, "NEW"))
+    books.send(batch("OLD", "9.00", "2026-07-13", payment_id="another"))
+    books.run()
+    assert outcomes(books) == {
+        "T1/A": "100.00 reconciled",
+        "S1/A": "50.00 reconciled",
+        "S2/A": "49.00 difference",
+        "NEW/A": "9.00 reconciled",
+        "OLD/A": "None awaiting_statement",
+    }
+
+
 def test_suggestions_are_ranked_and_confirming_one_can_draft_a_rule(books, lastro):
     books.approve(SOLE)
     books.send(

@@ -28,6 +28,9 @@ _LINE = """
         where record_label(record_id) = upper($line)
     )
 """
+_ROW = (
+    f"select 1 from gold.fact_reconciliation where {' and '.join(f'{n} = ${n}' for n in ROW_KEY)}"
+)
 _HOLDERS = """
     select 1
     from registry.accounts
@@ -68,7 +71,15 @@ def link(
             )
         if line["currency"] != row["currency"]:
             raise RefusedError(f"the line is in {line['currency']}, the row in {row['currency']}")
-        left = abs(line["amount"]) - _linked_elsewhere(published, line["record_id"], row)
+        others = _links(published, line["record_id"])
+        others.pop(tuple(row[name] for name in ROW_KEY), None)
+        left = abs(line["amount"]) - sum(others.values())
+        if others and left <= 0:
+            rows = ", ".join(f"batch {batch} of {partner}" for _, batch, partner, _ in others)
+            raise RefusedError(
+                f"{line['line']} has 0.00 left, since it is linked to {rows}: "
+                "use `lastro match unlink` first"
+            )
         amount = left if amount is None else amount
         if not 0 < amount <= left:
             raise RefusedError(f"a link takes more than 0.00, and {line['line']} has {left} left")
@@ -126,16 +137,17 @@ def _find(published: Published, pair: Pair) -> tuple[Row, Row]:
 
 
 def _links(published: Published, record_id: object) -> dict[tuple[object, ...], Decimal]:
-    return {
+    """A link to a row that is no longer there takes nothing of the line."""
+    links = {
         tuple(pair[name] for name in ROW_KEY): Decimal(str(pair["cents"])).scaleb(-2)
         for pair in snapshot_of(published.decisions)["pairings"]
         if pair["record_id"] == record_id and pair["is_linked"]
     }
-
-
-def _linked_elsewhere(published: Published, record_id: int, row: Row) -> Decimal:
-    own = tuple(row[name] for name in ROW_KEY)
-    return sum((n for key, n in _links(published, record_id).items() if key != own), Decimal(0))
+    return {
+        key: amount
+        for key, amount in links.items()
+        if published.engine.rows(_ROW, **dict(zip(ROW_KEY, key, strict=True)))
+    }
 
 
 def _already_linked(published: Published, pair: tuple[object, ...]) -> Decimal:

@@ -16,18 +16,34 @@ days as (
     group by all
 ),
 
+day_rows as (
+    select row_id, day_id, amount, settlement_batch, is_untouched
+    from open_rows
+    join days using (payer, partner, currency, business_day)
+),
+
+unlinked as (
+    select record_id, day_id, day_rows.amount
+    from work.decided_pairs
+    join day_rows using (row_id)
+    where not is_linked
+),
+
 -- A credit that two partners or two payers could claim goes to neither.
-credits as (
+claimed as (
     select record_id, day_id, amount, basis
     from work.payers
     join days using (payer, partner, currency, business_day)
     qualify count(*) over (partition by record_id) = 1
 ),
 
-day_rows as (
-    select row_id, day_id, amount, settlement_batch, is_untouched
-    from open_rows
-    join days using (payer, partner, currency, business_day)
+-- A credit that a person took from a row keeps no other from it. If it equals that row it pays
+-- nothing, and otherwise it goes last.
+credits as (
+    select claimed.*, doubted.record_id is not null as is_doubted
+    from claimed
+    anti join unlinked using (record_id, day_id, amount)
+    left join (select distinct record_id, day_id from unlinked) as doubted using (record_id, day_id)
 ),
 
 equals as (
@@ -54,7 +70,7 @@ unequal_rows as (
 rivals as (
     select *
     from credits
-    where record_id not in (select record_id from equals)
+    where record_id not in (select record_id from equals) and not is_doubted
     qualify count(*) over (partition by day_id) between 2 and 12
 ),
 
@@ -95,14 +111,16 @@ contenders as (
     join (select distinct day_id, day_amount from other_rows) using (day_id)
     where record_id not in (select record_id from equals union all select record_id from pairs)
     qualify record_id = coalesce(
-        min(case when amount = day_amount then record_id end) over (partition by day_id), record_id
+        min(case when amount = day_amount and not is_doubted then record_id end)
+            over (partition by day_id),
+        record_id
     )
 ),
 
 other_credits as (
     select record_id, day_id, basis, sum(amount) over in_order as stop, stop - amount as first_cent
     from contenders
-    window in_order as (partition by day_id order by record_id)
+    window in_order as (partition by day_id order by is_doubted, record_id)
 ),
 
 shared_out as (

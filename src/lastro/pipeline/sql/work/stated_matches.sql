@@ -1,5 +1,6 @@
 -- One row is a part of a line that a person, or else a composition table, gives to a row.
 create table work.stated_matches as
+-- Links ask too much of a line only if a row went away and came back. The last word then stands.
 with links as (
     select
         pairs.record_id, row_id, 'link' as method, cast(decision_id as text) as basis,
@@ -7,7 +8,7 @@ with links as (
             pairs.amount,
             abs(lines.amount),
             sum(pairs.amount) over (
-                partition by pairs.record_id order by decision_id
+                partition by pairs.record_id order by decision_id desc
                 rows between unbounded preceding and 1 preceding
             )
         ) as amount

@@ -109,7 +109,7 @@ def test_the_books_equal_the_bank_and_suspense_the_accepted_differences(months, 
         "tax_withheld": "tax_withheld",
         "provision": "provision",
         "paid_per_provider": "paid_per_provider",
-        "provider_balance": "in_provider_balance",
+        "provider_balance": "provider_balance_change",
         "diverted": "diverted",
     }.items():
         assert months.balance(role, *BOOKS.values()) == Decimal(summary[name]) != 0, role
@@ -122,4 +122,6 @@ def test_the_books_equal_the_bank_and_suspense_the_accepted_differences(months, 
     for name in ("expected", "confirmed", "difference"):
         parts = (period[key] for period in periods for key in (name, f"adjusted_{name}"))
         assert sum(Decimal(part or 0) for part in parts) == Decimal(summary[name])
+    by_month = (Decimal(p[key]) for p in periods for key in ("accepted", "adjusted_accepted"))
+    assert -sum(by_month) == sum(n for (state, _), n in short.items() if state == "accepted")
     assert {months.post(month)["status"] for month in (7, 8, 9)} == {"unchanged"}

@@ -64,7 +64,32 @@ def test_a_payout_shows_that_there_is_a_balance_whose_opening_is_unknown(books):
     }
     [month] = books.report("balances")
     assert (month["opening"], month["payouts"], month["closing"]) == (None, "60.00", None)
-    assert books.report("summary")["in_provider_balance"] == "40.00"
+    assert books.report("summary")["provider_balance_change"] == "40.00"
+
+
+def test_a_payout_that_bears_the_name_of_a_batch_is_not_awaited_twice(books):
+    books.approve(SOLE, payer("PSP"), opening(balance="0.00"))
+    days = {"B1": "2026-07-01", "B2": "2026-07-13", "B3": "2026-07-27"}
+    books.send(
+        *(event(payment_id=n, settlement_batch=n, event_date=day) for n, day in days.items()),
+        movement("payout", "-100.00", "tr1", "2026-07-02"),
+        movement("payout", "-100.00", "tr2", "2026-07-14"),
+    )
+    books.bank(
+        line("A", "100.00", "", date="2026-07-02", description="TED PSP B1"),
+        line("A", "100.00", "B2", date="2026-07-14"),
+        line("A", "100.00", "B3", date="2026-07-27"),
+        covers=JULY,
+    )
+    books.run()
+    assert books.rows("status") == {
+        "B1/A": ("in_provider_balance",),
+        "tr1/A": ("reconciled",),
+        "B2/A": ("in_provider_balance",),
+        "tr2/A": ("unmatched",),
+        "B3/A": ("reconciled",),
+    }
+    assert [month["closing"] for month in books.report("balances")] == ["0.00"]
 
 
 def test_a_batch_may_be_paid_out_diverted_or_returned(books):

@@ -74,6 +74,10 @@ def show_summary(summary: dict[str, Any]) -> None:
     print_fields({name: value for name, value in summary.items() if name not in hidden})
     for reason in summary["partial_because"]:
         say(f"Partial: {reason}.")
+    if summary["provider_balance_change"]:
+        say(
+            "The balance change is batches less payouts: `lastro report balances` has the balances."
+        )
     if trusted := summary["as_reported"]:
         say(f"Not checked against agreed terms: the provider's split under {', '.join(trusted)}.")
     if others := summary["other_currencies"]:

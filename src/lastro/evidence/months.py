@@ -10,7 +10,7 @@ from lastro.core.business_days import next_month
 from lastro.evidence.cases import cases
 from lastro.evidence.listing import Listing, Request
 from lastro.evidence.published import Published
-from lastro.evidence.totals import ZERO
+from lastro.evidence.totals import APART, ZERO
 from lastro.lake.engine import Row
 from lastro.review import months
 from lastro.review.decisions import ROW_KEY
@@ -21,8 +21,8 @@ ACCEPTED, TOLERATED = "accepted", "tolerated"
 _SUMMED = ("gross", "fees", "tax_withheld", "provision", "expected")
 _FROM_THE_BANK = ("confirmed", "difference")
 _DECISIONS = (ACCEPTED, TOLERATED, "disputed", "carried")
-_APART = ("paid_per_provider", "in_provider_balance", "diverted")
-TOTALS = (*_SUMMED, *_FROM_THE_BANK, *_DECISIONS, *_APART)
+_ADJUSTED = ("expected", *_FROM_THE_BANK, ACCEPTED)
+TOTALS = (*_SUMMED, *_FROM_THE_BANK, *_DECISIONS, *APART)
 
 _ROWS = """
     select rows.*, case when kind = 'batch' then paid_by end as paid_by
@@ -136,7 +136,7 @@ def _counted(row: Figures) -> Mapping[str, Decimal | None]:
         "confirmed": None if confirmed is None else confirmed - row["for_others"],
         **{name: row["difference"] for name in _DECISIONS if name == row["decision"]},
         "paid_per_provider": row["payable"] - row["for_others"] if is_paid else ZERO,
-        "in_provider_balance": -row["via_balance"],
+        "provider_balance_change": -row["via_balance"],
     }
 
 
@@ -157,7 +157,7 @@ def _months(request: Request) -> Iterator[Row]:
             "currency": request.currency,
             **totals(own),
             "adjustments": len(late),
-            **{f"adjusted_{name}": adjusted[name] for name in ("expected", *_FROM_THE_BANK)},
+            **{f"adjusted_{name}": adjusted[name] for name in _ADJUSTED},
             "closed_by": closing and closing.actor,
             "closed_at": closing and closing.at.astimezone(zone),
             "publication": closing and closing.publication_id,
@@ -182,9 +182,10 @@ REPORTS = {
     "months": Listing(
         _months,
         f"""month state currency rows {" ".join(TOTALS)} adjustments adjusted_expected
-        adjusted_confirmed adjusted_difference closed_by closed_at publication pack reopened""",
+        adjusted_confirmed adjusted_difference adjusted_accepted closed_by closed_at publication
+        pack reopened""",
         """month state rows expected confirmed difference accepted adjustments adjusted_expected
-        adjusted_confirmed closed_by""",
+        adjusted_confirmed adjusted_accepted closed_by""",
         {"due": "first_day"},
     ),
     "adjustments": Listing(

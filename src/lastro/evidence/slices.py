@@ -25,7 +25,7 @@ _ROWS = f"""
         is_part,
         list_filter([
             if(status = 'paid_per_provider', status, null),
-            if(via_balance <> 0, 'in_provider_balance', null),
+            if(via_balance <> 0, 'provider_balance_change', null),
             if(diverted <> 0, 'diverted', null)
         ], lambda name: is_part and name is not null) as unknown
     from gold.fact_reconciliation as whole

@@ -14,7 +14,7 @@ AMOUNTS = (
     *("provision", "available"),
 )
 # What is neither confirmed by a bank nor missing from it.
-APART = ("paid_per_provider", "in_provider_balance", "diverted")
+APART = ("paid_per_provider", "provider_balance_change", "diverted")
 _FROM_THE_BANK = ("confirmed", "difference")
 
 _PARTNERS = """
@@ -23,7 +23,7 @@ _PARTNERS = """
             partner, cast(sum(allocations) as bigint) as allocations, sum(gross) as gross,
             sum(fees) as fees, sum(tax_withheld) as tax_withheld, sum(expected) as expected,
             sum(confirmed - for_others) as confirmed, sum(difference) as difference,
-            sum(provision) as provision, -sum(via_balance) as in_provider_balance,
+            sum(provision) as provision, -sum(via_balance) as provider_balance_change,
             sum(if(status = 'paid_per_provider', payable - for_others, 0)) as paid_per_provider,
             sum(diverted) as diverted,
             bool_or(status in ('awaiting_statement', 'unmatched')) as is_partial

@@ -106,6 +106,11 @@ def main() -> None:
         app(prog_name="lastro")
     except LastroError as error:
         _fail(str(error))
+    except UnicodeEncodeError as error:
+        # Python keeps the bytes of an argument that it cannot decode as lone surrogates.
+        if error.reason != "surrogates not allowed":
+            raise
+        _fail("some of the text given is not UTF-8: check the encoding of the terminal or script")
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough. Keep the exit flush from failing again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

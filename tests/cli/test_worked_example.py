@@ -1,10 +1,13 @@
 """The main job, through the commands that a user types."""
 
 import json
+from datetime import date
+from pathlib import Path
 
 import pytest
 
 from lastro.demo.worked_example import input_files
+from lastro.store.workspace import Workspace
 from tests.books import event
 
 FIGURES = {
@@ -92,6 +95,18 @@ def test_the_demo_can_be_run_twice(lastro, summary, tmp_path, monkeypatch):
         assert words in shown
     assert lastro("demo", "--json").json["difference"]["difference"] == "-200.00"
     assert summary("-w", "lastro-demo") == FIGURES
+
+    # The steps of docs/closing.md.
+    monkeypatch.chdir("lastro-demo")
+    monkeypatch.setattr(Workspace, "today", lambda _: date(2026, 11, 30))
+    lastro("ledger", "setup", "ledger/company/setup.toml")
+    with Path("lastro.toml").open("a") as settings:
+        settings.write(Path("ledger/company/posting.toml").read_text())
+    lastro("close", "2026-07")
+    posted = lastro("post", "2026-07", "--json").json["accounts"]
+    assert (posted[0]["name"], posted[0]["change"]) == ("Bancos", "24500.00")
+    accept = ("cases", "accept", "under_investigation:psp", "--json", "--reason")
+    assert "not UTF-8" in lastro(*accept, "a\udce7\udce3o", status=1).json["error"]
 
 
 def test_the_demo_refuses_a_workspace_with_real_data(books, lastro):

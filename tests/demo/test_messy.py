@@ -113,6 +113,10 @@ def test_the_scenario_is_as_messy_as_it_says():
     listed = csv.DictReader(scenario.files[FAULTS_FILE].decode("utf-8-sig").splitlines())
     assert {row["kind"] for row in listed} == set(KINDS.split())
 
+    late = b"".join(data for name, data in scenario.files.items() if name.startswith("late/"))
+    withheld = [partner for partner in scenario.partners if partner.statement_gap]
+    assert [str(partner.account.number).encode() in late for partner in withheld] == [True] * 2
+
     credits = [line for line in scenario.lines if line.payer]
     assert any(len(line.pays) > 1 for line in credits)
     assert max(Counter(row for line in credits for row in line.pays).values()) > 1

@@ -87,6 +87,7 @@ def _worked_example(context: typer.Context, folder: Path, as_json: bool) -> None
     say(f"  {lastro} explain --batch {row['settlement_batch']} --partner {row['partner']} --json")
     say(f"  {lastro} ingest {shlex.quote(str(folder / 'inputs'))}")
     say(f"  {lastro} verify")
+    say(f"  {lastro} close 2026-07")
     say(f"  {lastro} ledger --help")
 
 

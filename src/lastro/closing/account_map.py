@@ -55,7 +55,8 @@ def parse_account_map(section: Section | None) -> AccountMap:
     if section is None or not section.values:
         raise RefusedError(
             "lastro.toml does not say where to post. Add this to it, with the codes of a company "
-            f"that `lastro ledger setup` has made:\n\n{POSTING_EXAMPLE}"
+            "that `lastro ledger setup` has made (`lastro demo` leaves a sample of both in "
+            f"ledger/company):\n\n{POSTING_EXAMPLE}"
         )
     section.allow_only(["company", "history", "accounts", "partners"])
     section.section("accounts").allow_only(ROLES)

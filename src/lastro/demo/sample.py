@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from lastro.core.errors import RefusedError
+from lastro.demo.company import write_sample_company
 from lastro.pipeline.ingestion import ingest
 from lastro.pipeline.loads import stored_loads
 from lastro.pipeline.runner import run
@@ -44,6 +45,7 @@ def run_sample(
     root = workspace.root
     for name, data in files.items():
         write_file(root / name, data)
+    write_sample_company(root)
     on_progress("Importing the contracts")
     drafted = import_contracts(workspace, root / "contracts.toml", Actor("demo-author"))
     drafts = drafted.partners + drafted.contracts + drafted.policies

@@ -21,6 +21,7 @@ from lastro.formats.exports import to_csv
 
 PARTNERS, FEWEST_PARTNERS = 200, 40
 FAULTS_FILE = "planted-faults.csv"
+LATE_FOLDER = "late"
 FAULT_COLUMNS = ("kind", "partner", "date", "where", "amount", "report", "name")
 _PARTNERS_PER_ROUND_OF_FAULTS = 100
 
@@ -85,6 +86,8 @@ def make_scenario(seed: int, *, with_faults: bool = True, size: int = PARTNERS) 
     inputs[downloaded_twice.replace(".", " (1).")] = inputs[downloaded_twice]
     faults = sorted(planter.faults, key=lambda fault: (fault.kind, fault.day))
     files = {f"inputs/{name}": data for name, data in inputs.items()}
+    late = statement_files(holders, lines, withheld=True)
+    files |= {f"{LATE_FOLDER}/{name}": data for name, data in late}
     files["contracts.toml"] = contracts_toml(operator, partners).encode()
     files[FAULTS_FILE] = to_csv(FAULT_COLUMNS, (list(fault_row(f).values()) for f in faults))
     balances = _last_balances(batches, movements, payouts)

@@ -41,15 +41,16 @@ class _Statement:
 
 
 def statement_files(
-    holders: Sequence[Partner], lines: Sequence[BankLine]
+    holders: Sequence[Partner], lines: Sequence[BankLine], *, withheld: bool = False
 ) -> Iterator[tuple[str, bytes]]:
+    """The statements that came, or else those that are `withheld` as a fault."""
     by_holder = defaultdict(list)
     for line in lines:
         by_holder[line.holder].append(line)
     for first, last in EXPORTS:
         by_bank = defaultdict(list)
         for holder in holders:
-            if holder.statement_gap and first <= holder.statement_gap[0] <= last:
+            if withheld != bool(holder.statement_gap and first <= holder.statement_gap[0] <= last):
                 continue
             own = by_holder[holder]
             opening = _OPENING_BALANCE + sum(line.cents for line in own if line.day < first)

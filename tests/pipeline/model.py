@@ -325,20 +325,25 @@ class Model:
             parts = among(terms, cents, "shares")
             self._hand_out(events, {p: (0, 0, 0, parts[p]) for p in terms["rates"]})
             return "counted"
-        rate, fixed = terms["fee_rate"], terms["fee_fixed"]
-        if terms["card_rate"] and first.get("method") == "card":
-            rate, fixed = terms["card_rate"], None
+        rate, fixed = self._fee_terms(group)
+        amount, stated, earlier = cents, abs(reported), 0
+        if pool := self._pool(group):
+            fellows = [each for each in self.groups if self._pool(each) == pool]
+            refunds = [[self.events[n] for n in each] for each in fellows]
+            amounts = [sum(event["amount"] for event in each) for each in refunds]
+            amount, earlier = sum(amounts), sum(amounts[: fellows.index(group)])
+            stated = sum(abs(event.get("fee", 0)) for each in refunds for event in each)
         fee = (
-            abs(reported)
+            stated
             if rate is None and fixed is None
-            else rounded(cents * (rate or 0)) + (fixed or 0)
+            else rounded(amount * (rate or 0)) + (fixed or 0)
         )
-        if sum(terms["fixed"].values()) + fee * terms["net"] > cents:
+        if sum(terms["fixed"].values()) + fee * terms["net"] > amount:
             return "amount_too_small"
-        sale = {"amount": cents, "fee": fee, "date": self._date(first, "sale_date")}
+        sale = {"amount": amount, "fee": fee, "date": self._date(first, "sale_date")}
         sale |= {"terms": terms | {"rates": self._rates(terms, events, is_orphan)}}
         before = cents if first["type"] == "chargeback_reversal" else 0
-        sale |= {"reversed": before, "charged_back": before}
+        sale |= {"reversed": before + earlier, "charged_back": before}
         key = instalment(first), first["type"], owner is None
         sale["whole"] = [] if is_orphan else self.wholes[key]
         sale["whole"].append(sale)
@@ -350,6 +355,28 @@ class Model:
             self._hand_out(events, totals_of(sale, cents, 0, "charged"))
             self.settled[instalment(first), owner].append(sale)
         return "counted"
+
+    def _fee_terms(self, group):
+        terms = self.terms[group[0]]
+        if terms["card_rate"] and self.events[group[0]].get("method") == "card":
+            return terms["card_rate"], None
+        return terms["fee_rate"], terms["fee_fixed"]
+
+    def _pool(self, group):
+        """What the orphan refunds share that undo one sale, since a part of it is fixed."""
+        first = self.events[group[0]]
+        if first["type"] != "refund" or group[0] not in self.orphans:
+            return None
+        if any(self.verdicts[n] not in ("counted", "amount_too_small") for n in group):
+            return None
+        terms, (rate, fixed) = self.terms[group[0]], self._fee_terms(group)
+        is_fixed = any(terms["fixed"].values()) or (
+            fixed and (terms["refund_returns_fee"] or terms["net"])
+        )
+        is_one = all(self.terms[n] is terms for n in group)
+        return (
+            is_fixed and is_one and terms["shares"] and (instalment(first), id(terms), rate, fixed)
+        )
 
     def _rates(self, terms, events, is_orphan):
         rates = {}

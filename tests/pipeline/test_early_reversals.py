@@ -44,3 +44,17 @@ def test_a_reversal_of_a_sale_from_before_the_start_is_split_on_its_own(books):
     assert books.parts("provision") == [[-36, -24], [18, 12]]
     run_from(None)
     assert (set(books.verdicts()), books.parts()) == ({"original_missing"}, [])
+
+
+def test_early_refunds_give_back_what_is_fixed_only_once(books):
+    settings = replace(books.workspace.settings, starts_on=date(2026, 6, 2))
+    books.workspace = replace(books.workspace, settings=settings)
+    shares = {"A": "100%", "B": {"amount": "10.00"}}
+    books.approve(contract(shares=shares, fee_fixed="1.00", refund_returns_fee=True))
+    books.send(event("refund", "95.00", event_ref="1"))
+    books.run()
+    assert books.parts() == [[-8500, -1000]]
+    books.send(event("refund", "5.00", event_ref="2"))
+    books.run()
+    assert books.parts() == [[-8550, -950], [-450, -50]]
+    assert books.parts("fee") == [[-285, 0], [-15, 0]]

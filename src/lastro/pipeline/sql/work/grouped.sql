@@ -69,6 +69,39 @@ summed as (
     )
 ),
 
+-- What is fixed for an instalment goes back once, so its orphan refunds undo one sale together.
+pooled as (
+    select
+        *,
+        case
+            when is_orphan and type = 'refund'
+                and not (is_as_reported or is_incomplete or is_divided)
+                and (fixed_cents > 0 or (group_fixed_cents > 0 and (refund_returns_fee or splits_net)))
+            then 0
+            else group_id
+        end as pool
+    from summed
+),
+
+sold as (
+    select
+        *,
+        cast(sum(to_cents(amount)) over sale as bigint) as sale_cents,
+        cast(sum(abs(to_cents(reported_fee))) over sale as bigint) as sale_reported_cents,
+        cast(sum(to_cents(amount)) over (
+            sale order by group_date, event_ref nulls first, group_cents, group_id
+        ) as bigint) - group_cents as earlier_cents
+    from pooled
+    where is_orphan
+    window sale as (
+        partition by
+            family, provider, payment_id, installment, pool, contract_version_id, group_rate_ppm,
+            group_fixed_cents
+    )
+    union all
+    select *, group_cents, null, 0 from pooled where not is_orphan
+),
+
 charged as (
     select
         *,
@@ -77,10 +110,11 @@ charged as (
                 then fee_on(group_cents, group_rate_ppm, group_fixed_cents, group_reported_cents)
             -- An orphan undoes a settlement of its own amount. A fee that is returned is negative.
             when is_orphan then fee_on(
-                group_cents, group_rate_ppm, group_fixed_cents, abs(group_reported_cents)
+                sale_cents, group_rate_ppm, group_fixed_cents,
+                case when pool = 0 then sale_reported_cents else abs(group_reported_cents) end
             )
         end as group_fee_cents
-    from summed
+    from sold
     where standing = 'current' and contract_problem is null
 )
 
@@ -88,7 +122,7 @@ select
     record_id, group_id, provider, payment_id, installment, type, event_ref, owner, recipient,
     partner, currency, contract_version_id, reference_date, sale_date, refund_returns_fee,
     is_as_reported, group_date, group_cents, group_fee_cents, group_reported_cents, installments,
-    event_date, is_orphan, is_settled, is_ahead,
+    event_date, is_orphan, is_settled, is_ahead, sale_cents, earlier_cents,
     case
         when type = 'settlement' and is_mixed
             then 'conflict:this instalment was settled both whole and by partner'
@@ -97,6 +131,6 @@ select
         when is_divided
             then 'conflict:the events of this split differ in contract version or currency'
         when group_fee_cents is not null
-            then too_small(group_cents, fixed_cents, splits_net, group_fee_cents)
+            then too_small(sale_cents, fixed_cents, splits_net, group_fee_cents)
     end as problem
 from charged;

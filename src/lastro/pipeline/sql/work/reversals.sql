@@ -88,14 +88,18 @@ select group_id, null, null, null, null, null, null, null, null, null, problem
 from work.reversal_steps
 where problem is not null
 union all
--- An orphan takes back the whole of a sale of its own amount, or gives all of it back.
+-- An orphan takes back its part of the sale that work.grouped supposes, or gives all of it back.
 select
-    group_id, null, contract_version_id, reference_date, sale_date, group_cents, group_fee_cents,
-    case when type = 'chargeback_reversal' then group_cents else 0 end,
+    group_id, null, contract_version_id, reference_date, sale_date, sale_cents, group_fee_cents,
+    case when type = 'chargeback_reversal' then group_cents else earlier_cents end,
     case when type = 'chargeback_reversal' then group_cents else 0 end,
     case
         when is_as_reported then coalesce(group_reported_cents, 0)
-        when refund_returns_fee and group_cents > 0 then signed_gross(type, group_fee_cents)
+        when refund_returns_fee then signed_gross(
+            type,
+            part_of(group_fee_cents, earlier_cents + group_cents, sale_cents)
+                - part_of(group_fee_cents, earlier_cents, sale_cents)
+        )
         else 0
     end,
     null

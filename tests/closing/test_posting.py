@@ -304,3 +304,23 @@ def test_a_line_break_in_the_text_starts_no_line():
 )
 def test_explain_takes_one_subject_with_its_own_options(workspace, lastro, arguments):
     assert "Error" in lastro("-w", workspace.root, "explain", *arguments, status=2).err
+
+
+def test_a_month_closed_again_warns_of_the_later_entries_that_adjusted_it(july):
+    july.set_up(A)
+    july.configure(posting_settings(A))
+    july.post(7)
+    july.bank(line("A", "1.00", date="2026-07-02"))
+    july.run()
+    july.decide("accept")
+    july.closed(8)
+    july.post(8)
+    assert [month["state"] for month in july.report("months", as_of=2)] == ["closed", "open"]
+    july.reopen(8)
+    july.reopen(7)
+    july.closed(7)
+    [warning] = july.post(7)["warnings"]
+    assert "until 2026-08 is posted again" in warning
+    july.closed(8)
+    assert july.post(8)["warnings"] == []
+    assert july.balances(A)["bank"] == "99.00"

@@ -80,6 +80,8 @@ def post(workspace: Workspace, month: date, actor: Actor, *, dry_run: bool = Fal
                 journal, draft.company, months.last_day(month), draft.entries
             )
         ]
+        if files:
+            warnings += _adjusted_later(workspace, month)
         results = ledger.dry_run(journal, [file.upload for _, file in files], actor)
         if faults := [_fault(result) for result in results if result.final_status != "DONE"]:
             raise _refusal(faults)
@@ -117,6 +119,17 @@ def _is_behind(workspace: Workspace, accounts: AccountMap, month: date) -> bool:
         return any(draft.entries for draft in _drafts(workspace, books, changes, previous, month))
     except RefusedError:
         return True
+
+
+def _adjusted_later(workspace: Workspace, month: date) -> list[str]:
+    """A month that is closed again takes in the changes that later months booked for it."""
+    later = posted_between(workspace, month, date.max)
+    names = {month_name(line.entry.date) for line in later if line.place.month <= month}
+    return [
+        f"The entries of {name} adjust this month or an earlier one, and may count twice until "
+        f"{name} is posted again"
+        for name in sorted(names)
+    ]
 
 
 def _closed(workspace: Workspace, month: date) -> tuple[Closing, date, list[RowChange]]:

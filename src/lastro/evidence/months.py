@@ -70,6 +70,9 @@ def history(published: Published, found: Iterable[Row] | None = None) -> History
     newest = published.publication.id if published.publication else 0
     with published.workspace.database.read() as connection:
         log = [each for each in months.closing_log(connection) if each.publication_id <= newest]
+        if published.as_it_stood:
+            # A later close froze decisions that are left out, which would pass for adjustments.
+            log = [each for each in log if each.at <= published.now]
         closes = {each: months.changes_of(connection, each) for each in months.standing(log)}
     states = {
         tuple(case[name] for name in ROW_KEY): case["state"]

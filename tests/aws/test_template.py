@@ -65,4 +65,6 @@ def test_the_handlers_import_only_what_their_package_holds(tmp_path):
             wanted += packages[each["name"]]["optional-dependencies"][extra]
     # The first two are loaded only if they are there, and only SQLite's locks need the third.
     optional = {"certifi", "pygments", "filelock"}
+    # urllib3 looks for backports.zstd, which loads the empty parent that this one installs.
+    optional |= {"backports.tarfile"}
     assert {name.lower().replace("_", "-") for name in used} - optional - held == set()

@@ -7,7 +7,8 @@ import pytest
 
 from lastro import api, ledger
 from lastro.closing.tracing import explain_entry
-from lastro.demo.worked_example import run_worked_example
+from lastro.demo.sample import run_sample
+from lastro.demo.worked_example import input_files
 from lastro.formats.ipl import IplLine
 from lastro.formats.ipl_layout import IplLayout
 from lastro.formats.ipl_writing import write_line
@@ -39,7 +40,8 @@ def daily_file(months, day, lot):
 
 
 def test_the_worked_example_reaches_the_books_in_both_modes(months, lastro):
-    run_worked_example(months.workspace, lambda _: None)
+    files = {name: text.encode() for name, text in input_files().items()}
+    run_sample(months.workspace, files, lambda _: None)
     months.set_up(FOR_ALL, *OWN_BOOKS.values())
     months.decide("accept")
     for month in (7, 8, 9, 10):

@@ -296,10 +296,11 @@ def no_header(name: str, rows: list[Cells], layouts: Sequence[Layout]) -> InputE
     if not rows:
         return InputError(name, None, "the file holds no rows")
 
-    def closeness(cells: Sequence[str], layout: Layout) -> tuple[int, int]:
+    def closeness(cells: Sequence[str], layout: Layout) -> tuple[int, int, int]:
         known = {*layout.required, *layout.declared, *layout.aliases.values()}
         found = len(known.intersection(layout.columns(cells)))
-        return len(layout.missing([])) - len(layout.missing(cells)), found
+        lacking = len(layout.missing(cells))
+        return len(layout.missing([])) - lacking, -lacking, found
 
     line, cells, layout = max(
         ((line, cells, layout) for line, cells in rows for layout in layouts),

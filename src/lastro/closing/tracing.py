@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from lastro import ledger
 from lastro.closing.posted import PostedLine, origin_of
-from lastro.core.errors import StorageError
+from lastro.core.errors import RefusedError, StorageError
 from lastro.evidence.explanation import explain_row, find_row
 from lastro.evidence.months import frozen_row
 from lastro.evidence.published import open_published
@@ -58,8 +58,8 @@ def explain_entry(
     source = log[max(id_ for id_, change in versions.items() if change.after == shown)]
     try:
         found["explanation"] = _explanation(workspace, line, source)
-    except StorageError as error:
-        cause = f"publication {source.publication_id} cannot be read ({error})"
+    except (RefusedError, StorageError) as error:
+        cause = f"The source lines cannot be shown ({error})"
         found["warnings"].append(f"{cause}: the matched lines are in {source.pack}")
     return found
 

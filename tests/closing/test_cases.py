@@ -5,7 +5,7 @@ import pytest
 from lastro import api
 from lastro.evidence.cases import undecided
 from lastro.evidence.published import open_published
-from tests.books import Books, contract, event, line
+from tests.books import Books, contract, event, line, payer
 
 JULY, AUGUST = date(2026, 7, 1), date(2026, 8, 1)
 
@@ -167,3 +167,14 @@ def test_a_late_case_of_a_closed_month_is_carried_past_the_open_one(books, cases
     books.run()
     cases(books, "carry", "under_investigation:psp", "--reason", "asked the provider")
     assert (blocking(books, AUGUST), len(blocking(books, date(2026, 9, 1)))) == ([], 2)
+
+
+def test_a_close_says_that_an_accepted_second_payment_is_in_no_total(books, cases):
+    books.approve(contract(shares={"A": "100%"}), payer("PSP"))
+    books.send(event())
+    books.bank(*[line("A", "98.00", "", description="TED PSP")] * 2)
+    books.run()
+    cases(books, "accept", "unexpected_credit:psp", "--reason", "to be given back")
+    closed = api.close_month(books.workspace, JULY, api.Actor("controller"))
+    assert closed.status == "closed"
+    assert [warning.split(":")[1] for warning in closed.warnings] == ["3, 98.00 BRL to A"]

@@ -1,6 +1,6 @@
 """Closing a month, and reopening it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 
@@ -11,6 +11,7 @@ from lastro.evidence.cases import cases
 from lastro.evidence.load_control import caveats
 from lastro.evidence.months import history, split
 from lastro.evidence.published import Published, open_published
+from lastro.lake.engine import Row
 from lastro.lake.publications import latest_publication
 from lastro.pipeline.plan import make_plan
 from lastro.pipeline.runner import run
@@ -97,6 +98,15 @@ def _last_close(workspace: Workspace) -> Closing | None:
         return next(reversed(months.standing(months.closing_log(connection))), None)
 
 
+def _credits_left_out(found: list[Row], month: date) -> Iterator[str]:
+    for case in found:
+        if case["kind"] == "credit" and case["date"].replace(day=1) == month:
+            yield (
+                f"no row expects {case['case_id']}, {case['amount']:,f} {case['currency']} to "
+                f"{case['partner']}: it is in no total, and `lastro post` will not book it"
+            )
+
+
 def _freeze(
     published: Published, month: date, actor: Actor, check: bool, vouched: Collection[str]
 ) -> CloseResult:
@@ -112,7 +122,7 @@ def _freeze(
         rows=len(own),
         adjustments=len(late),
         blockers=list(blockers(published, past, month, vouched)),
-        warnings=list(caveats(published)),
+        warnings=[*caveats(published), *_credits_left_out(found, month)],
     )
     if result.blockers or check:
         return replace(result, status="refused") if result.blockers else result

@@ -234,6 +234,8 @@ class Model:
             else self._find_terms(event)
         )
         if isinstance(terms, str) and event["type"] != "fee":
+            if terms == "currency_mismatch":  # Its version still says whether to regroup.
+                self.terms[n] = self._find_terms(event | {"currency": "BRL"})
             return terms
         self.terms[n] = terms = None if isinstance(terms, str) else terms
         if "partner" in event and not partner_of(event):

@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 
 from lastro import api
+from lastro.evidence.cases import cases as cases_of
 from lastro.evidence.cases import undecided
 from lastro.evidence.published import open_published
 from tests.books import Books, contract, event, line, payer
@@ -20,7 +21,7 @@ def cases(lastro):
 
 def blocking(books, month):
     with open_published(books.workspace) as published:
-        return [case["cause"] for case in undecided(published, month)]
+        return [case["cause"] for case in undecided(cases_of(published), month)]
 
 
 def states(books):

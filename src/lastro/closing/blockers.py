@@ -14,6 +14,7 @@ from lastro.evidence.cases import undecided
 from lastro.evidence.months import History
 from lastro.evidence.published import Published
 from lastro.formats.records import LINKS
+from lastro.lake.engine import Row
 from lastro.pipeline.loads import Load
 from lastro.review.months import last_day, month_name
 
@@ -53,7 +54,7 @@ class Blocker:
 
 
 def blockers(
-    published: Published, past: History, month: date, vouched: Collection[str]
+    published: Published, past: History, found: list[Row], month: date, vouched: Collection[str]
 ) -> Iterator[Blocker]:
     if published.workspace.today() <= last_day(month):
         yield Blocker("not_ended", f"{month_name(month)} has not ended")
@@ -72,7 +73,7 @@ def blockers(
             )
             key = (provider, batch, partner, currency)
             yield Blocker("awaiting_statement", detail, None, None, None, *key, row["payable"])
-    for case in undecided(published, month):
+    for case in undecided(found, month):
         subject = f"batch {case['settlement_batch']}, partner {case['partner']}"
         if case["record_id"]:
             subject = published.place(case["record_id"])

@@ -121,7 +121,7 @@ def _freeze(
         publication=published.publication.id if published.publication else 0,
         rows=len(own),
         adjustments=len(late),
-        blockers=list(blockers(published, past, month, vouched)),
+        blockers=list(blockers(published, past, found, month, vouched)),
         warnings=[*caveats(published), *_credits_left_out(found, month)],
     )
     if result.blockers or check:

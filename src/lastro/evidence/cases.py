@@ -60,11 +60,11 @@ def closed_cases(published: Published) -> list[Row]:
     return closed
 
 
-def undecided(published: Published, month: date) -> list[Row]:
+def undecided(found: Iterable[Row], month: date) -> list[Row]:
     """Those that keep the month from closing. One with no date could be of any month."""
     return [
         case
-        for case in cases(published)
+        for case in found
         if case["state"] in ("open", "carried") and (case["month"] or month) <= month
     ]
 

@@ -9,7 +9,7 @@ from lastro.evidence.listing import Days, Request
 from lastro.evidence.published import Published, open_published
 from lastro.evidence.slices import (
     EVENTS_WITH_DUE_DATE,
-    ROW_KEY,
+    ROW_COLUMNS,
     TRANSFERS_WITH_DUE_DATE,
     day_by,
     sliced_rows,
@@ -26,9 +26,9 @@ from lastro.pipeline.verification import damaged_tables
 from lastro.pipeline.views import show_files
 from lastro.registry import audit
 from lastro.registry.audit import Actor
+from lastro.review.decisions import ROW_KEY
 from lastro.store.workspace import Workspace
 
-_KEY = ROW_KEY.split(", ")
 _FIGURES = (
     *("due_date", "gross", "fees", "tax_withheld", "provision", "expected", "carried_in"),
     *("payable", "confirmed", "difference", "status"),
@@ -40,7 +40,7 @@ _WATCHED = {
     "allocations": (
         TRANSFERS_WITH_DUE_DATE,
         None,
-        f"""{ROW_KEY}, contract_version_id, sale_date, event_date, gross * sign, fee * sign,
+        f"""{ROW_COLUMNS}, contract_version_id, sale_date, event_date, gross * sign, fee * sign,
         tax_withheld * sign, expected * sign, provision * sign""",
     ),
     "events": (
@@ -192,7 +192,7 @@ def _with_changes(found: Backfill, before: _Picture, after: _Picture) -> Backfil
         is_inside = key in before.keys_inside or key in after.keys_inside
         changed.append(("rows of the reconciliation", "due", (new or old)["due_date"], is_inside))
         if is_inside:
-            rows.append(dict(zip(_KEY, key, strict=True)) | {"changes": figures})
+            rows.append(dict(zip(ROW_KEY, key, strict=True)) | {"changes": figures})
     totals = [
         {"currency": currency} | figure
         for currency in sorted(before.totals.keys() | after.totals.keys())
@@ -226,4 +226,4 @@ def _described(span: Row) -> str:
 
 
 def _key(row: Row) -> tuple[str, ...]:
-    return tuple(row[name] for name in _KEY)
+    return tuple(row[name] for name in ROW_KEY)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from lastro.evidence.listing import Listing, Request
 from lastro.evidence.suggestions import suggestions
+from lastro.evidence.workings import sourced
 from lastro.lake.engine import Row
 
 _UNMATCHED = (
@@ -88,11 +89,7 @@ _REPEATS = [
 
 
 def _with_origin(query: str) -> Callable[[Request], Iterable[Row]]:
-    def rows(request: Request) -> Iterable[Row]:
-        published = request.published
-        return (row | published.origin(row["record_id"]) for row in published.engine.rows(query))
-
-    return rows
+    return lambda request: sourced(request.published, query)
 
 
 _BALANCE_COLUMNS = "provider partner currency month opening batches other_movements payouts closing"

@@ -8,10 +8,10 @@ from lastro.evidence.causes import find_causes
 from lastro.evidence.published import Published, open_published
 from lastro.lake.engine import Row
 from lastro.pipeline.catalog import standing_rows
+from lastro.review.decisions import ROW_KEY
 from lastro.store.workspace import Workspace
 
-_KEY = ("provider", "settlement_batch", "partner", "currency")
-_OF_ROW = " and ".join(f"{name} = ${name}" for name in _KEY)
+_OF_ROW = " and ".join(f"{name} = ${name}" for name in ROW_KEY)
 
 _TRANSFERS = f"""
     select record_id, type, payment_id, installment, event_date, contract_version_id, expected
@@ -135,10 +135,10 @@ def explain(
 
 
 def explain_row(published: Published, row: Row) -> Row:
-    transfers = published.engine.rows(_TRANSFERS, **{name: row[name] for name in _KEY})
+    transfers = published.engine.rows(_TRANSFERS, **{name: row[name] for name in ROW_KEY})
     versions = sorted({transfer["contract_version_id"] for transfer in transfers})
     terms = published.engine.rows(_TERMS, partner=row["partner"], versions=versions)
-    rates = published.engine.rows(_RATES, **{name: row[name] for name in _KEY})
+    rates = published.engine.rows(_RATES, **{name: row[name] for name in ROW_KEY})
     [causes] = find_causes(published, [row])
     evidence = [
         *_bank_evidence(published, row),
@@ -192,7 +192,7 @@ def _item(kind: str, origin: Row, detail: str, date: object = None, amount: obje
 
 def _bank_evidence(published: Published, row: Row) -> Iterator[Row]:
     engine, partner, due_date = published.engine, row["partner"], row["due_date"]
-    for line in engine.rows(_MATCHED_LINES, **{name: row[name] for name in _KEY}):
+    for line in engine.rows(_MATCHED_LINES, **{name: row[name] for name in ROW_KEY}):
         method = " ".join(filter(None, (line["method"], line["basis"])))
         detail = f"{line['description'] or 'no description'} (matched by {method})"
         origin = published.origin(line["record_id"])
@@ -240,7 +240,7 @@ def _debt_evidence(published: Published, row: Row) -> Iterator[Row]:
     for debt in published.engine.rows(_OPENING_DEBT, **debtor) if row["carried_in"] else ():
         origin = {"source_file": debt["source_file"], "source_record_id": debt["policy_version_id"]}
         yield _item("opening_debt", origin, f"approved by {debt['approver']}", None, debt["amount"])
-    key = {name: row[name] for name in (*_KEY, "due_date")}
+    key = {name: row[name] for name in (*ROW_KEY, "due_date")}
     for event in published.engine.rows(_DEBTS, **key) if row["carried_in"] else ():
         detail = (
             f"{event['type']} of {event['payment_id']}, in the batch {event['settlement_batch']}"

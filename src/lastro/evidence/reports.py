@@ -1,6 +1,5 @@
 """The reports, by name."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import get_args
 
@@ -11,6 +10,7 @@ from lastro.evidence.load_control import caveats, load_rows, quarantine_rows
 from lastro.evidence.published import Published, open_published
 from lastro.evidence.slices import sliced_partners, sliced_rows, sliced_summary, undated_sales
 from lastro.evidence.totals import AMOUNTS, APART
+from lastro.evidence.workings import sourced
 from lastro.lake.engine import Row
 from lastro.store.workspace import Workspace
 
@@ -84,11 +84,6 @@ def _clock(published: Published) -> str:
     return f"{published.now.astimezone(published.settings.timezone):%Y-%m-%d %H:%M}"
 
 
-def _movements(request: Request) -> Iterable[Row]:
-    published = request.published
-    return (row | published.origin(row["record_id"]) for row in published.engine.rows(_MOVEMENTS))
-
-
 REPORTS = {
     "summary": Listing(
         sliced_summary,
@@ -113,7 +108,7 @@ REPORTS = {
         _EVERY_DATE,
     ),
     "movements": Listing(
-        _movements,
+        lambda request: sourced(request.published, _MOVEMENTS),
         """provider event_date type kind partner settlement_batch currency amount description
         source_file source_record_id""",
         "provider event_date type kind partner currency amount description",

@@ -7,8 +7,9 @@ from lastro.evidence.listing import Days, NamedDate, Request
 from lastro.evidence.published import Published
 from lastro.evidence.totals import APART, partner_totals, summary
 from lastro.lake.engine import Engine, Row, literal
+from lastro.review.decisions import ROW_KEY
 
-ROW_KEY = "provider, settlement_batch, partner, currency"
+ROW_COLUMNS = ", ".join(ROW_KEY)
 
 _SUMS = """cast(sum(sign) as bigint) as allocations, sum(gross) as gross, sum(fee) as fees,
     sum(tax_withheld) as tax_withheld, sum(expected) as expected, sum(provision) as provision"""
@@ -30,8 +31,8 @@ _ROWS = f"""
         ], lambda name: is_part and name is not null) as unknown
     from gold.fact_reconciliation as whole
     left join (
-        select {ROW_KEY}, {_SUMS} from work.sliced_transfers group by all having sum(sign) <> 0
-    ) as part using ({ROW_KEY})
+        select {ROW_COLUMNS}, {_SUMS} from work.sliced_transfers group by all having sum(sign) <> 0
+    ) as part using ({ROW_COLUMNS})
     cross join lateral (select coalesce(part.allocations <> whole.allocations, false) as is_part)
     where part.allocations is not null or (whole.allocations = 0 and {{is_due_inside}})
 """
@@ -57,7 +58,7 @@ EVENTS_WITH_DUE_DATE = """(
 TRANSFERS_WITH_DUE_DATE = f"""(
     select transfers.*, due_date
     from gold.fact_transfers as transfers
-    left join gold.fact_reconciliation using ({ROW_KEY})
+    left join gold.fact_reconciliation using ({ROW_COLUMNS})
 )"""
 _EVENT_TOTALS = f"""
     select currency, verdict, is_counted, sum(sign) as records
@@ -99,7 +100,7 @@ def inside(days: Days | None, day: str | None = None) -> str:
 
 
 def sliced_rows(request: Request) -> list[Row]:
-    order = f"due_date, {ROW_KEY}"
+    order = f"due_date, {ROW_COLUMNS}"
     with _narrowed(request.published.engine, request.days):
         return request.published.engine.rows(f"from gold.fact_reconciliation order by {order}")
 

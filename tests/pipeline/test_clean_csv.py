@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import pytest
 
 from lastro.formats.recognition import recognise
-from lastro.formats.record_tables import open_record_table, read_rows
 from lastro.formats.records import ReadOptions
+from lastro.formats.tables.reading import open_record_table, read_rows
 from lastro.lake.engine import scan
 from lastro.pipeline import blocks, staging
 from lastro.pipeline.catalog import pipeline_engine

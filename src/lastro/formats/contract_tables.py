@@ -13,12 +13,16 @@ from pathlib import Path
 
 from lastro.core.errors import InputError
 from lastro.formats import rate_tables
-from lastro.formats.spellings import Spelling, settle_spelling
-from lastro.formats.summary_rows import note_in, total_label
-from lastro.formats.table_layouts import names_of
-from lastro.formats.tables import Layout, Row, Table, open_table
+from lastro.formats.spellings import Spelling
+from lastro.formats.tables.kinds import names_of
+from lastro.formats.tables.layout import Layout
+from lastro.formats.tables.opening import open_table
+from lastro.formats.tables.settling import settle_spelling
+from lastro.formats.tables.summary_rows import note_in, total_label
+from lastro.formats.tables.table import Row, Table
+from lastro.formats.tables.workbooks import is_workbook
 from lastro.formats.text import declared_encoding, fold_name, read_bytes
-from lastro.formats.workbooks import TypedCell, is_workbook
+from lastro.formats.typed_cells import TypedCell
 
 _PARTNER_KEYS = ("name", "cnpj", "accounts", "recipients", "confirmation", "paid_by")
 _CONTRACT_KEYS = (

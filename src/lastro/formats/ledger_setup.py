@@ -11,8 +11,11 @@ from lastro.core.errors import InputError
 from lastro.core.money import format_cents, parse_cents
 from lastro.formats.ct32 import plain_code
 from lastro.formats.ipl_layout import IplLayout, parse_layout
-from lastro.formats.spellings import Spelling, settle_spelling
-from lastro.formats.tables import Layout, Row, Table, open_table
+from lastro.formats.spellings import Spelling
+from lastro.formats.tables.layout import Layout
+from lastro.formats.tables.opening import open_table
+from lastro.formats.tables.settling import settle_spelling
+from lastro.formats.tables.table import Row, Table
 from lastro.formats.text import read_bytes
 from lastro.formats.toml_file import Section, parse_toml
 

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator
 from datetime import date
 
 from lastro.core.errors import InputError
-from lastro.formats.spellings import Spelling, settle_spelling
-from lastro.formats.summary_rows import note_in
-from lastro.formats.table_layouts import names_of
-from lastro.formats.tables import Layout, Row, Table
+from lastro.formats.spellings import Spelling
+from lastro.formats.tables.kinds import names_of
+from lastro.formats.tables.layout import Layout
+from lastro.formats.tables.settling import settle_spelling
+from lastro.formats.tables.summary_rows import note_in
+from lastro.formats.tables.table import Row, Table
 
 LAYOUT = Layout(
     "tax rates",

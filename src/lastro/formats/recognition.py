@@ -7,12 +7,12 @@ from lastro.core.errors import InputError
 from lastro.formats.bank import read_bank_file
 from lastro.formats.fiscal import read_fiscal_file
 from lastro.formats.json_events import read_json_events
-from lastro.formats.json_tables import read_json_table
 from lastro.formats.providers import read_provider_file
-from lastro.formats.record_tables import read_record_table
 from lastro.formats.records import Reading, ReadOptions
+from lastro.formats.tables.json_rows import read_json_table
+from lastro.formats.tables.reading import read_record_table
+from lastro.formats.tables.workbooks import is_workbook
 from lastro.formats.text import declared_encoding
-from lastro.formats.workbooks import is_workbook
 
 _HEAD_BYTES = 4096
 _NOT_SOURCES = (

@@ -7,7 +7,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from lastro.formats.spellings import Spelling
-from lastro.formats.tables import ColumnMap
+from lastro.formats.tables.layout import ColumnMap
 
 EVENTS = "events"
 STATEMENT = "statement"

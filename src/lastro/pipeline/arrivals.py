@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from operator import attrgetter
 from pathlib import Path, PurePosixPath
 
-from lastro.formats.workbooks import is_workbook
+from lastro.formats.tables.workbooks import is_workbook
 from lastro.store.files import copy_and_hash
 from lastro.store.workspace import Workspace
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Literal
 
 from lastro.core.errors import InvariantError
-from lastro.formats.clean_csv import data_blocks
 from lastro.formats.json_events import line_blocks, line_records
 from lastro.formats.records import PARTS_PER_RECORD, Reading, Record
+from lastro.formats.tables.clean_csv import data_blocks
 from lastro.pipeline.extraction import UNUSED_BYTE
 
 BLOCK_BYTES = 30 << 20

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from lastro.core.errors import InputError, RefusedError
-from lastro.formats.proposals import proposal_for, with_proposal
 from lastro.formats.records import (
     COMPOSITIONS,
     EVENTS,
@@ -15,7 +14,9 @@ from lastro.formats.records import (
     PARTS_PER_RECORD,
     STATEMENT,
 )
-from lastro.formats.tables import TABLE_FORMATS, UnknownHeaderError
+from lastro.formats.tables.layout import UnknownHeaderError
+from lastro.formats.tables.proposals import proposal_for, with_proposal
+from lastro.formats.tables.table import TABLE_FORMATS
 from lastro.lake.engine import Engine, Row
 from lastro.pipeline.catalog import code_version, model, pipeline_engine
 from lastro.pipeline.invoice_inspection import describe_invoices

@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from lastro.core.bank_accounts import normalise_account
 from lastro.core.money import parse_cents, parse_currency
 from lastro.formats.records import FIELDS, STATEMENT
-from lastro.formats.table_layouts import AMOUNTS, DATES, MAPPABLE, MOVEMENT_COLUMNS
+from lastro.formats.tables.kinds import AMOUNTS, DATES, MAPPABLE, MOVEMENT_COLUMNS
 from lastro.formats.toml_file import Section
 
 SOURCE_NAME = re.compile(r"\w([\w .-]{0,62}\w)?")

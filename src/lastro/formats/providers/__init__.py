@@ -27,8 +27,8 @@ from lastro.formats.providers.replies import (
 )
 from lastro.formats.providers.values import Item, RecordError
 from lastro.formats.records import Reading, ReadOptions
+from lastro.formats.tables.workbooks import is_workbook
 from lastro.formats.text import declared_encoding, decode_text
-from lastro.formats.workbooks import is_workbook
 
 NEXT_PAGE_WARNING = "the reply says that more pages follow it: make sure that they are ingested"
 

@@ -22,8 +22,10 @@ from lastro.formats.providers.feeds import (
 )
 from lastro.formats.providers.values import Item, RecordError
 from lastro.formats.records import Reading, ReadOptions
-from lastro.formats.spellings import settle_spelling
-from lastro.formats.tables import Layout, Table, open_table
+from lastro.formats.tables.layout import Layout
+from lastro.formats.tables.opening import open_table
+from lastro.formats.tables.settling import settle_spelling
+from lastro.formats.tables.table import Table
 from lastro.formats.text import fold_name
 
 _CREDIT, _DEBIT, _GROSS = "net_credit_amount", "net_debit_amount", "gross_amount"

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from decimal import Decimal
 
 from lastro.formats.spellings import is_amount, is_date
-from lastro.formats.tables import Row, is_figure
+from lastro.formats.tables.table import Row, is_figure
 from lastro.formats.text import fold_name
 
 _TOTAL = re.compile(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lastro.formats.json_events import line_blocks
 from lastro.formats.records import EVENT_AMOUNTS, EVENT_DATES, EVENTS, FIELDS, ReadOptions
-from lastro.formats.tables import Table
+from lastro.formats.tables.table import Table
 
 _BLOCK_BYTES = 1 << 20
 _INVISIBLE = re.compile("[\u00a0\u200b\ufeff]")

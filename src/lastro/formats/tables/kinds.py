@@ -13,7 +13,7 @@ from lastro.formats.records import (
     STATEMENT,
     ReadOptions,
 )
-from lastro.formats.tables import Layout
+from lastro.formats.tables.layout import Layout
 
 # A statement may give its signed amount in any of these ways, and balances to check it by.
 MOVEMENT_COLUMNS = ("amount", "credit", "debit", "reversed_amount")

@@ -11,12 +11,12 @@ from pathlib import Path
 from lastro.core.errors import InputError
 from lastro.formats.records import EVENTS, FIELDS, LINKS, ORDERS, STATEMENT
 from lastro.formats.spellings import Spelling, is_amount, is_date
-from lastro.formats.statement_signs import side_of
-from lastro.formats.summary_rows import number_in
-from lastro.formats.table_layouts import AMOUNTS, DATES, MAPPABLE, MOVEMENT_COLUMNS, usual_layout
-from lastro.formats.tables import first_rows
+from lastro.formats.tables.kinds import AMOUNTS, DATES, MAPPABLE, MOVEMENT_COLUMNS, usual_layout
+from lastro.formats.tables.opening import first_rows
+from lastro.formats.tables.statement_signs import side_of
+from lastro.formats.tables.summary_rows import number_in
 from lastro.formats.text import fold_name
-from lastro.formats.workbooks import TypedCell
+from lastro.formats.typed_cells import TypedCell
 
 _NEEDS = {
     EVENTS: ("provider", "payment_id", "type", "event_date", "amount"),

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from lastro.core.errors import InputError
 from lastro.formats.json_events import line_records
-from lastro.formats.record_tables import read_rows
 from lastro.formats.records import LINKS, ORDERS, Reading, ReadOptions
-from lastro.formats.table_layouts import kind_of, layouts_for
-from lastro.formats.tables import Layout, Row, Table, named_columns, no_header
+from lastro.formats.tables.kinds import kind_of, layouts_for
+from lastro.formats.tables.layout import Layout, named_columns, no_header
+from lastro.formats.tables.reading import read_rows
+from lastro.formats.tables.table import Row, Table
 from lastro.formats.text import declared_encoding, decode_text, fold_name
-from lastro.formats.workbooks import TypedCell, typed_number
+from lastro.formats.typed_cells import TypedCell, typed_number
 
 _HEAD_BYTES = 1 << 16
 _MAX_DEPTH = 3

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Literal
 
-from lastro.formats.summary_rows import is_count, wrong_total
+from lastro.formats.tables.summary_rows import is_count, wrong_total
 from lastro.formats.text import fold_name
 
 # `aside` is a balance of something else, such as investments, which the lines cannot confirm.

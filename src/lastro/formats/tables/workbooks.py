@@ -3,29 +3,17 @@
 import re
 import zipfile
 from collections.abc import Iterator
-from datetime import date, datetime, time
+from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 from xml.etree import ElementTree
 
 from lastro.core.errors import InputError
+from lastro.formats.typed_cells import TypedCell, TypedMoment, typed_number
 
 _OLD_EXCEL_MARK = b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_EXACT_DIGITS = 15
-_ERROR = re.compile(r"#N/[AD]|#(REF|VALUE|VALOR|DIV/0|NUM|NÚM|NULL|NULO|SPILL)!|#(NAME|NOME)\?")
-_SCIENTIFIC = re.compile(r"[1-9]([.,][0-9]+)?E\+[0-9]{2}")
 _BUILT_IN_PERCENTAGES = {"9", "10"}
-
-
-class TypedCell(str):
-    """A number or a date that the spreadsheet stored as one, so that no locale applies to it."""
-
-
-class TypedMoment(TypedCell):
-    """A day, as text, that the spreadsheet stored with a time."""
-
-    time: time
 
 
 def is_workbook(path: Path) -> bool:
@@ -108,23 +96,6 @@ def _percentage_styles(styles: ElementTree.Element) -> set[str]:
     }
     cells = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
     return {str(n) for n, style in cells if style.get("numFmtId") in formats}
-
-
-def spoilt(cell: str) -> str | None:
-    """Why a cell, of a sheet or of its export, cannot stand as an id or other text."""
-    if _ERROR.fullmatch(cell):
-        return f"holds the spreadsheet error {cell}"
-    if isinstance(cell, TypedCell) and len(cell) > _EXACT_DIGITS and cell.isdigit():
-        return "is a number too long for a spreadsheet to keep: store that column as text"
-    if _SCIENTIFIC.fullmatch(cell):
-        return f"was shortened to {cell} by a spreadsheet: store that column as text"
-    return None
-
-
-def typed_number(number: Decimal) -> TypedCell:
-    """With no trailing zeros, which would make 25.000 look like thousands."""
-    text = f"{number:f}"
-    return TypedCell(text.rstrip("0").rstrip(".") if "." in text else text)
 
 
 def _as_text(cell: object) -> str:

@@ -12,19 +12,20 @@ from typing import Literal
 from lastro.core.bank_accounts import normalise_account
 from lastro.core.errors import InputError
 from lastro.formats.records import STATEMENT, Period, Reading, ReadOptions, Record
-from lastro.formats.spellings import is_date, settle_spelling
-from lastro.formats.statement_controls import (
+from lastro.formats.spellings import is_date
+from lastro.formats.tables.kinds import AMOUNTS, BALANCE_COLUMNS, CARD
+from lastro.formats.tables.settling import settle_spelling
+from lastro.formats.tables.statement_controls import (
     Entry,
     Role,
     balance_faults,
     balance_role,
     total_faults,
 )
-from lastro.formats.statement_signs import Signs
-from lastro.formats.statement_titles import Titles, read_titles
-from lastro.formats.summary_rows import note_in, number_in, total_label
-from lastro.formats.table_layouts import AMOUNTS, BALANCE_COLUMNS, CARD
-from lastro.formats.tables import Row, Table
+from lastro.formats.tables.statement_signs import Signs
+from lastro.formats.tables.statement_titles import Titles, read_titles
+from lastro.formats.tables.summary_rows import note_in, number_in, total_label
+from lastro.formats.tables.table import Row, Table
 from lastro.formats.text import fold_name
 
 MAX_WARNINGS = 5

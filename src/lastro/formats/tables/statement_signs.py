@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from lastro.formats.spellings import Spelling
-from lastro.formats.summary_rows import number_in
-from lastro.formats.table_layouts import MAPPABLE, MOVEMENT_COLUMNS, names_of
-from lastro.formats.tables import Row, Table, UnknownHeaderError
+from lastro.formats.tables.kinds import MAPPABLE, MOVEMENT_COLUMNS, names_of
+from lastro.formats.tables.layout import UnknownHeaderError
+from lastro.formats.tables.summary_rows import number_in
+from lastro.formats.tables.table import Row, Table
 from lastro.formats.text import fold_name
 
 _SIDES = names_of(

@@ -7,7 +7,7 @@ from datetime import date
 
 from lastro.core.bank_accounts import normalise_account
 from lastro.formats.spellings import Spelling
-from lastro.formats.tables import Table
+from lastro.formats.tables.table import Table
 
 _BANKS = {
     **{"do brasil": "1", "santander": "33", "inter": "77", "caixa": "104", "bradesco": "237"},

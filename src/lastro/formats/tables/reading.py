@@ -9,13 +9,10 @@ from pathlib import Path
 
 from lastro.core.bank_accounts import normalise_account
 from lastro.core.errors import InputError
-from lastro.formats.clean_csv import is_clean_csv
 from lastro.formats.records import EVENTS, FIELDS, STATEMENT, Reading, ReadOptions, Record
-from lastro.formats.spellings import Spelling, is_amount, is_date, settle_spelling
-from lastro.formats.statement_controls import balance_role
-from lastro.formats.statement_tables import MAX_WARNINGS, read_statement
-from lastro.formats.summary_rows import is_count, note_in, number_in, total_label, wrong_total
-from lastro.formats.table_layouts import (
+from lastro.formats.spellings import Spelling, is_amount, is_date
+from lastro.formats.tables.clean_csv import is_clean_csv
+from lastro.formats.tables.kinds import (
     AMOUNTS,
     CARD,
     CARD_HEADERS,
@@ -24,16 +21,21 @@ from lastro.formats.table_layouts import (
     kind_of,
     layouts_for,
 )
-from lastro.formats.tables import (
-    TABLE_FORMATS,
-    Row,
-    Table,
-    UnknownHeaderError,
-    first_rows,
-    open_table,
+from lastro.formats.tables.layout import UnknownHeaderError
+from lastro.formats.tables.opening import first_rows, open_table
+from lastro.formats.tables.settling import settle_spelling
+from lastro.formats.tables.statement_controls import balance_role
+from lastro.formats.tables.statements import MAX_WARNINGS, read_statement
+from lastro.formats.tables.summary_rows import (
+    is_count,
+    note_in,
+    number_in,
+    total_label,
+    wrong_total,
 )
+from lastro.formats.tables.table import TABLE_FORMATS, Row, Table
 from lastro.formats.text import fold_name
-from lastro.formats.workbooks import spoilt
+from lastro.formats.typed_cells import spoilt
 
 
 def read_record_table(path: Path, name: str, options: ReadOptions) -> Reading:

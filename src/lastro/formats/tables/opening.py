@@ -1,0 +1,125 @@
+"""Opening a CSV or a workbook: its separator or sheet, and the row that is its header."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from lastro.core.errors import InputError
+from lastro.formats.tables.csv_cells import SEPARATORS, csv_cells
+from lastro.formats.tables.layout import Cells, Layout, named_columns, no_header
+from lastro.formats.tables.table import Table, is_figure
+from lastro.formats.tables.workbooks import is_workbook, read_sheets
+from lastro.formats.text import fold_name
+
+_MOST_TITLE_ROWS = 30
+
+
+@dataclass(frozen=True)
+class _Grid:
+    """One way to cut a file into cells: a sheet, or a choice of separator."""
+
+    format: str
+    label: str
+    separator: str | None
+    cells: Callable[[], Iterator[Cells]]
+
+
+def open_table(path: Path, *layouts: Layout, name: str | None = None) -> Table:
+    """Open the file as the first of `layouts` whose columns it has. `name` is for messages."""
+    name = name or str(path)
+    heads = _heads(path, name)
+    found = [(grid, t) for grid, head in heads if (t := _find_header(name, grid, head, layouts))]
+    if not found:
+        raise no_header(name, [row for _, head in heads for row in head], layouts)
+    if len(found) > 1 and found[0][0].format != "csv":
+        sheets = ", ".join(repr(grid.label) for grid, _ in found)
+        raise InputError(name, None, f"the sheets {sheets} all hold data: save each as a file")
+    table = found[0][1]
+    if table.layout.is_positional:
+        # Positions fit almost any separator, so the header cannot choose among them.
+        likeliest = _likeliest([(grid, head) for grid, head in heads if grid in dict(found)])[0]
+        table = dict(found)[likeliest]
+    return table
+
+
+def first_rows(path: Path, name: str) -> list[Cells]:
+    """The top of a table whose columns are not known."""
+    return _likeliest(_heads(path, name))[1]
+
+
+def _heads(path: Path, name: str) -> list[tuple[_Grid, list[Cells]]]:
+    try:
+        return [(grid, _head(grid)) for grid in _grids(path, name)]
+    except OSError as error:
+        raise InputError(name, None, f"cannot be read: {error.strerror}") from error
+
+
+def _likeliest(heads: list[tuple[_Grid, list[Cells]]]) -> tuple[_Grid, list[Cells]]:
+    """The cut with the most whole cells. A comma loses a tie, since amounts hold commas."""
+
+    def whole_cells(head: list[Cells]) -> int:
+        return sum(bool(c) and set(c).isdisjoint(";\t|") for _, cells in head for c in cells)
+
+    return max(heads, key=lambda each: (whole_cells(each[1]), each[0].separator != ","))
+
+
+def _grids(path: Path, name: str) -> list[_Grid]:
+    if is_workbook(path):
+        return [
+            _Grid("xlsx", label, None, partial(_numbered, rows))
+            for label, rows in read_sheets(path, name).items()
+        ]
+    return [
+        _Grid("csv", separator, separator, partial(csv_cells, path, name, separator))
+        for separator in SEPARATORS
+    ]
+
+
+def _numbered(rows: list[list[str]]) -> Iterator[Cells]:
+    return enumerate(rows, start=1)
+
+
+def _head(grid: _Grid) -> list[Cells]:
+    head: list[Cells] = []
+    try:
+        head.extend(islice((row for row in grid.cells() if any(row[1])), _MOST_TITLE_ROWS))
+    except InputError:
+        # The wrong separator makes nonsense of quotes. With the right one, rows() says it again.
+        return head
+    return head
+
+
+def _find_header(
+    name: str, grid: _Grid, head: list[Cells], layouts: Sequence[Layout]
+) -> Table | None:
+    for n, (line, cells) in enumerate(head):
+        for layout in layouts:
+            if not layout.is_positional and layout.fits(cells):
+                return _table(name, grid, layout, (line, cells), head[:n])
+            if layout.is_positional and _starts_data(layout, cells):
+                width = max(len(row) for _, row in head[n:])
+                if n and not layout.missing(head[n - 1][1]):
+                    return _table(name, grid, layout, head[n - 1], head[: n - 1])
+                if not layout.missing([""] * width):
+                    return _table(name, grid, layout, (line - 1, [""] * width), head[:n])
+    return None
+
+
+def _starts_data(layout: Layout, cells: Sequence[str]) -> bool:
+    """Even a damaged first record must not be taken for a title."""
+    values = dict(zip(layout.columns(cells), cells, strict=True))
+    figures = layout.figures[:1] if layout.missing(cells) else layout.figures
+    return any(is_figure(values.get(name, "")) for name in figures)
+
+
+def _table(name: str, grid: _Grid, layout: Layout, header: Cells, titles: list[Cells]) -> Table:
+    line, cells = header
+    columns = named_columns(name, layout, header)
+    while not columns[-1] and any(cells):
+        columns.pop()
+    aliased = any(fold_name(cell) in layout.aliases for cell in cells)
+    return Table(
+        name, grid.format, layout, columns, line, grid.separator, aliased, grid.cells, cells, titles
+    )

@@ -8,6 +8,7 @@ from datetime import date
 import pytest
 from python_calamine import CalamineWorkbook
 
+from lastro.store.workspace import Workspace
 from tests.ledger.books import CAPITAL, CASH, FEES, PAYABLE, QUOTA, Books, line
 
 FUND = ("--fund", "003AA")
@@ -245,7 +246,19 @@ def test_watch_imports_what_arrives_until_it_is_stopped(run, books):
     assert (books.root / "inbox" / "done" / file.name).is_file()
 
 
-def test_help_loads_no_heavy_library():
-    script = "import sys, lastro.cli.main; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"sqlalchemy", "obstore", "boto3", "lastro.ledger"} & set(loaded)
+def test_balances_are_of_today_or_of_a_months_end(run, monkeypatch):
+    monkeypatch.setattr(Workspace, "today", lambda _: date(2026, 6, 10))
+    assert "Balances 2026-06-10" in run("balances", *FUND).out
+    assert "Balances 2026-05-31" in run("balances", *FUND, "--date", "2026-05").out
+    assert "2026-06-01 to 2026-06-10" in run("trial-balance", *FUND).out
+
+
+def test_a_refusal_names_the_command_that_lifts_it(run, books):
+    file = books.save(4, line(1, 100, CASH, CAPITAL))
+    run("period", "close", "2026-05", *FUND)
+    assert "Next: lastro ledger period open 2026-05" in run("import", file, status=1).out
+    file.with_name("CT32.LD").write_text("003AA;0007;0007")
+    assert "Next: lastro ledger setup" in run("import", file, status=1).out
+    for listing in (file.with_name("CT32.LD"), books.workspace.root / "ledger" / "CT32.LD"):
+        listing.unlink(missing_ok=True)
+    assert "a line such as 003AA;0001;0001" in run("import", file, status=1).out

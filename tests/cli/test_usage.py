@@ -55,4 +55,5 @@ def test_the_task_graph_is_data(lastro):
 def test_starting_imports_no_heavy_library():
     code = "import sys, lastro.cli.main; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"duckdb", "deltalake", "sqlalchemy", "alembic", "rich"} & set(imported)
+    heavy = "duckdb deltalake sqlalchemy alembic rich obstore boto3 lastro.ledger"
+    assert not set(heavy.split()) & set(imported)

@@ -1,4 +1,4 @@
-from lastro.cli.ledger_output import show_fund
+from lastro.cli.ledger.output import show_fund
 from lastro.demo.ledger import FUND, load_sample_fund
 
 

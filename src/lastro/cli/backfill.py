@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lastro.cli.dates import By, DateName, FirstDay, LastDay, days_of
-from lastro.cli.options import ActingAs, AsJson, open_workspace
+from lastro.cli.options import ActingAs, AsJson, actor_named, open_workspace
 from lastro.cli.output import print_json, print_table, progress, say, warn
 
 if TYPE_CHECKING:
@@ -25,11 +25,10 @@ def backfill(
     acting_as: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Recompute a slice from the originals, and show what would change."""
+    """Recompute some days from the originals, and compare."""
     from lastro.closing import backfill as backfilling
-    from lastro.registry.audit import Actor
 
-    days, actor = days_of(by, first, last), Actor.declared(acting_as) if apply else None
+    days, actor = days_of(by, first, last), actor_named(acting_as) if apply else None
     with progress() as show:
         workspace = open_workspace(context)
         found = backfilling.backfill(workspace, days, apply_as=actor, on_progress=show)

@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lastro.cli.dates import parse_month
 from lastro.cli.explain import show_explanation
 from lastro.cli.matching import publish_decision
 from lastro.cli.options import (
     ActingAs,
     AsJson,
     Reason,
+    actor_named,
     command_group,
     open_workspace,
-    parse_first_day,
 )
 from lastro.cli.output import print_fields, print_json, print_table, say
 from lastro.cli.reports import show_rows
@@ -24,9 +25,9 @@ if TYPE_CHECKING:
 
 app = command_group("Own and decide differences, conflicts and quarantined records.")
 
-Case = Annotated[str, typer.Argument(metavar="ID")]
+Case = Annotated[str, typer.Argument(metavar="ID", help="As `lastro cases list` shows it.")]
 Cases = Annotated[
-    list[str], typer.Argument(metavar="ID...", help="Cases, or groups of `lastro cases groups`.")
+    list[str], typer.Argument(metavar="ID", help="Cases, or groups of `lastro cases groups`.")
 ]
 _FIELDS = """state cause owner date provider settlement_batch partner currency amount detail
     source_file source_record_id reason decided_by"""
@@ -36,8 +37,8 @@ _FIELDS = """state cause owner date provider settlement_batch partner currency a
 def list_(
     context: typer.Context,
     every: Annotated[bool, typer.Option("--all", help="Also the closed ones.")] = False,
-    owner: Annotated[str | None, typer.Option(metavar="NAME")] = None,
-    group: Annotated[str | None, typer.Option(metavar="ID")] = None,
+    owner: Annotated[str | None, typer.Option(metavar="NAME", help="Only this owner's.")] = None,
+    group: Annotated[str | None, typer.Option(metavar="ID", help="Only this group's.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the cases."""
@@ -51,6 +52,11 @@ def list_(
         print_json(rows)
     else:
         show_rows("cases", rows)
+        causes = {row["cause"] for row in rows if row["state"] == "open"}
+        if "schema_pending" in causes:
+            say("To let the schema_pending records count: lastro schemas approve --all")
+        if causes - {"schema_pending"}:
+            say("Next: lastro cases show ID, then accept, dispute or carry it, with --reason")
 
 
 @app.command()
@@ -92,9 +98,8 @@ def _add_ruling(ruling: "Ruling", done: str, summary: str) -> None:
         as_json: AsJson = False,
     ) -> None:
         from lastro.closing.deciding import decide
-        from lastro.registry.audit import Actor
 
-        decided = decide(open_workspace(context), Actor.declared(user), ruling, ids, reason)
+        decided = decide(open_workspace(context), actor_named(user), ruling, ids, reason)
         _show(done, decided, as_json)
 
 
@@ -110,16 +115,15 @@ def carry(
     reason: Reason,
     to: Annotated[
         date | None,
-        typer.Option(metavar="YYYY-MM", parser=parse_first_day, help="Default: the next month."),
+        typer.Option(metavar="YYYY-MM", parser=parse_month, help="Default: the next month."),
     ] = None,
     user: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:
     """Put cases off. They must be decided again before that month closes."""
     from lastro.closing.deciding import decide
-    from lastro.registry.audit import Actor
 
-    workspace, actor = open_workspace(context), Actor.declared(user)
+    workspace, actor = open_workspace(context), actor_named(user)
     _show("Carried", decide(workspace, actor, "carry", ids, reason, carry_to=to), as_json)
 
 
@@ -133,10 +137,9 @@ def pick(
 ) -> None:
     """Make this record the winner of its conflict."""
     from lastro.closing.deciding import pick_winner
-    from lastro.registry.audit import Actor
 
     workspace = open_workspace(context)
-    [winner] = pick_winner(workspace, Actor.declared(user), case_id, reason)
+    [winner] = pick_winner(workspace, actor_named(user), case_id, reason)
     publish_decision(workspace, f"Picked {winner}", as_json)
 
 
@@ -144,32 +147,28 @@ def pick(
 def assign(
     context: typer.Context,
     ids: Cases,
-    to: Annotated[str, typer.Option(metavar="OWNER")],
+    to: Annotated[str, typer.Option(metavar="OWNER", help="A team or a person.")],
     user: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:
     """Give cases an owner."""
     from lastro.closing import deciding
-    from lastro.registry.audit import Actor
 
-    _show(
-        "Assigned", deciding.assign(open_workspace(context), Actor.declared(user), ids, to), as_json
-    )
+    _show("Assigned", deciding.assign(open_workspace(context), actor_named(user), ids, to), as_json)
 
 
 @app.command()
 def note(
     context: typer.Context,
     case_id: Case,
-    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="The note, in quotes.")],
     user: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:
     """Add a note to a case."""
     from lastro.closing.deciding import add_note
-    from lastro.registry.audit import Actor
 
-    noted = add_note(open_workspace(context), Actor.declared(user), case_id, text)
+    noted = add_note(open_workspace(context), actor_named(user), case_id, text)
     _show("Added a note to", noted, as_json)
 
 
@@ -177,15 +176,14 @@ def note(
 def attach(
     context: typer.Context,
     case_id: Case,
-    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Such as the provider's reply.")],
     user: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:
     """Keep a file with a case."""
     from lastro.closing import deciding
-    from lastro.registry.audit import Actor
 
-    kept = deciding.attach(open_workspace(context), Actor.declared(user), case_id, file)
+    kept = deciding.attach(open_workspace(context), actor_named(user), case_id, file)
     _show("Attached the file to", kept, as_json)
 
 

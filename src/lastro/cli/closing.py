@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lastro.cli.ledger_options import actor_named
-from lastro.cli.options import ActingAs, AsJson, Reason, open_workspace, parse_first_day
+from lastro.cli.dates import parse_month
+from lastro.cli.ledger.output import ways_out
+from lastro.cli.options import ActingAs, AsJson, Reason, actor_named, open_workspace
 from lastro.cli.output import print_json, print_table, progress, say, warn
+from lastro.core.errors import RefusedError
 
 if TYPE_CHECKING:
     from lastro.closing.months import CloseResult
@@ -20,7 +22,9 @@ _ADVICE = {
 }
 
 
-Month = Annotated[date, typer.Argument(metavar="YYYY-MM", parser=parse_first_day)]
+Month = Annotated[
+    date, typer.Argument(metavar="YYYY-MM", parser=parse_month, help="Such as 2026-10.")
+]
 
 
 def close(
@@ -103,7 +107,11 @@ def post(
     """Book a closed month in the ledger."""
     from lastro.closing import posting
 
-    result = posting.post(open_workspace(context), month, actor_named(acting_as), dry_run=dry_run)
+    workspace, actor = open_workspace(context), actor_named(acting_as)
+    try:
+        result = posting.post(workspace, month, actor, dry_run=dry_run)
+    except RefusedError as error:
+        raise RefusedError("\n".join([str(error), *ways_out(str(error))])) from error
     if as_json:
         print_json(asdict(result))
     elif result.status == "unchanged":
@@ -115,5 +123,8 @@ def post(
         say()
         rows = [asdict(account) for account in result.accounts]
         print_table(rows, ["company", "account", "name", "change"], title="Debits less credits")
+        if result.files and not dry_run:
+            company = result.files[0].company
+            say(f"Next: lastro ledger balances --fund {company} --date {month:%Y-%m}")
     for warning in result.warnings:
         warn(f"Warning: {warning}")

@@ -5,26 +5,20 @@ from typing import Annotated
 
 import typer
 
-from lastro.cli.options import AsJson, open_workspace, parser_of
+from lastro.cli.dates import parse_first_day
+from lastro.cli.options import AsJson, open_workspace
 from lastro.cli.output import print_json, print_table, progress, say, warn
-
-
-def _parse_day(text: str) -> date:
-    try:
-        return date.fromisoformat(text)
-    except ValueError:
-        raise ValueError(f"{text!r} is not a date such as 2026-01-31") from None
 
 
 def collect(
     context: typer.Context,
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: all in lastro.toml.")
+        list[str] | None, typer.Argument(metavar="NAME", help="Default: all in lastro.toml.")
     ] = None,
     reread_from: Annotated[
         date | None,
         typer.Option(
-            "--from", metavar="DATE", parser=parser_of(_parse_day), help="Read again from this day."
+            "--from", metavar="DAY", parser=parse_first_day, help="Read again from this day."
         ),
     ] = None,
     as_json: AsJson = False,

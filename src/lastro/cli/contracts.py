@@ -7,7 +7,15 @@ from typing import Annotated
 
 import typer
 
-from lastro.cli.options import ActingAs, All, AsJson, chosen, command_group, open_workspace
+from lastro.cli.options import (
+    ActingAs,
+    All,
+    AsJson,
+    actor_named,
+    chosen,
+    command_group,
+    open_workspace,
+)
 from lastro.cli.output import print_json, print_table, progress, say, warn
 
 app = command_group("Register partners and contracts, and approve them.")
@@ -18,29 +26,34 @@ Drafts = Annotated[list[str] | None, typer.Argument(metavar="ID", help="Such as 
 @app.command("import")
 def import_(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="TOML, or a CSV or XLSX with a row a share.")
+    ],
     user: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Register the partners and contract versions of a TOML, CSV or XLSX file as drafts."""
+    """Register a file's partners and contracts as drafts."""
     from lastro.pipeline.contract_files import import_contracts
-    from lastro.registry.audit import Actor
 
-    imported = import_contracts(open_workspace(context), file, Actor.declared(user))
+    workspace = open_workspace(context)
+    imported = import_contracts(workspace, file, actor_named(user))
     for warning in imported.warnings:
         warn(f"Warning: {warning}")
     if as_json:
         print_json(asdict(imported))
     elif drafts := imported.partners + imported.contracts + imported.policies:
         say(f"Drafted {', '.join(drafts)}.")
-        say("Next, someone else approves them: lastro contracts approve --all --as NAME")
+        if workspace.settings.four_eyes:
+            say("Next, someone else approves them: lastro contracts approve --all --as NAME")
+        else:
+            say("Next: lastro contracts approve --all")
     else:
         say("Nothing changed: all that the file holds is already registered.")
 
 
 @app.command()
 def draft(context: typer.Context, as_json: AsJson = False) -> None:
-    """Draft the partners and contracts that the events received call for."""
+    """Draft the contracts that the events received call for."""
     from lastro.drafting.proposal import draft_contracts
 
     with progress() as show:
@@ -72,13 +85,12 @@ def approve(
 ) -> None:
     """Approve drafts. They count from the next run."""
     from lastro.registry.approval import approve_drafts
-    from lastro.registry.audit import Actor
 
     drafts = chosen(ids, every)
-    decided = approve_drafts(open_workspace(context), Actor.declared(user), drafts)
+    decided = approve_drafts(open_workspace(context), actor_named(user), drafts)
     _show("Approved", asdict(decided), as_json)
     if any(asdict(decided).values()) and not as_json:
-        say("Next: lastro run")
+        say("Next: lastro ingest FILE..., if there are files to bring, and lastro run")
 
 
 @app.command()
@@ -91,10 +103,9 @@ def discard(
 ) -> None:
     """Set drafts aside. They stay in the history."""
     from lastro.registry.approval import discard_drafts
-    from lastro.registry.audit import Actor
 
     drafts = chosen(ids, every)
-    decided = discard_drafts(open_workspace(context), Actor.declared(user), drafts)
+    decided = discard_drafts(open_workspace(context), actor_named(user), drafts)
     _show("Discarded", asdict(decided), as_json)
 
 

@@ -1,4 +1,4 @@
-"""The options that name a slice of days, or an earlier publication."""
+"""The options that name a day, a month, a slice of days or an earlier publication."""
 
 import calendar
 import re
@@ -23,17 +23,25 @@ class DateName(StrEnum):
     COMPETENCE = "competence"
 
 
-def _first_day(text: str) -> date:
+@parser_of
+def parse_month(text: str) -> date:
+    """Its first day."""
+    from lastro.formats import policies
+
+    return policies.parse_month(text)
+
+
+@parser_of
+def parse_first_day(text: str) -> date:
     try:
-        if re.fullmatch(f"{_MONTH}(-[0-9]{{2}})?", text):
-            return date.fromisoformat(f"{text}-01"[:10])
+        return date.fromisoformat(f"{text}-01" if re.fullmatch(_MONTH, text) else text)
     except ValueError:
-        pass
-    raise ValueError(f"{text!r} is not a day such as 2026-10-31, or a month such as 2026-10")
+        cause = f"{text!r} is not a day such as 2026-10-31, or a month such as 2026-10"
+        raise ValueError(cause) from None
 
 
-def _last_day(text: str) -> date:
-    day = _first_day(text)
+def parse_last_day(text: str) -> date:
+    day = parse_first_day(text)
     is_month = re.fullmatch(_MONTH, text)
     return day.replace(day=calendar.monthrange(day.year, day.month)[1]) if is_month else day
 
@@ -52,11 +60,15 @@ def parse_as_of(text: str) -> int | date | datetime:
 
 FirstDay = Annotated[
     date | None,
-    typer.Option("--from", metavar="DAY", parser=parser_of(_first_day), help="A day or a month."),
+    typer.Option("--from", metavar="DAY", parser=parse_first_day, help="A day or a month."),
 ]
 LastDay = Annotated[
     date | None,
-    typer.Option("--to", metavar="DAY", parser=parser_of(_last_day), help="It is included."),
+    typer.Option("--to", metavar="DAY", parser=parse_last_day, help="It is included."),
+]
+AsOf = Annotated[
+    str | None,
+    typer.Option(metavar="N|DAY", help="An earlier publication: its number, day or time."),
 ]
 By = Annotated[DateName | None, typer.Option(help="The date that --from and --to go by.")]
 
@@ -69,6 +81,8 @@ def days_of(by: DateName | None, first: date | None, last: date | None) -> "Days
         raise typer.BadParameter(f"say which date --from and --to mean: {names}", param_hint="--by")
     if not (first or last):
         raise typer.BadParameter("give --from, --to or both", param_hint="--by")
+    if any(day and not 1900 <= day.year <= 2199 for day in (first, last)):
+        raise typer.BadParameter("give a day from 1900 to 2199", param_hint="--from or --to")
     if first and last and last < first:
         raise typer.BadParameter(f"{last} is before --from, {first}", param_hint="--to")
     return Days(by.value, first, last)

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from lastro.cli.explain import show_explanation
-from lastro.cli.ledger_output import show_fund
+from lastro.cli.ledger.output import show_fund
 from lastro.cli.options import AsJson
 from lastro.cli.output import print_fields, print_json, print_table, progress, say
 from lastro.cli.reports import show_rows, show_summary

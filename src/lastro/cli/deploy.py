@@ -16,7 +16,7 @@ app = command_group("Write a project for another platform.")
 @app.command()
 def powerbi(
     context: typer.Context,
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     lake_folder: Annotated[
         str | None,
         typer.Option(
@@ -43,7 +43,7 @@ def powerbi(
 @app.command()
 def databricks(
     context: typer.Context,
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     catalog: Annotated[str, typer.Option(metavar="NAME", help="The catalog for Gold.")] = "main",
     schema: Annotated[str, typer.Option(metavar="NAME", help="Its schema for Gold.")] = "lastro",
     workspace_folder: Annotated[
@@ -69,7 +69,7 @@ def databricks(
     ] = "spark",
     as_json: AsJson = False,
 ) -> None:
-    """Write a Databricks asset bundle, with a job that runs every 15 minutes."""
+    """Write a Databricks bundle, whose job runs every 15 minutes."""
     from lastro.deploy.databricks.bundle import deploy
     from lastro.deploy.databricks.target import Catalog, Target
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from lastro.cli.ledger_options import parse_month
+from lastro.cli.ledger.options import parse_period
 from lastro.cli.options import AsJson, Currency, open_workspace
 from lastro.cli.output import display, print_fields, print_json, print_table, say, warn
 from lastro.cli.trail import show_trail
@@ -38,11 +38,11 @@ def explain(
     document: Annotated[str | None, _option("N", "The entry's document. Default: 1.")] = None,
     period: Annotated[
         str | None,
-        typer.Option(parser=parse_month, metavar="YYYY-MM", help="If several months have it."),
+        typer.Option(parser=parse_period, metavar="YYYY-MM", help="If several months have it."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the evidence of a row, a payment, an order or a ledger entry."""
+    """Show the evidence of a batch, payment, order or entry."""
     _check_usage({name for name, value in context.params.items() if value is not None})
     workspace = open_workspace(context)
     if batch is not None and partner is not None:

@@ -6,14 +6,24 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from lastro.cli.options import AsJson, Currency, open_workspace, parser_of
+from lastro.cli.options import AsJson, open_workspace, parser_of
 from lastro.cli.output import print_fields, print_json, print_table, progress, say, warn
 from lastro.core.bank_accounts import normalise_account
 from lastro.core.errors import InputError
+from lastro.core.money import parse_currency
 
 if TYPE_CHECKING:
-    from lastro.pipeline.loads import LoadOptions
+    from lastro.pipeline.loads import Load, LoadOptions
+    from lastro.store.workspace import Workspace
 
+Currency = Annotated[
+    str | None,
+    typer.Option(
+        metavar="CODE",
+        parser=parser_of(parse_currency),
+        help="Of statements, orders and links that name none. Default: the workspace's.",
+    ),
+]
 Account = Annotated[
     str | None,
     typer.Option(
@@ -34,9 +44,14 @@ DateOrder = Annotated[
 
 def ingest(
     context: typer.Context,
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Files, folders or zips.")],
     source: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: such as events-jsonl.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Who sends these files. Default: the source in "
+            "lastro.toml whose `files` fit, or else the kind and format, such as events-jsonl.",
+        ),
     ] = None,
     covers: Annotated[
         str | None, typer.Option(metavar="FROM..TO", help="The days that statements cover.")
@@ -47,12 +62,10 @@ def ingest(
     dates: DateOrder = None,
     as_json: AsJson = False,
 ) -> None:
-    """Land files, folders or zips of events, bank files, invoices, orders and links."""
+    """Bring in events, bank files, invoices, orders and links."""
     from lastro.evidence.load_control import received_file
-    from lastro.formats.records import EVENTS
     from lastro.pipeline import ingestion
     from lastro.pipeline.schemas import stored_schemas
-    from lastro.registry.versions import stored_contracts
 
     options = _options(covers, account, currency, decimal, dates)
     workspace = open_workspace(context)
@@ -60,7 +73,6 @@ def ingest(
         loads = ingestion.ingest(workspace, paths, source=source, options=options, on_progress=show)
     with workspace.database.read() as connection:
         schemas = stored_schemas(connection)
-        has_contracts = any(v.status != "discarded" for v in stored_contracts(connection))
     rows = [received_file(load, schemas) for load in loads]
     statuses = {row["status"] for row in rows}
     if as_json:
@@ -74,19 +86,44 @@ def ingest(
             warn(f"Error: {InputError(load.received_as, load.error_line, load.error)}")
         elif row["status"] == "schema_pending":
             warn(f"Held: {load.received_as} waits as schema_pending, with {row['detail']}")
+    if account and _is_unowned(workspace, account):
+        warn(f"Warning: no partner has the account {account}, so its lines pay no one yet")
     if "schema_pending" in statuses:
-        warn("If the change is expected, release it: lastro schemas approve --all")
+        warn("If that is expected, as of another bank's file: lastro schemas approve --all")
     if "landed" in statuses and not as_json:
-        needs_terms = not has_contracts and any(load.kind == EVENTS for load in loads)
-        terms = "lastro contracts draft, or lastro contracts import FILE"
-        say(f"Next: {terms if needs_terms else 'lastro run'}")
+        say(f"Next: {_next_command(workspace, loads)}")
     if "failed" in statuses:
+        if any("header" in (load.error or "") for load in loads):
+            warn("For a table with other headers, `lastro inspect FILE` proposes the settings.")
         raise typer.Exit(1)
+
+
+def _is_unowned(workspace: "Workspace", account: str) -> bool:
+    """Before any partner is registered, that is no sign of a slip."""
+    from lastro.registry.versions import stored_partners
+
+    with workspace.database.read() as connection:
+        partners = [v.terms for v in stored_partners(connection) if v.status != "discarded"]
+    owned = {each.number for partner in partners for each in partner.accounts}
+    return bool(partners) and account not in owned
+
+
+def _next_command(workspace: "Workspace", loads: list["Load"]) -> str:
+    from lastro.formats.records import EVENTS
+    from lastro.registry.versions import stored_contracts
+
+    with workspace.database.read() as connection:
+        statuses = {version.status for version in stored_contracts(connection)} - {"discarded"}
+    if statuses == {"draft"}:
+        return "lastro contracts approve --all, then lastro run"
+    if not statuses and any(load.kind == EVENTS for load in loads):
+        return "lastro contracts draft, or lastro contracts import FILE"
+    return "lastro run"
 
 
 def inspect(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Any file that `ingest` takes.")],
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="Read it by this source's settings.")
     ] = None,

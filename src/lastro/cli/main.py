@@ -4,26 +4,25 @@ import atexit
 import gc
 import io
 import os
+import shlex
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from lastro import __version__
 from lastro.cli import (
     assistant,
     backfill,
     cases,
-    clauses,
     closing,
     collect,
     contracts,
     demo,
     deploy,
-    evaluation,
     explain,
-    fee_classes,
     files,
     ledger,
     matching,
@@ -35,11 +34,36 @@ from lastro.cli import (
     users,
     watch,
 )
+from lastro.cli.assistant import questions
 from lastro.cli.options import AsJson, command_group
 from lastro.cli.output import print_json, say, warn
 from lastro.core.errors import LastroError
 
-app = command_group("Follow money from the source file to the books, and prove every figure.")
+# \b keeps the help from filling these lines into a paragraph.
+_ORIENTATION = """\b
+To see it work:  lastro demo
+A month, in order:
+  init, contracts import, contracts approve, ingest, run,
+  report reconciliation, cases list, close, post"""
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            if getattr(error, "option_name", None) in ("-w", "--workspace"):
+                cause = "it goes before the command, as in `lastro -w DIR run`"
+                raise typer.BadParameter(cause, ctx, param_hint="-w") from error
+            raise
+
+
+app = command_group(
+    "Follow money from the source file to the books, and prove every figure.",
+    cls=_Commands,
+    epilog=_ORIENTATION,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
 
 
 def _print_version(asked: bool) -> None:
@@ -69,7 +93,12 @@ def choose_workspace(
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: AsJson = False) -> None:
+def init(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A folder for the settings and the data.")
+    ],
+    as_json: AsJson = False,
+) -> None:
     """Make an empty workspace."""
     from lastro.store.workspace import Workspace
 
@@ -77,7 +106,9 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: AsJson
         if as_json:
             print_json({"workspace": workspace.root})
         else:
-            say(f"Made the workspace {folder}. Next: lastro -w {folder} ingest FILE...")
+            enter = "" if folder == Path() else f"cd {shlex.quote(str(folder))}, then "
+            say(f"Made the workspace {folder}.")
+            say(f"Next: {enter}lastro contracts import FILE, or lastro ingest FILE...")
 
 
 app.command()(demo.demo)
@@ -89,15 +120,14 @@ app.command()(backfill.backfill)
 app.command()(reports.report)
 app.command()(query.query)
 app.command()(explain.explain)
-app.command()(assistant.ask)
+app.command()(questions.ask)
 app.command()(closing.close)
 app.command()(closing.reopen)
 app.command()(closing.post)
 app.command()(files.inspect)
 app.command()(runs.verify)
 app.command()(serve.serve)
-app.command()(assistant.mcp)
-assistant.app.command("eval")(evaluation.evaluate)
+app.command()(questions.mcp)
 app.add_typer(contracts.app, name="contracts")
 app.add_typer(cases.app, name="cases")
 app.add_typer(matching.app, name="match")
@@ -105,8 +135,6 @@ app.add_typer(schemas.app, name="schemas")
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(deploy.app, name="deploy")
 app.add_typer(assistant.app, name="assistant")
-assistant.app.add_typer(fee_classes.app, name="fees")
-assistant.app.add_typer(clauses.app, name="clauses")
 app.add_typer(users.users, name="users")
 app.add_typer(users.tokens, name="tokens")
 

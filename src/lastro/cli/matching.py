@@ -10,6 +10,7 @@ from lastro.cli.options import (
     AsJson,
     Currency,
     Reason,
+    actor_named,
     command_group,
     open_workspace,
     parser_of,
@@ -24,7 +25,7 @@ app = command_group("Link statement lines to batches by hand, or rule a match ou
 
 Line = Annotated[str, typer.Argument(metavar="LINE", help="Such as L000003:12.")]
 Batch = Annotated[str, typer.Option(metavar="ID", help="The settlement batch.")]
-Partner = Annotated[str, typer.Option(metavar="ID")]
+Partner = Annotated[str, typer.Option(metavar="ID", help="Whose row of the batch.")]
 Provider = Annotated[str | None, typer.Option(metavar="NAME", help="If several have this batch.")]
 
 
@@ -52,13 +53,10 @@ def link(
 ) -> None:
     """Say that a line, or a part of it, pays a batch."""
     from lastro.closing import linking
-    from lastro.registry.audit import Actor
 
-    workspace, pair = (
-        open_workspace(context),
-        linking.Pair(line, batch, partner, provider, currency),
-    )
-    linking.link(workspace, Actor.declared(user), pair, reason, amount)
+    workspace = open_workspace(context)
+    pair = linking.Pair(line, batch, partner, provider, currency)
+    linking.link(workspace, actor_named(user), pair, reason, amount)
     publish_decision(workspace, "Linked", as_json)
 
 
@@ -76,13 +74,10 @@ def unlink(
 ) -> None:
     """Say that a line does not pay a batch, whatever matched them."""
     from lastro.closing import linking
-    from lastro.registry.audit import Actor
 
-    workspace, pair = (
-        open_workspace(context),
-        linking.Pair(line, batch, partner, provider, currency),
-    )
-    linking.unlink(workspace, Actor.declared(user), pair, reason)
+    workspace = open_workspace(context)
+    pair = linking.Pair(line, batch, partner, provider, currency)
+    linking.unlink(workspace, actor_named(user), pair, reason)
     publish_decision(workspace, "Unlinked", as_json)
 
 
@@ -100,9 +95,8 @@ def confirm(
 ) -> None:
     """Link what a suggestion proposes."""
     from lastro.closing import linking
-    from lastro.registry.audit import Actor
 
-    workspace, actor = open_workspace(context), Actor.declared(user)
+    workspace, actor = open_workspace(context), actor_named(user)
     drafts = linking.confirm(workspace, actor, suggestion, reason, draft_rule=rule, wording=wording)
     publish_decision(workspace, "Linked", as_json, policies=drafts)
     if drafts and not as_json:

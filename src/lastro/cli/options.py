@@ -1,15 +1,15 @@
 """Options that many commands share, and opening the workspace that they name."""
 
 from collections.abc import Callable
-from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 from lastro.core.money import parse_currency
 
 if TYPE_CHECKING:
+    from lastro.registry.audit import Actor
     from lastro.store.workspace import Workspace
 
 Value = TypeVar("Value")
@@ -39,13 +39,6 @@ def parser_of(parse: Callable[[str], Value]) -> Callable[[str], Value]:
     return parser
 
 
-@parser_of
-def parse_first_day(month: str) -> date:
-    from lastro.formats.policies import parse_month
-
-    return parse_month(month)
-
-
 Currency = Annotated[
     str | None,
     typer.Option(
@@ -54,7 +47,7 @@ Currency = Annotated[
 ]
 
 
-def command_group(summary: str) -> typer.Typer:
+def command_group(summary: str, **more: Any) -> typer.Typer:
     # Rich's help pages would double the time that `--help` takes.
     return typer.Typer(
         help=summary,
@@ -62,6 +55,7 @@ def command_group(summary: str) -> typer.Typer:
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
+        **more,
     )
 
 
@@ -70,6 +64,13 @@ def open_workspace(context: typer.Context) -> "Workspace":
     from lastro.store.workspace import Workspace
 
     return context.with_resource(Workspace.open(context.obj))
+
+
+def actor_named(name: str | None) -> "Actor":
+    """Who `--as` names, or else the system user."""
+    from lastro.registry.audit import Actor
+
+    return Actor.declared(name)
 
 
 def chosen(names: list[str] | None, every: bool) -> list[str] | None:

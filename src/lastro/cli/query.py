@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from lastro.cli.dates import parse_as_of
+from lastro.cli.dates import AsOf, parse_as_of
 from lastro.cli.options import AsJson, Output, open_workspace
 from lastro.cli.output import print_json, print_table, say, warn, write_rows
 
@@ -23,14 +23,11 @@ def query(
     context: typer.Context,
     sql: Annotated[str | None, typer.Argument(metavar="[SQL]", help="One SELECT.")] = None,
     tables: Annotated[bool, typer.Option("--tables", help="List tables and columns.")] = False,
-    as_of: Annotated[
-        str | None,
-        typer.Option(metavar="N|DAY", help="An earlier publication: its number, day or time."),
-    ] = None,
+    as_of: AsOf = None,
     output: Output = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run your own read-only SQL on the latest publication, or on an earlier one."""
+    """Run your own read-only SQL on a publication."""
     from lastro.evidence.querying import list_tables, open_query
 
     if tables == (sql is not None):

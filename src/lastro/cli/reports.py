@@ -4,21 +4,24 @@ from typing import Annotated, Any
 
 import typer
 
-from lastro.cli.dates import By, FirstDay, LastDay, days_of, parse_as_of
+from lastro.cli.dates import AsOf, By, FirstDay, LastDay, days_of, parse_as_of
 from lastro.cli.options import AsJson, Currency, Output, open_workspace
 from lastro.cli.output import print_fields, print_json, print_table, say, warn, write_rows
 
 _MAX_ROWS = 2000
+# Spelt out, since importing the reports would slow every `--help` down.
+NAMES = (
+    "summary, partners, reconciliation, movements, quarantine, loads, unmatched, matches, "
+    "suggestions, compositions, balances, cases, closed-cases, case-groups, links, documents, "
+    "audits, fees, receivables, months, adjustments, publications"
+)
 
 
 def report(
     context: typer.Context,
-    name: Annotated[str, typer.Argument(metavar="NAME", help="Such as summary or reconciliation.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help=f"One of {NAMES}.")] = "summary",
     currency: Currency = None,
-    as_of: Annotated[
-        str | None,
-        typer.Option(metavar="N|DAY", help="An earlier publication: its number, day or time."),
-    ] = None,
+    as_of: AsOf = None,
     by: By = None,
     first: FirstDay = None,
     last: LastDay = None,
@@ -29,7 +32,7 @@ def report(
     from lastro.evidence import reports
 
     if name not in reports.REPORTS:
-        raise typer.BadParameter(f"choose one of {', '.join(reports.REPORTS)}", param_hint="NAME")
+        raise typer.BadParameter(f"choose one of {NAMES}", param_hint="NAME")
     days = days_of(by, first, last) if by or first or last else None
     when = None if as_of is None else parse_as_of(as_of)
     found = reports.report(open_workspace(context), name, currency=currency, as_of=when, days=days)
@@ -82,3 +85,12 @@ def show_summary(summary: dict[str, Any]) -> None:
         say(f"Not checked against agreed terms: the provider's split under {', '.join(trusted)}.")
     if others := summary["other_currencies"]:
         say(f"Not in these amounts: {', '.join(others)}. Choose with --currency.")
+
+
+def next_step(summary: dict[str, Any]) -> str:
+    """What to do after a run, for someone who has only this summary."""
+    if not summary["received"]:
+        return "No provider's event has been received yet. Next: lastro ingest FILE..."
+    if any("quarantine" in reason for reason in summary["partial_because"]):
+        return "Next: lastro report quarantine"
+    return "Next: lastro report reconciliation, or lastro cases list"

@@ -7,7 +7,7 @@ import typer
 
 from lastro.cli.options import AsJson, open_workspace
 from lastro.cli.output import print_json, print_table, progress, say, warn
-from lastro.cli.reports import show_summary
+from lastro.cli.reports import next_step, show_summary
 
 
 def run(
@@ -52,6 +52,7 @@ def run(
         say(f"Publication {result.publication}: read {len(result.loads):,} file(s).\n")
         summary = report(workspace, "summary")
         show_summary(summary.rows[0])
+        say(next_step(summary.rows[0]))
         for warning in summary.warnings:
             warn(f"Warning: {warning}")
 

@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lastro.cli.options import ActingAs, All, AsJson, chosen, command_group, open_workspace
+from lastro.cli.options import (
+    ActingAs,
+    All,
+    AsJson,
+    actor_named,
+    chosen,
+    command_group,
+    open_workspace,
+)
 from lastro.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -32,16 +40,18 @@ def list_(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def approve(
     context: typer.Context,
-    sources: Annotated[list[str] | None, typer.Argument(metavar="SOURCE")] = None,
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="SOURCE", help="As `lastro schemas list` shows it."),
+    ] = None,
     every: All = False,
     user: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:
     """Release the loads that are held for a change of schema."""
     from lastro.pipeline.schemas import approve_schemas
-    from lastro.registry.audit import Actor
 
-    names, approver = chosen(sources, every), Actor.declared(user)
+    names, approver = chosen(sources, every), actor_named(user)
     approved = approve_schemas(open_workspace(context), approver, names)
     if as_json:
         print_json([_row(schema, "approved") | {"approver": approver.name} for schema in approved])

@@ -17,7 +17,7 @@ users = command_group("Make and change the accounts that sign in to the dashboar
 tokens = command_group("Make and revoke the tokens that programs use for the API.")
 
 RoleName = Literal["admin", "director", "finance", "partner"]
-Name = Annotated[str, typer.Argument(metavar="NAME")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The name to sign in with.")]
 Companies = Annotated[
     list[str] | None,
     typer.Option(
@@ -37,7 +37,7 @@ FromInput = Annotated[
 def add(
     context: typer.Context,
     name: Name,
-    role: Annotated[RoleName, typer.Option()],
+    role: Annotated[RoleName, typer.Option(help="What it may see and do.")],
     companies: Companies = None,
     from_input: FromInput = False,
     user: ActingAs = None,
@@ -57,7 +57,7 @@ def add(
 def change(
     context: typer.Context,
     name: Name,
-    role: Annotated[RoleName | None, typer.Option()] = None,
+    role: Annotated[RoleName | None, typer.Option(help="Its new role.")] = None,
     companies: Companies = None,
     all_companies: Annotated[bool, typer.Option("--all-companies", help="Lift the limit.")] = False,
     is_active: Annotated[
@@ -118,7 +118,7 @@ def list_users(context: typer.Context, as_json: AsJson = False) -> None:
 @tokens.command()
 def create(
     context: typer.Context,
-    account: Annotated[str, typer.Argument(metavar="ACCOUNT")],
+    account: Annotated[str, typer.Argument(metavar="ACCOUNT", help="Whose rights it has.")],
     label: Annotated[str, typer.Option(metavar="TEXT", help="What will use it.")],
     may_write: Annotated[bool, typer.Option("--write", help="Let it decide too.")] = False,
     days: Annotated[int, typer.Option(metavar="N", help="How long it lasts.")] = 90,
@@ -154,7 +154,9 @@ def list_(context: typer.Context, as_json: AsJson = False) -> None:
 @tokens.command()
 def revoke(
     context: typer.Context,
-    token_id: Annotated[str, typer.Argument(metavar="ID")],
+    token_id: Annotated[
+        str, typer.Argument(metavar="ID", help="As `lastro tokens list` shows it.")
+    ],
     user: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:

@@ -32,7 +32,7 @@ def watch(
     ] = 5,
     as_json: Annotated[bool, typer.Option("--json", help="One line of JSON a cycle.")] = False,
 ) -> None:
-    """Collect, ingest what is in the inboxes, and run, again and again."""
+    """Collect, ingest the inboxes and run, on a schedule."""
     from lastro.store.sources import parse_duration
     from lastro.store.workspace import read_settings
 

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from fastapi import Depends, Query, Request, Response, UploadFile
 
 from lastro.core.errors import InputError, RefusedError
-from lastro.drafting.proposal import checks_in, draft_contracts
+from lastro.drafting.draft_text import checks_in
+from lastro.drafting.proposal import draft_contracts
 from lastro.evidence.scoped.contracts import Registry
 from lastro.evidence.scoped.reader import Row
 from lastro.pipeline.contract_files import import_upload

@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict
 from lastro.core.bank_accounts import normalise_account
 from lastro.core.cnpj import normalise_cnpj
 from lastro.core.errors import NotFoundError, RefusedError
-from lastro.drafting.proposal import AUTHOR, checks_in
+from lastro.drafting.draft_text import checks_in
+from lastro.drafting.proposal import AUTHOR
 from lastro.evidence.scoped.comparisons import Sample, compare
 from lastro.evidence.scoped.contracts import Kind, Registry, State
 from lastro.evidence.scoped.reader import Row

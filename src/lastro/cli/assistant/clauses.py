@@ -6,33 +6,32 @@ from typing import Annotated, Any
 
 import typer
 
-from lastro.cli.options import ActingAs, AsJson, command_group, open_workspace
+from lastro.cli.assistant.reading import owners_reader
+from lastro.cli.options import ActingAs, AsJson, actor_named, command_group, open_workspace
 from lastro.cli.output import display, print_json, print_table, progress, say, warn
-from lastro.cli.reading import owners_reader
 from lastro.core.errors import NotFoundError
 
-app = command_group("Read a contract's clauses from a PDF or a text file, and draft a version.")
+app = command_group("Read a contract's clauses, and draft a version.")
 
 
 @app.command()
 def read(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A PDF or a text file.")],
     user: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Keep a document, and show each term that it gives, with its passage."""
+    """Keep a document, and show each term with its passage."""
     from lastro.assistant.clauses.drafting import settled
     from lastro.assistant.clauses.reading import read_contract
     from lastro.assistant.clauses.settling import Supplied
     from lastro.evidence.scoped.suggested import registered
     from lastro.formats.prose import MOST_BYTES
-    from lastro.registry.audit import Actor
 
     workspace = open_workspace(context)
     with file.open("rb") as opened:
         document = opened.read(MOST_BYTES + 1)
-    with owners_reader(workspace, Actor.declared(user)) as reader, progress() as on_progress:
+    with owners_reader(workspace, actor_named(user)) as reader, progress() as on_progress:
         partners, _ = registered(reader)
         number = read_contract(workspace, reader.asker, document, str(file), partners, on_progress)
         reading = settled(reader, number, Supplied())
@@ -42,7 +41,7 @@ def read(
 @app.command()
 def draft(
     context: typer.Context,
-    number: Annotated[int, typer.Argument(metavar="READING")],
+    number: Annotated[int, typer.Argument(metavar="READING", help="The reading's number.")],
     values: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="TERM=VALUE", help="Supply a term. It is marked as yours."),
@@ -56,14 +55,13 @@ def draft(
     """Draft a version from a reading. Someone else approves it."""
     from lastro.assistant.clauses.drafting import draft_version, settled
     from lastro.assistant.clauses.settling import Supplied
-    from lastro.registry.audit import Actor
 
     pairs = [each.partition("=") for each in values or ()]
     given = {term: value for term, _, value in pairs if value.strip()}
     if len(given) < len(pairs):
         raise typer.BadParameter("give each term once, as TERM=VALUE", param_hint="--set")
     workspace, supplied = open_workspace(context), Supplied(given, usual)
-    with owners_reader(workspace, Actor.declared(user)) as reader:
+    with owners_reader(workspace, actor_named(user)) as reader:
         reading = settled(reader, number, supplied)
         if not as_json:
             _show_open([asdict(term) for term in reading["terms"]])

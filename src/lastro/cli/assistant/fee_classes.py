@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lastro.cli.options import ActingAs, AsJson, command_group, open_workspace
+from lastro.cli.assistant.reading import owners_reader
+from lastro.cli.options import ActingAs, AsJson, actor_named, command_group, open_workspace
 from lastro.cli.output import display, print_json, print_table, progress, say, warn
-from lastro.cli.reading import owners_reader
 from lastro.core.errors import NotFoundError
 from lastro.core.fee_classes import MEANINGS
 
 if TYPE_CHECKING:
     from lastro.store.workspace import Workspace
 
-app = command_group("Suggest classes for unclear fees, and approve, correct or reject them.")
+app = command_group("Suggest classes for unclear fees, and rule on them.")
 
 Numbers = Annotated[list[int], typer.Argument(metavar="N", help="A suggestion's number.")]
 Why = Annotated[str | None, typer.Option(metavar="TEXT", help="It goes into the audit trail.")]
@@ -25,9 +25,8 @@ def suggest(context: typer.Context, user: ActingAs = None, as_json: AsJson = Fal
     """Suggest a class for each wording that has none. No report changes."""
     from lastro.assistant.fees.suggesting import suggest_classes
     from lastro.registry.access import Asker
-    from lastro.registry.audit import Actor
 
-    workspace, asker = open_workspace(context), Asker.owner(Actor.declared(user))
+    workspace, asker = open_workspace(context), Asker.owner(actor_named(user))
     with progress() as show:
         made = suggest_classes(workspace, asker, _wordings(workspace), show)
     for warning in made.warnings:
@@ -45,7 +44,7 @@ def suggest(context: typer.Context, user: ActingAs = None, as_json: AsJson = Fal
 
 @app.command("list")
 def list_(context: typer.Context, as_json: AsJson = False) -> None:
-    """List the unclear wordings, each with its suggestion and its class."""
+    """List the unclear wordings, with suggestions and classes."""
     rows = _wordings(open_workspace(context))
     if as_json:
         print_json(rows)
@@ -56,7 +55,7 @@ def list_(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def show(
     context: typer.Context,
-    number: Annotated[int, typer.Argument(metavar="N")],
+    number: Annotated[int, typer.Argument(metavar="N", help="A suggestion's number.")],
     as_json: AsJson = False,
 ) -> None:
     """Show a suggestion with its events."""
@@ -107,11 +106,10 @@ def reject(
 def _rule(
     context: typer.Context, numbers: list[int], user: str | None, as_json: bool, **ruling: Any
 ) -> None:
-    from lastro.registry.audit import Actor
     from lastro.review.suggested.fee_classes import record_rulings
 
     workspace = open_workspace(context)
-    record_rulings(workspace, Actor.declared(user), numbers, **ruling)
+    record_rulings(workspace, actor_named(user), numbers, **ruling)
     rows = [row for row in _wordings(workspace) if row["suggestion"] in numbers]
     if as_json:
         print_json(rows)

@@ -9,22 +9,29 @@ from typing import Annotated
 
 import typer
 
-from lastro.cli.ledger_options import (
-    First,
+from lastro.cli.dates import FirstDay, LastDay, parse_last_day
+from lastro.cli.ledger.options import (
     Fund,
     ImportId,
-    Last,
     open_ledger,
-    parse_day,
-    parse_month,
+    parse_period,
 )
-from lastro.cli.ledger_output import QUOTA_COLUMNS, report_records, show_import, show_rows
-from lastro.cli.options import AsJson, Output
+from lastro.cli.ledger.output import QUOTA_COLUMNS, report_records, show_import, show_rows
+from lastro.cli.options import AsJson, Output, open_workspace
 from lastro.cli.output import print_json, say, warn
 
 app = typer.Typer()
 
-Day = Annotated[date, typer.Option("--date", parser=parse_day, metavar="DATE")]
+Day = Annotated[
+    date | None,
+    typer.Option(
+        "--date",
+        "--to",
+        parser=parse_last_day,
+        metavar="DAY",
+        help="The last day, or a month for its end. Default: today.",
+    ),
+]
 
 
 class ReportKind(StrEnum):
@@ -46,12 +53,18 @@ def lots(
 
 @app.command()
 def balances(
-    context: typer.Context, fund: Fund, day: Day, output: Output = None, as_json: AsJson = False
+    context: typer.Context,
+    fund: Fund,
+    day: Day = None,
+    output: Output = None,
+    as_json: AsJson = False,
 ) -> None:
     """Show each account's totals to the end of a day."""
     from lastro import ledger
 
-    rows = ledger.balances(open_ledger(context), fund, day)
+    workspace = open_workspace(context)
+    day = day or workspace.today()
+    rows = ledger.balances(ledger.Ledger.of(workspace), fund, day)
     show_rows(ledger.Balance, rows, as_json=as_json, output=output, title=f"Balances {day}")
 
 
@@ -59,18 +72,18 @@ def balances(
 def trial_balance(
     context: typer.Context,
     fund: Fund,
-    day: Annotated[
-        date, typer.Option("--date", "--to", parser=parse_day, metavar="DATE", help="The last day.")
-    ],
-    first: First = None,
+    day: Day = None,
+    first: FirstDay = None,
     output: Output = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the trial balance, by default of the month so far."""
     from lastro import ledger
 
+    workspace = open_workspace(context)
+    day = day or workspace.today()
     first = first or day.replace(day=1)
-    rows = ledger.trial_balance(open_ledger(context), fund, first, day)
+    rows = ledger.trial_balance(ledger.Ledger.of(workspace), fund, first, day)
     title = "Trial balance" if output else f"Trial balance, {first} to {day}"
     show_rows(ledger.TrialBalanceRow, rows, as_json=as_json, output=output, title=title)
 
@@ -102,8 +115,8 @@ def entries(
     context: typer.Context,
     fund: Fund,
     account: Annotated[str, typer.Option(metavar="CODE", help="An account, or a parent.")],
-    first: First = None,
-    last: Last = None,
+    first: FirstDay = None,
+    last: LastDay = None,
     output: Output = None,
     as_json: AsJson = False,
 ) -> None:
@@ -127,8 +140,8 @@ def entries(
 def history(
     context: typer.Context,
     fund: Fund,
-    first: First = None,
-    last: Last = None,
+    first: FirstDay = None,
+    last: LastDay = None,
     output: Output = None,
     as_json: AsJson = False,
 ) -> None:
@@ -179,10 +192,15 @@ def show(context: typer.Context, import_id: ImportId, as_json: AsJson = False) -
 @app.command()
 def report(
     context: typer.Context,
-    import_id: Annotated[str | None, typer.Argument(metavar="IMPORT_ID")] = None,
+    import_id: Annotated[
+        str | None, typer.Argument(metavar="IMPORT_ID", help="One execution.")
+    ] = None,
     kind: Annotated[ReportKind, typer.Option(help="Which of its reports.")] = ReportKind.REPORT,
-    fund: Annotated[str | None, typer.Option(metavar="FUND")] = None,
-    period: Annotated[str | None, typer.Option(parser=parse_month, metavar="YYYY-MM")] = None,
+    fund: Annotated[str | None, typer.Option(metavar="FUND", help="With --period.")] = None,
+    period: Annotated[
+        str | None,
+        typer.Option(parser=parse_period, metavar="YYYY-MM", help="For the monthly report."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Print any execution's report, or a fund's monthly one."""
@@ -204,7 +222,7 @@ def report(
 def original(
     context: typer.Context,
     import_id: ImportId,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A new file.")],
 ) -> None:
     """Save the very bytes that an import read."""
     from lastro import ledger

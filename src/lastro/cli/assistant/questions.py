@@ -1,4 +1,4 @@
-"""`lastro ask`, `lastro assistant` and `lastro mcp`."""
+"""Asking the assistant, from the terminal or over MCP, and judging its answers."""
 
 import os
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from lastro.cli.options import ActingAs, AsJson, command_group, open_workspace
+from lastro.cli.options import ActingAs, AsJson, actor_named, open_workspace
 from lastro.cli.output import display, print_json, print_table, progress, say, warn
 from lastro.core.errors import RefusedError
 
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 TOKEN_VARIABLE = "LASTRO_TOKEN"
 
-app = command_group("See what the assistant was asked, and judge its answers.")
-
 Account = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="See only what this account does. Default: everything."),
@@ -29,7 +27,7 @@ Account = Annotated[
 
 def ask(
     context: typer.Context,
-    question: Annotated[str, typer.Argument(metavar="QUESTION")],
+    question: Annotated[str, typer.Argument(metavar="QUESTION", help="In single quotes.")],
     language: Annotated[
         Literal["en", "pt"] | None, typer.Option(help="Default: the question's.")
     ] = None,
@@ -38,7 +36,7 @@ def ask(
     user: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Ask about the figures, in Portuguese or English, and get the records behind the answer."""
+    """Ask about the figures, in Portuguese or English."""
     from lastro.assistant import asking
     from lastro.evidence.scoped.shelf import Shelf
     from lastro.language import LANGUAGES
@@ -62,7 +60,7 @@ def ask(
 
 
 def mcp(context: typer.Context) -> None:
-    """Serve the assistant's read-only tools over MCP, on stdio, with the token in LASTRO_TOKEN."""
+    """Serve the assistant's tools over MCP. The token goes in LASTRO_TOKEN."""
     if not find_spec("mcp"):
         raise RefusedError("the MCP server needs its library: pip install 'lastro[mcp]'")
     if not (token := os.environ.get(TOKEN_VARIABLE, "").strip()):
@@ -75,7 +73,6 @@ def mcp(context: typer.Context) -> None:
         make_server(shelf, token).run()
 
 
-@app.command()
 def log(
     context: typer.Context,
     number: Annotated[
@@ -110,11 +107,14 @@ def log(
         )
 
 
-@app.command()
 def judge(
     context: typer.Context,
-    number: Annotated[int, typer.Argument(metavar="NUMBER")],
-    verdict: Annotated[Literal["right", "wrong"], typer.Argument(metavar="right|wrong")],
+    number: Annotated[
+        int, typer.Argument(metavar="NUMBER", help="The answer's number in the log.")
+    ],
+    verdict: Annotated[
+        Literal["right", "wrong"], typer.Argument(metavar="right|wrong", help="Your verdict.")
+    ],
     routed_to: Annotated[
         str | None,
         typer.Option(
@@ -123,7 +123,7 @@ def judge(
             "nobody, or one of the settings' owners.",
         ),
     ] = None,
-    note: Annotated[str | None, typer.Option(metavar="TEXT")] = None,
+    note: Annotated[str | None, typer.Option(metavar="TEXT", help="Kept with the verdict.")] = None,
     account: Account = None,
     user: ActingAs = None,
     as_json: AsJson = False,
@@ -144,9 +144,8 @@ def judge(
         )
 
 
-@app.command()
 def report(context: typer.Context, as_json: AsJson = False) -> None:
-    """Show the time that triage takes, and how often the suggested routing was followed."""
+    """Show how long triage takes, and how good the routing is."""
     from lastro.evidence.scoped.questions import triage_report
 
     with _reading(open_workspace(context), None, None) as reader:
@@ -170,17 +169,16 @@ def _asker(workspace: "Workspace", account: str | None, user: str | None) -> "As
 
     from lastro.registry.access import Asker
     from lastro.registry.accounts import need_account
-    from lastro.registry.audit import Actor
 
     if account is None:
-        return Asker.owner(Actor.declared(user))
+        return Asker.owner(actor_named(user))
     if user is not None:
         raise typer.BadParameter("give either --account or --as")
     with workspace.database.read() as connection:
         found = need_account(connection, account)
     if not found.is_active:
         raise RefusedError(f"the account {found.name} is disabled")
-    return replace(found.asker(), actor=Actor.declared(found.name))
+    return replace(found.asker(), actor=actor_named(found.name))
 
 
 @contextmanager

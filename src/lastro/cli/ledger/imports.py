@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lastro.cli.ledger_options import Fund, ImportId, Reason, actor_named, open_ledger, parse_month
-from lastro.cli.ledger_output import show_correction, show_import, warn_about
-from lastro.cli.options import ActingAs, AsJson, open_workspace
+from lastro.cli.ledger.options import Fund, ImportId, Reason, open_ledger, parse_period
+from lastro.cli.ledger.output import show_correction, show_import, warn_about
+from lastro.cli.options import ActingAs, AsJson, actor_named, open_workspace
 from lastro.cli.output import print_json, say, warn
 from lastro.core.errors import InputError, StorageError
 
@@ -30,7 +30,9 @@ _SECONDS_AFTER_A_FAILURE = 30.0
 @app.command("import")
 def import_files(
     context: typer.Context,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE", help="Named as in 003AA_20260501.IPL.")
+    ],
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would happen, and write nothing.")
     ] = False,
@@ -75,7 +77,7 @@ def watch(
     acting_as: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Import the files that arrive in a folder, once fully written."""
+    """Import the files that arrive in a folder."""
     from lastro.ledger import Inbox, Ledger
 
     if as_json and not once:
@@ -84,7 +86,7 @@ def watch(
     folder = folder or workspace.root / "ledger" / "inbox"
     inbox = Inbox(Ledger.of(workspace), folder, actor_named(acting_as), settle_seconds=settle)
     if not once:
-        warn(f"Watching {folder}. Stop with Ctrl-C.")
+        warn(f"Watching {folder}. Stop with Ctrl+C.")
         _watch_until_stopped(inbox)
         return
     shown = [_report(outcome, as_json) for outcome in inbox.poll()]
@@ -118,12 +120,14 @@ def undo(
 def void(
     context: typer.Context,
     fund: Fund,
-    period: Annotated[str, typer.Option(parser=parse_month, metavar="YYYY-MM")],
+    period: Annotated[
+        str, typer.Option(parser=parse_period, metavar="YYYY-MM", help="The lot's month.")
+    ],
     lot: Annotated[str, typer.Option(metavar="NUMBER", help="As `lots` shows it.")],
     entry: Annotated[
         list[str], typer.Option(metavar="CODE", help="Repeat it for one-sided entries.")
     ],
-    document: Annotated[str, typer.Option(metavar="CODE")] = "000001",
+    document: Annotated[str, typer.Option(metavar="CODE", help="The entry's document.")] = "000001",
     reason: Reason = None,
     acting_as: ActingAs = None,
     as_json: AsJson = False,

@@ -1,7 +1,8 @@
 """Showing the ledger's results."""
 
 import csv
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,13 @@ if TYPE_CHECKING:
 _MOST_SHOWN = 20
 _NOT_QUANTITIES = ("ano", "mes", "line")
 _MONTHLY_COLUMNS = ("FileName", "Message", "FinalStatus", "Lots", "Entries", "Accounts")
+# The refusals are fixed by the reports' format, so the command to use is added here.
+_WAYS_OUT = {
+    r"Period (\S+) is not open": r"lastro ledger period open \1 --fund FUND",
+    r"CT32.LD was not found": "write a CT32.LD there, with a line such as 003AA;0001;0001 "
+    "(fund;empresa;filial)",
+    r"is not set up": "lastro ledger setup FILE.toml",
+}
 
 QUOTA_COLUMNS = ("date", "net_assets", "quotas", "quota_value", "provisional")
 
@@ -57,7 +65,15 @@ def show_import(result: "ImportResult") -> None:
         say("  It has since been undone")
     if result.final_status == "PARTIAL" and result.reports:
         say("  Next: correct the file or the set-up, and import the file with --complete")
+    for way in ways_out(result.message):
+        say(f"  {way}")
     warn_about(result)
+
+
+def ways_out(refusal: str) -> Iterator[str]:
+    for pattern, way in _WAYS_OUT.items():
+        if found := re.search(pattern, refusal):
+            yield f"Next: {found.expand(way)}"
 
 
 def warn_about(result: "ImportResult") -> None:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lastro.cli.ledger_options import Fund, actor_named, open_ledger, parse_month
-from lastro.cli.ledger_output import show_restated
-from lastro.cli.options import ActingAs, AsJson, command_group
+from lastro.cli.ledger.options import Fund, open_ledger, parse_period
+from lastro.cli.ledger.output import show_restated
+from lastro.cli.options import ActingAs, AsJson, actor_named, command_group
 from lastro.cli.output import print_fields, print_json, say
 
 if TYPE_CHECKING:
@@ -19,7 +19,9 @@ app = typer.Typer()
 period = command_group("Open or close a company's months.")
 app.add_typer(period, name="period")
 
-Months = Annotated[list[str], typer.Argument(metavar="YYYY-MM", parser=parse_month)]
+Months = Annotated[
+    list[str], typer.Argument(metavar="YYYY-MM", parser=parse_period, help="One or more months.")
+]
 
 
 class LotKey(StrEnum):
@@ -30,7 +32,10 @@ class LotKey(StrEnum):
 @app.command()
 def setup(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE.toml")],
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE.toml", help="`lastro demo` leaves samples under ledger/."),
+    ],
     acting_as: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:

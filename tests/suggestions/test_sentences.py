@@ -5,7 +5,8 @@ import pytest
 from lastro.assistant.clauses.reading import findings
 from lastro.core.errors import InputError
 from lastro.formats.contracts import parse_contracts
-from lastro.formats.prose import MOST_BYTES, read_prose
+from lastro.formats.limits import CONTRACT_BYTES
+from lastro.formats.prose import read_prose
 from tests.suggestions.documents import AURORA, BOREAL, PARTIES, PARTNERS, PORTUGUESE, pdf_of
 
 REGISTERED = {each.id: each for each in parse_contracts(PARTNERS.encode(), "partners").partners}
@@ -106,7 +107,7 @@ def test_a_contract_reads_the_same_however_it_was_saved():
         (lambda: pdf_of(PORTUGUESE)[:900], "damaged"),
         (lambda: b"<html>Sign in to download</html>", "damaged"),
         (lambda: pdf_of(*[None] * 201), "too long"),
-        (lambda: b"%PDF-1.7" + bytes(MOST_BYTES), "over the limit of 20 MB"),
+        (lambda: b"%PDF-1.7" + bytes(CONTRACT_BYTES.most), "over the limit of 20 MB"),
         (lambda: b"PK\x03\x04word/document.xml", "neither a PDF nor plain text"),
     ],
 )

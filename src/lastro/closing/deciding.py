@@ -12,6 +12,7 @@ from lastro.evidence.case_file import find_cases, in_group_ruling, require_uncha
 from lastro.evidence.cases import cases
 from lastro.evidence.conflicts import rivals_of
 from lastro.evidence.published import Published, open_published
+from lastro.formats import limits
 from lastro.formats.text import read_bytes
 from lastro.lake.engine import Row
 from lastro.pipeline.catalog import model
@@ -113,7 +114,9 @@ def add_note(workspace: Workspace, actor: Actor, case_id: str, text: str) -> lis
 
 
 def attach(workspace: Workspace, actor: Actor, case_id: str, path: Path) -> list[str]:
-    return attach_bytes(workspace, actor, case_id, path.name, read_bytes(path))
+    return attach_bytes(
+        workspace, actor, case_id, path.name, read_bytes(path, limits.ATTACHMENT_BYTES)
+    )
 
 
 def attach_bytes(

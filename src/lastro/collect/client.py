@@ -4,6 +4,7 @@ import base64
 import re
 import ssl
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -14,6 +15,7 @@ import httpx
 from lastro import __version__
 from lastro.collect.secrets import Redactor
 from lastro.core.errors import InputError, LastroError
+from lastro.formats import limits
 from lastro.formats.providers.replies import json_values
 from lastro.formats.providers.values import Item
 from lastro.formats.text import decode_text
@@ -23,6 +25,8 @@ MAX_WAIT_SECONDS = 300
 
 _PASSING_FAULTS = (408, 409, 413, 429)
 _EXCERPT_CHARACTERS = 200
+# One piece of such a reply may unpack to any size.
+_UNBOUNDED_PACKING = re.compile(r",|br|zstd", re.IGNORECASE)
 
 
 class CollectError(LastroError):
@@ -72,6 +76,7 @@ class Client:
         self._token: str | None = None
         self._pause_seconds = 0
         headers = {"User-Agent": f"Lastro/{__version__}", "Accept": "application/json"}
+        headers["Accept-Encoding"] = "gzip"
         self._http = httpx.Client(headers=headers, timeout=timeout_seconds, verify=tls or True)
 
     def __enter__(self) -> Self:
@@ -147,7 +152,7 @@ class Client:
         for attempt in range(1, MAX_ATTEMPTS + 1):
             status, asked = None, None
             try:
-                response = self._http.send(request)
+                response = self._fetch(request)
             except httpx.RequestError as error:
                 cause = self._hidden(str(error).encode()) or type(error).__name__
                 fault = f"{_described(request)} failed: {cause}"
@@ -166,6 +171,20 @@ class Client:
                 # These add up to over a minute, the span of Pagar.me's limit.
                 self._pause(asked or 2 ** (attempt - 1), fault)
         raise CollectError(f"{fault} ({MAX_ATTEMPTS} attempts)", status)
+
+    def _fetch(self, request: httpx.Request) -> httpx.Response:
+        """The reply, unpacked a piece at a time so that it can be given up at the limit."""
+        with closing(self._http.send(request, stream=True)) as response:
+            unread = f"the reply to {_described(request)} is unreadable"
+            if _UNBOUNDED_PACKING.search(response.headers.get("Content-Encoding", "")):
+                raise CollectError(f"{unread}: it is packed otherwise than once with gzip")
+            body = bytearray()
+            for piece in response.iter_bytes():
+                body += piece
+                if len(body) > limits.REPLY_BYTES.most:
+                    raise CollectError(f"{unread}: {limits.REPLY_BYTES.cause}")
+        response.headers.pop("Content-Encoding", None)
+        return httpx.Response(response.status_code, headers=response.headers, content=bytes(body))
 
     def _pause(self, seconds: int, cause: str) -> None:
         if seconds > MAX_WAIT_SECONDS:
@@ -215,5 +234,5 @@ def _asked_wait(response: httpx.Response) -> int | None:
         return int(match[1]) + bool(match[2])
     try:
         return max(int((parsedate_to_datetime(text) - datetime.now(UTC)).total_seconds()), 0) + 1
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, OverflowError):
         return None

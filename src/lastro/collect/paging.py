@@ -100,7 +100,7 @@ class ByPageNumber:
     def after(self, position: Position, reply: Reply, ids: Sequence[str]) -> Position | None:
         read = int(position.get("read", 0)) + len(ids)
         total = (_text(reply, self.total) or "") if self.total else ""
-        if self.total and not total.isdecimal():
+        if self.total and not re.fullmatch("[0-9]{1,18}", total):
             raise CollectError(f"the reply has no count at {self.total}")
         if position and position["total"] != total:
             raise ListMovedError("its length changed between two pages")

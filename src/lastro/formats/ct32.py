@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from lastro.core.errors import InputError
+from lastro.formats import limits
 from lastro.formats.text import decode_text
 
 CT32_NAME = "CT32.LD"
@@ -36,6 +37,7 @@ class FundList:
 
 
 def parse_ct32(data: bytes) -> FundList:
+    limits.SETUP_BYTES.check(len(data), CT32_NAME)
     lines: dict[str, list[tuple[int, list[str]]]] = {}
     for number, line in enumerate(decode_text(data, CT32_NAME).splitlines(), start=1):
         cells = [cell.strip(_PADDING) for cell in _SEPARATOR.split(line)]

@@ -11,7 +11,7 @@ from pathlib import Path
 from lastro.core.errors import InputError
 from lastro.core.money import format_cents, parse_cents
 from lastro.formats.spellings import Spelling
-from lastro.formats.text import declared_encoding
+from lastro.formats.text import declared_encoding, head_text, whole_file
 
 MAX_WARNINGS = 50
 _HEAD_BYTES = 16_384
@@ -19,17 +19,13 @@ _YEARS = range(1900, 2200)
 _THREE_DECIMALS = re.compile(r"[+-]? ?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 
 
-def head_text(path: Path) -> str:
-    """Enough of the file to tell its format, from its first visible character."""
-    with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
-    text = head.decode(declared_encoding(head) or "utf-8", errors="replace")
-    return text.lstrip("\ufeff \t\r\n")
+def document_head(path: Path) -> str:
+    return head_text(path, _HEAD_BYTES).lstrip("\ufeff \t\r\n")
 
 
 def document_text(path: Path, name: str) -> str:
     """The text, with line feeds. Headers often name the wrong encoding, so the bytes decide."""
-    data = path.read_bytes()
+    data = whole_file(path, name)
     encoding = declared_encoding(data)
     if encoding in (None, "utf-8-sig"):
         text = "".join(map(_decoded, data.splitlines(keepends=True)))

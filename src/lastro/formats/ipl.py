@@ -10,8 +10,9 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from lastro.core.errors import InputError
+from lastro.formats import limits
 from lastro.formats.ipl_layout import IplLayout
-from lastro.formats.text import declared_encoding, decode_text
+from lastro.formats.text import count_lines, declared_encoding, decode_text
 
 ONLY_CODE = "000001"
 
@@ -79,7 +80,13 @@ def read_ipl(
     data: bytes, name: str, layout: IplLayout, *, needs_document: bool = True
 ) -> list[IplLine | BrokenLine]:
     """Every line that is not blank. Unless `needs_document`, that field may be blank."""
-    return list(_Reader(layout, needs_document).read(split_lines(data, name)))
+    limits.WHOLE_BYTES.check(len(data), name)
+    limits.ROWS.check(count_lines(data), name)
+    lines = split_lines(data, name)
+    longest = max(lines, key=len, default="")
+    if len(longest) > limits.LINE_BYTES.most:
+        raise limits.LINE_BYTES.refusal(name, lines.index(longest) + 1)
+    return list(_Reader(layout, needs_document).read(lines))
 
 
 def is_in_place(line: IplLine | BrokenLine) -> bool:

@@ -10,8 +10,17 @@ from itertools import islice
 from pathlib import Path
 
 from lastro.core.errors import InputError
+from lastro.formats import limits
+from lastro.formats.nesting import json_value_at
 from lastro.formats.records import EVENTS, FIELDS, Reading, Record
-from lastro.formats.text import declared_encoding, decode_line, decode_text
+from lastro.formats.text import (
+    decode_line,
+    decode_text,
+    head_text,
+    line_blocks,
+    whole_file,
+    wide_encoding,
+)
 
 _HEAD_BYTES = 1 << 20
 _SAMPLE_RECORDS = 1000
@@ -23,21 +32,18 @@ _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
 
 def read_json_events(path: Path, name: str) -> Reading | None:
     """None if the file is not JSON at all."""
-    with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
-    encoding = declared_encoding(head) or "utf-8"
-    text = head.decode(encoding, errors="replace").lstrip()
+    text = head_text(path, _HEAD_BYTES)
     lines = (line for line in re.split(r"[\r\n]+", text) if line.strip())
     opens_array = re.match(r"\[\s*([{\]]|$)", text)
     if not opens_array and any(map(_is_event, islice(lines, _SAMPLE_RECORDS))):
-        if encoding.startswith("utf-8"):
+        if not wide_encoding(path):
             return Reading(EVENTS, "jsonl", partial(_file_lines, path), json_lines=path)
-        data = decode_text(path.read_bytes(), name).encode()
+        data = decode_text(whole_file(path, name), name).encode()
         return Reading(EVENTS, "jsonl", partial(line_records, data, 1))
     if not opens_array and not text.startswith("{"):
         return None
 
-    records = partial(_items, decode_text(path.read_bytes(), name), name)
+    records = partial(_items, json_text(path, name), name)
     sample = list(islice(records(), _SAMPLE_RECORDS))
     if sample and not any(_is_event(record.payload) for record in sample):
         fields = "provider, payment_id, type and amount"
@@ -53,18 +59,18 @@ def line_records(data: bytes, first_number: int) -> Iterator[Record]:
             yield _decoded(number, line)
 
 
-def line_blocks(path: Path, size: int) -> Iterator[bytes]:
-    """The file in blocks of whole lines, each ended by a line feed, whatever ended it before."""
-    with path.open("rb") as file:
-        while block := file.read(size):
-            block += file.readline()
-            if b"\r" in block:
-                block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-            yield block if block.endswith(b"\n") else block + b"\n"
+def json_text(path: Path, name: str) -> str:
+    """The text of a file that is to be parsed whole."""
+    data = whole_file(path, name)
+    limits.JSON_VALUES.check(sum(map(data.count, (b",", b"[", b"{"))), name)
+    return decode_text(data, name)
 
 
 def _file_lines(path: Path) -> Iterable[Record]:
-    return line_records(path.read_bytes(), 1)
+    number = 1
+    for data in line_blocks(path, _HEAD_BYTES):
+        yield from line_records(data, number)
+        number += data.count(b"\n")
 
 
 def _decoded(number: int, line: bytes) -> Record:
@@ -96,13 +102,11 @@ def _items(text: str, name: str) -> Iterator[Record]:
     at = skip_blanks(at + len(closing))
     while text[at : at + 1] != closing:
         try:
-            _, end = _DECODER.raw_decode(text, at)
+            _, end = json_value_at(_DECODER, text, at, name)
         except json.JSONDecodeError as error:
             at = error.pos
             cause = error.msg.removesuffix(" at").removesuffix(" starting")
             raise broken("the file ends too soon" if at >= len(text) else cause) from error
-        except RecursionError:
-            raise broken("it is nested too deeply") from None
         number += 1
         yield Record(number, text[at:end])
         at = skip_blanks(end)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lastro.core.errors import InputError
 from lastro.core.money import format_cents, parse_cents
+from lastro.formats import limits
 from lastro.formats.ct32 import plain_code
 from lastro.formats.ipl_layout import IplLayout, parse_layout
 from lastro.formats.spellings import Spelling
@@ -157,6 +158,7 @@ def _table_path(section: Section, key: str, folder: Path) -> Path:
     path = folder / section.need(key, str)
     if not path.is_file():
         raise section.error(key, f"{key}: there is no file {path}")
+    limits.SETUP_BYTES.check(path.stat().st_size, str(path))
     return path
 
 

@@ -1,9 +1,6 @@
 """A contract's text, from a PDF or a text file, as sentences that know their page or line."""
 
-import io
-import logging
 import re
-import time
 import unicodedata
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -11,12 +8,13 @@ from functools import cache, cached_property
 from itertools import pairwise
 
 from lastro.core.errors import InputError
+from lastro.formats import limits
+from lastro.formats.confinement import confined
+from lastro.formats.pdf_pages import pdf_pages
 from lastro.formats.text import decode_text
 
-MOST_BYTES, MOST_PAGES, MOST_CHARACTERS = 20 << 20, 200, 500_000
-_MOST_SECONDS, _MOST_PAGE_BYTES, _LONGEST_SENTENCE = 60, 4 << 20, 3000
+_LONGEST_SENTENCE = 3000
 _FEWEST_LETTERS = 20  # A scanned page may carry its number, or a stamp, as text.
-_TOO_LONG = f"it is too long: the limits are {MOST_PAGES} pages and {MOST_CHARACTERS:,} characters"
 
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _NEW_CLAUSE = re.compile(
@@ -28,8 +26,6 @@ _GOES_ON = re.compile(r"(?:[:;,]|\b(?:e|and))$")
 _FULL_STOP = re.compile(r"(?<=[.!?]) (?!CNPJ)(?=[\"“]?[A-ZÀ-Ý])")
 _NO_END = re.compile(r"(?i)(?:\b(?:av|r|art|n|no|nº|sr|sra|dr|cia)|^[\d.]+)\.$")
 _LETTERS_HYPHEN = re.compile(r"(?<=[^\W\d])- ?(?=[^\W\d])")
-
-logging.getLogger("pypdf").addHandler(logging.NullHandler())  # It would write to the terminal.
 
 
 @dataclass(frozen=True)
@@ -99,17 +95,10 @@ def folded(text: str) -> str:
     return "".join(map(_folded_character, text))
 
 
-def refuse_if_large(data: bytes, name: str) -> None:
-    if len(data) > MOST_BYTES:
-        raise InputError(
-            name, None, f"it is over the limit of {MOST_BYTES >> 20} MB for a contract"
-        )
-
-
 def read_prose(data: bytes, name: str) -> Prose:
-    refuse_if_large(data, name)
+    limits.CONTRACT_BYTES.check(len(data), name)
     if b"%PDF-" in data[:1024]:
-        pages = _pdf_pages(data, name)
+        pages = confined(pdf_pages, data, name, limits.PDF_MEMORY, limits.PDF_SECONDS)
         blank = [n for n, text in enumerate(pages, 1) if _letters(text) < _FEWEST_LETTERS]
         if len(blank) == len(pages):
             cause = "the PDF has no text, as when it is scanned: run OCR on it, or send the text"
@@ -128,41 +117,9 @@ def read_prose(data: bytes, name: str) -> Prose:
         raise InputError(name, None, "the PDF is damaged, and cannot be read")
     if not _letters(text):
         raise InputError(name, None, "it has no text")
-    if len(text) > MOST_CHARACTERS:
-        raise InputError(name, None, _TOO_LONG)
+    limits.CONTRACT_CHARACTERS.check(len(text), name)
     numbered = enumerate(re.split(r"\r*\n|\r", text), 1)
     return _joined([(f"line {n}", line) for n, line in numbered], [])
-
-
-def _pdf_pages(data: bytes, name: str) -> list[str]:
-    from pypdf import PdfReader
-
-    deadline, pages = time.monotonic() + _MOST_SECONDS, []
-    too_heavy = InputError(name, None, "the PDF is too heavy to read: send its text")
-
-    def in_time(*_: object) -> None:
-        if time.monotonic() > deadline:
-            raise too_heavy
-
-    try:
-        pdf = PdfReader(io.BytesIO(data))
-        if pdf.is_encrypted:
-            raise InputError(name, None, "the PDF is encrypted: save a copy with no password")
-        if len(pdf.pages) > MOST_PAGES:
-            raise InputError(name, None, _TOO_LONG)
-        for page in pdf.pages:
-            contents = page.get_contents()
-            if contents is not None and len(contents.get_data()) > _MOST_PAGE_BYTES:
-                raise too_heavy
-            pages.append(page.extract_text(visitor_operand_before=in_time))
-            in_time()
-            if sum(map(len, pages)) > MOST_CHARACTERS:
-                raise InputError(name, None, _TOO_LONG)
-    except InputError:
-        raise
-    except Exception as error:  # On a damaged file, pypdf raises errors of any type.
-        raise InputError(name, None, "the PDF is damaged, and cannot be read") from error
-    return pages
 
 
 def _joined(lines: list[tuple[str, str]], warnings: list[str]) -> Prose:

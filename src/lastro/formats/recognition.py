@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from lastro.core.errors import InputError
+from lastro.formats import limits
 from lastro.formats.bank import read_bank_file
 from lastro.formats.fiscal import read_fiscal_file
 from lastro.formats.json_events import read_json_events
@@ -25,6 +26,7 @@ _NOT_SOURCES = (
 
 def recognise(path: Path, name: str, options: ReadOptions) -> Reading:
     """Raises InputError, with the cause, if Lastro cannot read the file. `name` is for messages."""
+    limits.FILE_BYTES.check(path.stat().st_size, name)
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     if not head:

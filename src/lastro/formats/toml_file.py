@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import Any, TypeVar
 
 from lastro.core.errors import InputError
+from lastro.formats.nesting import check_toml_nesting
 from lastro.formats.text import decode_text
 
 T = TypeVar("T")
@@ -133,6 +134,7 @@ _KINDS: dict[type, str] = {
 
 def parse_toml(data: bytes, name: str) -> Section:
     text = decode_text(data, name).replace("\r\n", "\n").replace("\r", "\n")
+    check_toml_nesting(text, name)
     try:
         values = tomllib.loads(text, parse_float=Decimal)
     except tomllib.TOMLDecodeError as error:

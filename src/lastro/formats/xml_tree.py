@@ -11,9 +11,10 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from lastro.core.errors import InputError
+from lastro.formats import limits
 
 _SECRET = frozenset(("signature", "signaturevalue", "keyinfo", "x509data", "x509certificate"))
-_DECLARATION = re.compile(r"<\?xml\s[^>]*\?>", re.IGNORECASE)
+_DECLARATION = re.compile(r"<\?xml\s[^<>]*\?>", re.IGNORECASE)
 _DOCUMENT_TYPE = re.compile(r"<!(DOCTYPE|ENTITY)\b", re.IGNORECASE)
 _TAG = re.compile(rb"""(?:[^>"']|"[^"]*"|'[^']*')*+>""")
 # Around the whole text, so that documents which were joined end to end are all read.
@@ -74,8 +75,9 @@ def parse_xml(text: str, name: str, first_line: int = 1) -> Node:
     if found := _DOCUMENT_TYPE.search(text):
         cause = "it has a DOCTYPE or declares entities, as no bank or fiscal document does"
         raise InputError(name, first_line + text.count("\n", 0, found.start()), cause)
+    limits.TAGS.check(text.count("<"), name)
     body = _DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text).encode()
-    builder = _Builder(_OPENING + body + _CLOSING, first_line)
+    builder = _Builder(_OPENING + body + _CLOSING, name, first_line)
     try:
         builder.parser.Parse(builder.source.data, True)
     except expat.ExpatError as error:
@@ -90,7 +92,7 @@ def parse_xml(text: str, name: str, first_line: int = 1) -> Node:
 
 
 class _Builder:
-    def __init__(self, data: bytes, first_line: int) -> None:
+    def __init__(self, data: bytes, name: str, first_line: int) -> None:
         self.source = _Source(data)
         self.open = [Node("", first_line, {}, self.source)]
         self.parser = expat.ParserCreate("utf-8")
@@ -99,11 +101,12 @@ class _Builder:
         self.parser.EndElementHandler = self._end
         self.parser.CharacterDataHandler = self._characters
         self.parser.CommentHandler = self._comment
-        self._lines_before = first_line - 1
+        self._name, self._lines_before = name, first_line - 1
         self._secrets_open = 0
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         line = self._lines_before + self.parser.CurrentLineNumber
+        limits.NESTING.check(len(self.open) - 1, self._name, line)
         node = Node(tag.rpartition(":")[2], line, attributes, self.source, self.open[-1])
         node.start = self.parser.CurrentByteIndex
         self._secrets_open += node.name.lower() in _SECRET

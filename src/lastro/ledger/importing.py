@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from lastro.core.errors import RefusedError, StorageError
+from lastro.formats import limits
 from lastro.formats.ct32 import CT32_NAME
 from lastro.formats.ipl import parse_name
 from lastro.formats.text import read_bytes
@@ -53,7 +54,7 @@ class ImportResult(ImportSummary):
 
 def read_upload(path: Path) -> Upload:
     """A file on disk. Raises InputError if it cannot be read or is not named as an IPL."""
-    data = read_bytes(path)
+    data = read_bytes(path, limits.WHOLE_BYTES)
     parse_name(path.name)
     return Upload(path.name, data, ct32_in(path.parent))
 

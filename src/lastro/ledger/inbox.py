@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lastro.core.errors import InputError, StorageError
+from lastro.formats import limits
 from lastro.formats.ipl import is_meant_as_ipl
 from lastro.formats.text import read_bytes
 from lastro.ledger.context import Ledger
@@ -77,7 +78,8 @@ class Inbox:
         key = claimed.parent.name
         outcome: ImportResult | InputError
         try:
-            upload = Upload(claimed.name, read_bytes(claimed), ct32, delivery=f"inbox:{key}")
+            data = read_bytes(claimed, limits.WHOLE_BYTES)
+            upload = Upload(claimed.name, data, ct32, delivery=f"inbox:{key}")
             outcome = import_file(self._ledger, upload, self._actor)
         except InputError as error:
             outcome = InputError(claimed.name, error.line, error.cause)

@@ -4,19 +4,21 @@ import os
 import re
 import uuid
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from operator import attrgetter
 from pathlib import Path, PurePosixPath
 
+from lastro.formats import limits
+from lastro.formats.limits import LimitError
 from lastro.formats.tables.workbooks import is_workbook
+from lastro.formats.zips import ZIP_FAULTS, Allowance, is_zip, open_member, open_zip
 from lastro.store.files import copy_and_hash
 from lastro.store.workspace import Workspace
 
-MAX_ZIP_DEPTH = 3
 LARGE_BYTES = 32 << 20
 _version = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
@@ -38,6 +40,7 @@ class Arrival:
     """`path` is a private copy, so that the file cannot change between being hashed and read.
 
     A large file is read where it is, while `copying` makes that copy. It has no hash until then.
+    With a `problem`, it is kept if it has a `path`, and not read.
     """
 
     received_as: str
@@ -103,38 +106,57 @@ def _take(path: Path, copy: Path, name: str | None = None) -> Iterator[Arrival]:
         arrival = Arrival(name or _printable(path), path, None, modified_at)
 
         def make_copy() -> Arrival:
-            return replace(arrival, path=copy, sha256=copy_and_hash(original, copy))
+            # A pipe has no size to check. A byte over the limit has its reader refuse the copy.
+            sha256 = copy_and_hash(original, copy, limits.FILE_BYTES.most + 1)
+            return replace(arrival, path=copy, sha256=sha256)
 
-        if seen.st_size < LARGE_BYTES or zipfile.is_zipfile(path):
-            yield from _unpack(make_copy(), copy, MAX_ZIP_DEPTH)
+        if seen.st_size > limits.FILE_BYTES.most:
+            yield replace(arrival, path=None, problem=limits.FILE_BYTES.cause)
+        elif seen.st_size < LARGE_BYTES or is_zip(path):
+            copied = make_copy()
+            yield from _unpack(copied, copy, Allowance(copy.stat().st_size), 1)
         else:
             yield replace(arrival, copying=copier.submit(make_copy), version=_version(seen))
 
 
-def _unpack(arrival: Arrival, copy: Path, depth: int) -> Iterator[Arrival]:
-    if not depth or is_workbook(copy) or not zipfile.is_zipfile(copy):
+def _unpack(arrival: Arrival, copy: Path, allowance: Allowance, depth: int) -> Iterator[Arrival]:
+    """A zip that is over a limit is refused whole, before any of it is unpacked."""
+    if is_workbook(copy) or not is_zip(copy):
         yield arrival
         return
-    try:
-        archive = zipfile.ZipFile(copy)
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
-        yield arrival
-        return
-    with archive:
-        for member in sorted(archive.infolist(), key=lambda member: member.filename):
-            if member.is_dir() or any(map(is_clutter, member.filename.split("/"))):
-                continue
-            name, inner = f"{arrival.received_as}/{member.filename}", _new_file(copy.parent)
-            try:
-                with archive.open(member) as packed:
-                    sha256 = copy_and_hash(packed, inner)
-            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-                cause = "it has a password" if member.flag_bits & 1 else str(error)
-                yield Arrival(name, problem=f"cannot be unpacked: {cause}")
-            else:
-                yield from _unpack(
-                    Arrival(name, inner, sha256, arrival.modified_at), inner, depth - 1
+    with ExitStack() as opened:
+        try:
+            limits.ZIP_DEPTH.check(depth, arrival.received_as)
+            archive = opened.enter_context(open_zip(copy, arrival.received_as))
+            allowance.spend(archive, arrival.received_as)
+        except LimitError as error:
+            arrival = replace(arrival, problem=error.cause)
+        except ZIP_FAULTS:
+            pass  # Its reader says what is wrong with it.
+        else:
+            for found in _members(archive, arrival, copy.parent):
+                yield from (
+                    _unpack(found, found.path, allowance, depth + 1) if found.path else [found]
                 )
+            return
+    yield arrival
+
+
+def _members(archive: zipfile.ZipFile, outer: Arrival, folder: Path) -> Iterator[Arrival]:
+    for member in sorted(archive.infolist(), key=lambda member: member.filename):
+        steps = re.split(r"[/\\]", member.filename)
+        if (not steps[-1] and not member.file_size) or any(map(is_clutter, steps)):
+            continue
+        name, inner = f"{outer.received_as}/{member.filename}", _new_file(folder)
+        try:
+            with open_member(archive, member) as packed:
+                sha256 = copy_and_hash(packed, inner)
+        except ZIP_FAULTS as error:
+            yield Arrival(
+                name, problem=f"cannot be unpacked: {str(error) or 'the file is cut short'}"
+            )
+        else:
+            yield Arrival(name, inner, sha256, outer.modified_at)
 
 
 def is_workspaces_own(name: str) -> bool:

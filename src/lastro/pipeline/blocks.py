@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Literal
 
 from lastro.core.errors import InvariantError
-from lastro.formats.json_events import line_blocks, line_records
+from lastro.formats import limits
+from lastro.formats.json_events import line_records
 from lastro.formats.records import PARTS_PER_RECORD, Reading, Record
 from lastro.formats.tables.clean_csv import data_blocks
+from lastro.formats.text import line_blocks
 from lastro.pipeline.extraction import UNUSED_BYTE
 
 BLOCK_BYTES = 30 << 20
@@ -72,13 +74,14 @@ def _pieces(reading: Reading) -> Iterator[_Piece]:
     elif reading.json_lines:
         number = 1
         for data in line_blocks(reading.json_lines, PIECE_BYTES):
-            data = data.removeprefix(codecs.BOM_UTF8)
+            data, lines = data.removeprefix(codecs.BOM_UTF8), data.count(b"\n")
+            limits.FILE_LINES.check(number + lines - 1, str(reading.json_lines))
             if _is_clean(data, is_ascii := data.isascii()):
                 yield _Piece("json_lines", data, number, is_ascii=is_ascii)
             else:
                 yield from _record_pieces(line_records(data, number))
                 yield _Piece("records", b"")  # Even blank lines end a run of numbered ones.
-            number += data.count(b"\n")
+            number += lines
     else:
         yield from _record_pieces(reading.records())
 

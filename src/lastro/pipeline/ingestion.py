@@ -92,6 +92,8 @@ class _Lander:
         load = replace(load, sha256=arrival.sha256)
         if arrival.path:
             try:
+                if arrival.problem:
+                    raise InputError(arrival.received_as, None, arrival.problem)
                 load, schema = early or self._read(load, arrival.path, arrival.name, schemas)
                 load = replace(load, sha256=arrival.sha256)
             except InputError as error:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shutil
+import sys
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -71,11 +72,11 @@ def damage_to(path: Path, sha256: str | None) -> str | None:
     return None if sha256_of(path) == sha256 else CHANGED
 
 
-def copy_and_hash(source: IO[bytes], target: Path) -> str:
+def copy_and_hash(source: IO[bytes], target: Path, most_bytes: int = sys.maxsize) -> str:
     """Returns the SHA-256 of what was written. Each piece is hashed while it is being written."""
     digest = hashlib.sha256()
     with target.open("wb") as out, ThreadPoolExecutor(1) as hasher:
-        while piece := source.read(_PIECE_BYTES):
+        while piece := source.read(min(_PIECE_BYTES, most_bytes - out.tell())):
             hashing = hasher.submit(digest.update, piece)
             out.write(piece)
             hashing.result()

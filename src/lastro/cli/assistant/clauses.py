@@ -26,11 +26,11 @@ def read(
     from lastro.assistant.clauses.reading import read_contract
     from lastro.assistant.clauses.settling import Supplied
     from lastro.evidence.scoped.suggested import registered
-    from lastro.formats.prose import MOST_BYTES
+    from lastro.formats.limits import CONTRACT_BYTES
 
     workspace = open_workspace(context)
     with file.open("rb") as opened:
-        document = opened.read(MOST_BYTES + 1)
+        document = opened.read(CONTRACT_BYTES.most + 1)
     with owners_reader(workspace, actor_named(user)) as reader, progress() as on_progress:
         partners, _ = registered(reader)
         number = read_contract(workspace, reader.asker, document, str(file), partners, on_progress)

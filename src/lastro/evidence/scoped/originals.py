@@ -7,6 +7,7 @@ from pathlib import Path
 from lastro.core.errors import NotFoundError
 from lastro.evidence.scoped.ownership import lines_paid_to_asker, own_accounts
 from lastro.evidence.scoped.reader import Reader, Row
+from lastro.formats.limits import LimitError
 from lastro.formats.records import PARTS_PER_RECORD, STATEMENT, record_unit
 from lastro.formats.text import text_lines
 from lastro.lake.engine import scan
@@ -140,7 +141,7 @@ def _file_lines(path: Path, load: Load, number: int, payload: str | None) -> lis
         window = islice(enumerate(text_lines(path), start=1), first - 1, last + _AROUND)
         texts = {n: text.rstrip("\r\n") for n, text in window}
         header = next(text_lines(path)).rstrip("\r\n") if load.format == "csv" else None
-    except UnicodeError:
+    except (UnicodeError, LimitError):
         return []
     marked = texts.get(number)
     if marked is None or not (

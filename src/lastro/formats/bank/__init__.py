@@ -8,7 +8,7 @@ from lastro.formats.bank.cnab240 import read_cnab240
 from lastro.formats.bank.cnab400 import read_cnab400
 from lastro.formats.bank.mt940 import read_mt940
 from lastro.formats.bank.ofx import read_ofx
-from lastro.formats.documents import document_text, head_text
+from lastro.formats.documents import document_head, document_text
 from lastro.formats.records import Reading, ReadOptions
 
 _READERS = (
@@ -23,7 +23,7 @@ _READERS = (
 
 def read_bank_file(path: Path, name: str, options: ReadOptions) -> Reading | None:
     """None if the file is in none of these formats."""
-    head = head_text(path)
+    head = document_head(path)
     for pattern, read in _READERS:
         if re.search(pattern, head):
             return read(document_text(path, name), name, options)

@@ -37,7 +37,7 @@ class _Batch:
 
 
 def read_cnab240(text: str, name: str, options: ReadOptions) -> Reading:
-    lines = read_lines(text, WIDTH)
+    lines = read_lines(text, WIDTH, name)
     if lines[-1].at(8) != _FILE_TRAILER:
         lines[-1] = mark_if_cut(lines[-1], WIDTH)
     batches, warnings = _batches(lines, name)

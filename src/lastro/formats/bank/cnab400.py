@@ -19,7 +19,7 @@ _SUPPLEMENTS = ("2", "3", "4", "5", "8")
 
 
 def read_cnab400(text: str, name: str, options: ReadOptions) -> Reading:
-    lines = read_lines(text, WIDTH)
+    lines = read_lines(text, WIDTH, name)
     starts = [n for n, line in enumerate(lines) if n == 0 or line.at(1, 9).upper() == "02RETORNO"]
     titles: list[Title] = []
     warnings: list[str] = []

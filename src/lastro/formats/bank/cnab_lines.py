@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from lastro.core.money import parse_cents
+from lastro.formats import limits
 from lastro.formats.documents import calendar_day, unless_zeros
 
 # First and last position, counted from 1 as the banks' manuals do.
@@ -38,8 +39,9 @@ class Line:
         return int(text) if re.fullmatch("[0-9]+", text) else None
 
 
-def read_lines(text: str, width: int) -> list[Line]:
+def read_lines(text: str, width: int, name: str) -> list[Line]:
     """Blank lines are passed over, and lines whose trailing blanks were cut are padded again."""
+    limits.ROWS.check(text.count("\n"), name)
     texts = text.replace("\x00", " ").split("\n")
     filled = [line for line in texts if line.strip()]
     if len(filled) == 1 and len(filled[0]) > 2 * width - 1:

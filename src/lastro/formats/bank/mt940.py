@@ -8,6 +8,7 @@ from datetime import date
 
 from lastro.core.errors import InputError
 from lastro.core.money import parse_cents
+from lastro.formats import limits
 from lastro.formats.bank.accounts import account_of_text
 from lastro.formats.bank.statements import Balance, Entry, Statement, statement_reading
 from lastro.formats.documents import Values, calendar_day, one_line, unless_zeros
@@ -36,6 +37,7 @@ class _Field:
 
 
 def read_mt940(text: str, name: str, options: ReadOptions) -> Reading:
+    limits.ROWS.check(text.count("\n"), name)
     messages: list[list[_Field]] = []
     for field in _fields(text):
         if field.tag in ("34F", "90C", "90D"):

@@ -7,6 +7,7 @@ from datetime import date
 from functools import partial
 
 from lastro.core.errors import InputError
+from lastro.formats import limits
 from lastro.formats.bank.accounts import account_of_parts
 from lastro.formats.bank.ofx_tags import Block, read_blocks
 from lastro.formats.bank.statements import Balance, Entry, Statement, statement_reading
@@ -27,6 +28,7 @@ _WRONG_SIGNS = {("DEBIT", 1): "positive", ("CREDIT", -1): "negative"}
 
 
 def read_ofx(text: str, name: str, options: ReadOptions) -> Reading:
+    limits.TAGS.check(text.count("<"), name)
     outside, blocks = read_blocks(text)
     if not blocks:
         raise InputError(name, None, _why_no_statement(outside))

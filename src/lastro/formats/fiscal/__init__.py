@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lastro.core.errors import InputError
-from lastro.formats.documents import capped, document_text, head_text
+from lastro.formats.documents import capped, document_head, document_text
 from lastro.formats.fiscal.abrasf import abrasf_documents
 from lastro.formats.fiscal.document import Document
 from lastro.formats.fiscal.nfe import nfe_documents
@@ -33,7 +33,7 @@ _NOT_INVOICES = {
 
 def read_fiscal_file(path: Path, name: str) -> Reading | None:
     """None if the file is not XML. Other XML is refused here, where no message quotes its text."""
-    head = head_text(path)
+    head = document_head(path)
     # A mail program or a wrong encoding may have left a few words before the markup.
     before, mark, rest = head.partition("<")
     if _FISCAL.search(head):

@@ -1,13 +1,13 @@
 """What payment providers give: saved replies of their APIs, and Mercado Pago's report."""
 
 import re
-import zipfile
-import zlib
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from lastro.core.errors import InputError
+from lastro.formats.json_events import json_text
+from lastro.formats.limits import LimitError
 from lastro.formats.providers import (
     asaas_payments,
     asaas_statement,
@@ -27,8 +27,8 @@ from lastro.formats.providers.replies import (
 )
 from lastro.formats.providers.values import Item, RecordError
 from lastro.formats.records import Reading, ReadOptions
-from lastro.formats.tables.workbooks import is_workbook
-from lastro.formats.text import declared_encoding, decode_text
+from lastro.formats.tables.workbooks import is_workbook, part_heads
+from lastro.formats.text import head_text
 
 NEXT_PAGE_WARNING = "the reply says that more pages follow it: make sure that they are ingested"
 
@@ -49,9 +49,7 @@ def read_provider_file(path: Path, name: str, options: ReadOptions) -> Reading |
         return None
     if is_workbook(path):
         return _read_workbook(path, name, options)
-    with path.open("rb") as file:
-        data = file.read(_HEAD_BYTES)
-    head = data.decode(declared_encoding(data) or "utf-8", errors="replace").lstrip()
+    head = head_text(path, _HEAD_BYTES)
     if head.startswith(("{", "[")):
         return _read_replies(path, name, head, options) if _REPLY_KEYS.search(head) else None
     if mercadopago.names_its_columns(head):
@@ -60,28 +58,21 @@ def read_provider_file(path: Path, name: str, options: ReadOptions) -> Reading |
 
 
 def _read_workbook(path: Path, name: str, options: ReadOptions) -> Reading | None:
+    heads = part_heads(path, name)
+    if heads is not None and not mercadopago.names_its_columns(heads):
+        return None
     try:
-        if zipfile.is_zipfile(path) and not mercadopago.names_its_columns(_zipped_heads(path)):
-            return None
         table = mercadopago.open_report(path, name)
-    except (InputError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+    except LimitError:
+        raise
+    except InputError:
         return None  # The reader of other tables says what is wrong with it.
     return mercadopago.read_report(table, options)
 
 
-def _zipped_heads(path: Path) -> str:
-    """How each part begins: enough to see a header without reading a large workbook twice."""
-    heads = []
-    with zipfile.ZipFile(path) as archive:
-        for member in archive.infolist():
-            with archive.open(member) as part:
-                heads.append(part.read(_HEAD_BYTES).decode(errors="replace"))
-    return "".join(heads)
-
-
 def _read_replies(path: Path, name: str, head: str, options: ReadOptions) -> Reading | None:
     try:
-        values = json_values(decode_text(path.read_bytes(), name), name)
+        values = json_values(json_text(path, name), name)
         first = next(values)
     except InputError:
         if '"event_date"' in head:

@@ -77,9 +77,10 @@ def read_report(table: Table, options: ReadOptions) -> Reading:
             "and not when it moves: export the released-money report"
         )
         raise InputError(table.name, table.header_line, cause)
-    spelling = settle_spelling(table, _AMOUNTS, (), options.spelling)
+    rows = table.all_rows()
+    spelling = settle_spelling(table, _AMOUNTS, (), options.spelling, rows)
     report, outcomes = _Report(options), []
-    for row in table.rows():
+    for row in rows:
         amounts = {n: spelling.amount(row.values[n]) for n in _AMOUNTS if n in row.values}
         item = Item(row.values | amounts)
         if row.problem:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lastro.core.errors import InputError
+from lastro.formats.nesting import json_value_at
 from lastro.formats.providers.values import Item, Number
 
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
@@ -35,13 +36,12 @@ def json_values(text: str, name: str) -> Iterator[object]:
     at = 0
     while (gap := _BETWEEN_VALUES.match(text, at)) and (at := gap.end()) < len(text):
         try:
-            value, at = _DECODER.raw_decode(text, at)
+            value, at = json_value_at(_DECODER, text, at, name)
         except json.JSONDecodeError as error:
             cause = "the file ends too soon" if error.pos >= len(text.rstrip()) else error.msg
             raise InputError(name, error.lineno, f"this is not valid JSON: {cause}") from error
-        except (ValueError, RecursionError) as error:
-            cause = str(error) if isinstance(error, ValueError) else "it is nested too deeply"
-            raise InputError(name, text.count("\n", 0, at) + 1, cause) from error
+        except ValueError as error:
+            raise InputError(name, text.count("\n", 0, at) + 1, str(error)) from error
         yield value
 
 
@@ -78,7 +78,7 @@ def has_next_page(page: object) -> bool:
         str(item.raw(f"parametros.paginacao.{name}"))
         for name in ("paginaAtual", "quantidadeDePaginas")
     )
-    is_numbered = this.isdecimal() and pages.isdecimal()
+    is_numbered = all(re.fullmatch("[0-9]{1,18}", text) for text in (this, pages))
     return item.has("paging.forward_cursor") or (is_numbered and int(this) + 1 < int(pages))
 
 

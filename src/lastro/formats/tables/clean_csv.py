@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from lastro.formats.json_events import line_blocks
 from lastro.formats.records import EVENT_AMOUNTS, EVENT_DATES, EVENTS, FIELDS, ReadOptions
 from lastro.formats.tables.table import Table
+from lastro.formats.text import line_blocks
 
 _BLOCK_BYTES = 1 << 20
 _INVISIBLE = re.compile("[\u00a0\u200b\ufeff]")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lastro.core.errors import InputError
+from lastro.formats import limits
 from lastro.formats.tables.layout import Cells
 from lastro.formats.text import text_lines
 
@@ -20,18 +21,29 @@ class Unended(list[str]):
 
 
 def csv_cells(path: Path, name: str, separator: str) -> Iterator[Cells]:
-    last = ""
-    lines = (last := text for text in text_lines(path))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
+    last, line, row_length = "", 1, 0
+
+    def lines() -> Iterator[str]:
+        nonlocal last, row_length
+        for last in text_lines(path, name):
+            row_length += len(last)  # Quotes let one row run over many lines.
+            if row_length > limits.LINE_BYTES.most:
+                raise limits.LINE_BYTES.refusal(name, line)
+            yield last
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
+            limits.COLUMNS.check(len(cells), name, line)
             yield line, (list if last[-1:] in "\r\n" else Unended)(map(_clean, cells))
-            line = reader.line_num + 1
+            line, row_length = reader.line_num + 1, 0
     except csv.Error as error:
         cause = f"a quote is not closed, or text follows it ({error}): correct the quotes"
         if "field limit" in str(error):
-            cause = "a cell is longer than any record needs: look for a quote that is not closed"
+            cause = (
+                f"a cell is over the limit of {csv.field_size_limit():,} characters: "
+                "look for a quote that is not closed"
+            )
         raise InputError(name, line, cause) from error
     except UnicodeError as error:
         cause = "this is not UTF-8, UTF-16 or Windows-1252 text"

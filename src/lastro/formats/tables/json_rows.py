@@ -8,13 +8,16 @@ from decimal import Decimal
 from pathlib import Path
 
 from lastro.core.errors import InputError
-from lastro.formats.json_events import line_records
+from lastro.formats import limits
+from lastro.formats.json_events import json_text, line_records
+from lastro.formats.limits import LimitError
+from lastro.formats.nesting import json_value_at
 from lastro.formats.records import LINKS, ORDERS, Reading, ReadOptions
 from lastro.formats.tables.kinds import kind_of, layouts_for
 from lastro.formats.tables.layout import Layout, named_columns, no_header
 from lastro.formats.tables.reading import read_rows
 from lastro.formats.tables.table import Row, Table
-from lastro.formats.text import declared_encoding, decode_text, fold_name
+from lastro.formats.text import fold_name, head_text
 from lastro.formats.typed_cells import TypedCell, typed_number
 
 _HEAD_BYTES = 1 << 16
@@ -52,17 +55,16 @@ class _JsonTable(Table):
 
 def read_json_table(path: Path, name: str, options: ReadOptions) -> Reading | None:
     """None if the file is not JSON, or is left to the reader of Lastro's own events."""
-    with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
-    text = head.decode(declared_encoding(head) or "utf-8", errors="replace").lstrip()
+    text = head_text(path, _HEAD_BYTES)
     if not re.match(r"\{|\[\s*\{", text):
         return None
     layouts = layouts_for(options)
     if not (options.columns or options.kind in (ORDERS, LINKS) or _holds_erp_data(text, layouts)):
         return None
 
-    file_format, found = _read(decode_text(path.read_bytes(), name), name)
+    file_format, found = _read(json_text(path, name), name)
     keys = list(dict.fromkeys(key for row in found if not row.problem for key in row.values))
+    limits.COLUMNS.check(len(keys), name)
     layout = next((each for each in layouts if each.fits(keys)), None)
     if layout is None:
         raise no_header(name, [(1, keys)], layouts)
@@ -88,8 +90,8 @@ def _holds_erp_data(head: str, layouts: list[Layout]) -> bool:
         if not (start := _NEXT_RECORD.match(head, at) or _FIRST_RECORD.search(head, at)):
             break
         try:
-            value, at = _DECODER.raw_decode(head, start.end())
-        except (ValueError, RecursionError):
+            value, at = json_value_at(_DECODER, head, start.end(), "")
+        except (ValueError, LimitError):
             at = start.end() + 1
             continue
         for record in (_listed(value) or [value])[:_RECORDS_THAT_TELL]:
@@ -103,13 +105,18 @@ def _read(text: str, name: str) -> tuple[str, list[Row]]:
     if len(lines) > 1 and re.fullmatch(r"\s*\{.*\}\s*", lines[0].payload):
         return "jsonl", [_line(line.number, line.payload) for line in lines]
     try:
-        document = _DECODER.decode(text)
+        document = _only_value(text, name)
     except json.JSONDecodeError as error:
         raise InputError(name, error.lineno, f"this is not valid JSON: {error.msg}") from error
-    except RecursionError:
-        raise InputError(name, None, "this is not valid JSON: it is nested too deeply") from None
     records = _listed(document) or [document]
     return "json", [_row(number, record) for number, record in enumerate(records, start=1)]
+
+
+def _only_value(text: str, name: str) -> object:
+    value, end = json_value_at(_DECODER, text, len(text) - len(text.lstrip()), name)
+    if rest := text[end:].lstrip():
+        raise json.JSONDecodeError("Extra data", text, len(text) - len(rest))
+    return value
 
 
 def _listed(document: object) -> list[object] | None:
@@ -124,8 +131,10 @@ def _listed(document: object) -> list[object] | None:
 
 def _line(number: int, text: str) -> Row:
     try:
-        return _row(number, _DECODER.decode(text))
-    except (ValueError, RecursionError):
+        return _row(number, _only_value(text, ""))
+    except LimitError as error:
+        return Row(number, {"text": text}, error.cause)
+    except ValueError:
         return Row(number, {"text": text}, "the record is not valid JSON")
 
 

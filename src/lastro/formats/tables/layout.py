@@ -1,5 +1,6 @@
 """The columns that a kind of table needs, and why a header does not fit them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -82,8 +83,8 @@ def named_columns(name: str, layout: Layout, header: Cells) -> list[str]:
     """Refuses a header in which two columns claim one field."""
     line, cells = header
     columns = layout.columns(cells)
-    for column in columns:
-        if column and columns.count(column) > 1 and column not in layout.joined:
+    for column, count in Counter(columns).items():
+        if column and count > 1 and column not in layout.joined:
             both = " and ".join(repr(c) for c, n in zip(cells, columns, strict=True) if n == column)
             cause = f"the header has {column} twice, as {both}: remove or rename one"
             raise UnknownHeaderError(name, line, cause)

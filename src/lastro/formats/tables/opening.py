@@ -1,12 +1,14 @@
 """Opening a CSV or a workbook: its separator or sheet, and the row that is its header."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from lastro.core.errors import InputError
+from lastro.formats.limits import LimitError
 from lastro.formats.tables.csv_cells import SEPARATORS, csv_cells
 from lastro.formats.tables.layout import Cells, Layout, named_columns, no_header
 from lastro.formats.tables.table import Table, is_figure
@@ -32,6 +34,7 @@ def open_table(path: Path, *layouts: Layout, name: str | None = None) -> Table:
     heads = _heads(path, name)
     found = [(grid, t) for grid, head in heads if (t := _find_header(name, grid, head, layouts))]
     if not found:
+        _refuse_if_over_a_limit(heads)
         raise no_header(name, [row for _, head in heads for row in head], layouts)
     if len(found) > 1 and found[0][0].format != "csv":
         sheets = ", ".join(repr(grid.label) for grid, _ in found)
@@ -83,12 +86,25 @@ def _numbered(rows: list[list[str]]) -> Iterator[Cells]:
 
 def _head(grid: _Grid) -> list[Cells]:
     head: list[Cells] = []
-    try:
-        head.extend(islice((row for row in grid.cells() if any(row[1])), _MOST_TITLE_ROWS))
-    except InputError:
-        # The wrong separator makes nonsense of quotes. With the right one, rows() says it again.
-        return head
+    # The wrong separator makes nonsense of quotes. With the right one, rows() says it again.
+    with suppress(InputError):
+        head.extend(islice(_filled_rows(grid), _MOST_TITLE_ROWS))
     return head
+
+
+def _refuse_if_over_a_limit(heads: list[tuple[_Grid, list[Cells]]]) -> None:
+    """A limit may be what kept the header from being reached."""
+    for grid, head in heads:
+        try:
+            next(islice(_filled_rows(grid), len(head), _MOST_TITLE_ROWS), None)
+        except LimitError:
+            raise
+        except InputError:
+            continue
+
+
+def _filled_rows(grid: _Grid) -> Iterator[Cells]:
+    return (row for row in grid.cells() if any(row[1]))
 
 
 def _find_header(

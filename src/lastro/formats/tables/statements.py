@@ -36,7 +36,7 @@ _DATED_TOTAL = re.compile(r"(sub)?tota(l|is)_(geral|d[eo]_(dia|mes|periodo))")
 
 
 def read_statement(table: Table, options: ReadOptions) -> Reading:
-    rows = list(table.rows())
+    rows = table.all_rows()
     spelling = settle_spelling(table, AMOUNTS[STATEMENT], ["date"], options.spelling, rows)
     titles = read_titles(table, spelling)
     account = options.account or titles.account

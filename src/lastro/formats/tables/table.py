@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from lastro.core.errors import InputError
+from lastro.formats import limits
 from lastro.formats.tables.csv_cells import Unended
 from lastro.formats.tables.layout import Cells, Layout
 
@@ -62,6 +63,14 @@ class Table:
             if is_shortest and isinstance(cells, Unended) and sum(map(is_figure, cells)) > 1:
                 problem = "the file ends in the middle of this row, as if it were cut short"
             yield Row(line, values, problem)
+
+    def all_rows(self) -> list[Row]:
+        """For a table that must be held in memory."""
+        rows = []
+        for row in self.rows():
+            rows.append(row)
+            limits.ROWS.check(len(rows), self.name, row.line)
+        return rows
 
     def _overflow(self, cells: Sequence[str]) -> str | None:
         width = len(self.columns)

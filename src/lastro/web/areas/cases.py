@@ -10,6 +10,7 @@ from lastro.core.errors import RefusedError
 from lastro.evidence.scoped import cases, rivals, rows
 from lastro.evidence.scoped.cases import CaseFilter
 from lastro.evidence.scoped.reader import Row
+from lastro.formats.limits import ATTACHMENT_BYTES
 from lastro.registry.access import Right
 from lastro.web.answers import download
 from lastro.web.areas.jobs import api_job
@@ -26,7 +27,6 @@ Text = Annotated[str, Form()]
 CaseAction = Literal["accept", "dispute", "carry", "reopen", "assign"]
 
 _SEARCHED = "case_id cause owner provider settlement_batch partner amount detail reason"
-_LARGEST_ATTACHMENT_MB = 50  # It is held in memory, and hashed at every download and close.
 
 
 class CaseDecision(BaseModel, extra="forbid"):
@@ -185,10 +185,10 @@ def api_note_case(visit: Here, body: CaseNote) -> Row:
 @routes.post("/api/cases/attach", Right.DECIDE, takes_files=True)
 def api_attach_to_case(visit: Here, id: Text, file: UploadFile) -> Row:
     """Keep a file with a case, byte for byte."""
-    case_id, most = cases.own_case(visit.reader, id)["case_id"], _LARGEST_ATTACHMENT_MB << 20
+    case_id, most = cases.own_case(visit.reader, id)["case_id"], ATTACHMENT_BYTES.most
     data = file.file.read(most + 1)
     if len(data) > most:
-        raise RefusedError(f"that is over the limit of {_LARGEST_ATTACHMENT_MB} MB")
+        raise RefusedError(ATTACHMENT_BYTES.cause)
     if not (file.filename and data):
         raise RefusedError("choose a file that is not empty")
     attached = deciding.attach_bytes(visit.workspace, visit.actor, case_id, file.filename, data)

@@ -14,7 +14,7 @@ from lastro.assistant.model import model_setup
 from lastro.core.errors import NotFoundError
 from lastro.evidence.scoped import suggested
 from lastro.evidence.scoped.reader import Row
-from lastro.formats.prose import MOST_BYTES, refuse_if_large
+from lastro.formats.limits import CONTRACT_BYTES
 from lastro.registry.access import Right
 from lastro.web.answers import download
 from lastro.web.filters import Paged
@@ -128,8 +128,8 @@ def _supplied(fields: Mapping[str, object]) -> Supplied:
 
 
 def _start(visit: Visit, file: UploadFile) -> Job:
-    content, name = file.file.read(MOST_BYTES + 1), file.filename or "document"
-    refuse_if_large(content, name)
+    content, name = file.file.read(CONTRACT_BYTES.most + 1), file.filename or "document"
+    CONTRACT_BYTES.check(len(content), name)
     workspace, asker = visit.workspace, visit.asker
     partners, _ = suggested.registered(visit.reader)
 

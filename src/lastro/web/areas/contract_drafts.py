@@ -10,6 +10,7 @@ from lastro.drafting.draft_text import checks_in
 from lastro.drafting.proposal import draft_contracts
 from lastro.evidence.scoped.contracts import Registry
 from lastro.evidence.scoped.reader import Row
+from lastro.formats.limits import SETUP_UPLOAD_BYTES
 from lastro.pipeline.contract_files import import_upload
 from lastro.registry.access import Right
 from lastro.registry.drafts import Imported
@@ -23,7 +24,6 @@ from lastro.web.visit import Here, Visit, url
 
 routes = Routes("contracts")
 
-_MOST_MB = 8
 _MOST_WARNINGS = 5
 _FEWEST_ROWS = {"shares": 2}
 _FORMS: dict[str, type[Form]] = {"contracts": ContractForm, "partners": PartnerForm}
@@ -150,9 +150,8 @@ def api_draft_what_was_seen(visit: Here) -> Job:
 
 
 def _import(visit: Visit, file: UploadFile) -> Imported:
-    name, data = file.filename or "", file.file.read((_MOST_MB << 20) + 1)
-    if len(data) > _MOST_MB << 20:
-        raise InputError(name, None, f"that is over the limit of {_MOST_MB} MB")
+    name, data = file.filename or "", file.file.read(SETUP_UPLOAD_BYTES.most + 1)
+    SETUP_UPLOAD_BYTES.check(len(data), name)
     return import_upload(visit.workspace, name, data, visit.actor)
 
 

@@ -66,3 +66,33 @@ def test_records_held_for_their_schema_are_not_offered_for_a_decision(run, books
     listed = run("cases", "list").out
     assert "lastro schemas approve --all" in listed
     assert "accept" not in listed
+
+
+def test_contracts_sent_as_data_are_named_and_leave_no_lasting_warning(run, books):
+    terms = books.write(TERMS.replace("provision_rate", "Imposto"), "terms.csv")
+    for command in ("inspect", "ingest"):
+        assert "use `lastro contracts import`" in run(command, terms, status=1).err
+    assert "could not be read" not in run("report").err
+    assert "K1-v1" in run("contracts", "import", terms).out
+
+
+def test_a_file_that_failed_is_warned_of_until_its_bytes_are_read(run, books):
+    rows = "date,amount\n2026-07-13,1.00\n"
+    run("ingest", books.write(rows, "bank.csv"), status=1)
+    assert "1 file(s) could not be read" in run("report").err
+    run("ingest", books.write(rows, "itau.csv"), "--account", "341/1/100")
+    assert "could not be read" not in run("report").err
+
+
+def test_a_providers_own_report_is_proposed_as_events_and_not_as_orders(run, books):
+    header = "Venda;Pedido;Parcela;Data da venda;Data do repasse;Lote;Valor bruto;Taxa"
+    file = books.write(f"{header}\nV1;7;1;02/07/2026;13/07/2026;R1;100,00;3,00\n", "psp.csv")
+    assert "`lastro inspect FILE` proposes" in run("ingest", file, status=1).err
+    proposal = run("inspect", file, status=1).err.partition("\n\n")[2]
+    settings = books.workspace.root / "lastro.toml"
+    settings.write_text(proposal.replace("# constants.", "constants."))
+    found = run("inspect", file, "--json").json
+    assert (found["kind"], found["net"], found["first_date"]) == ("events", "97.00", "2026-07-13")
+
+    settings.write_text(proposal.replace('currency = "BRL"', ""))
+    assert "no column gives currency" in run("ingest", file).err

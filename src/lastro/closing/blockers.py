@@ -16,7 +16,7 @@ from lastro.evidence.published import Published
 from lastro.evidence.totals import failing_sources
 from lastro.formats.records import LINKS
 from lastro.lake.engine import Row
-from lastro.pipeline.loads import Load
+from lastro.pipeline.loads import Load, count_unread
 from lastro.review.months import last_day, month_name
 
 # The days that each load speaks for. A statement's are those that it covers, lines or not.
@@ -141,7 +141,6 @@ def _not_counted(loads: list[Load], held: list[int]) -> str:
     notes = []
     if waiting := sum(load.id in held for load in loads):
         notes.append(f"{waiting:,} file(s) wait for `lastro schemas approve`")
-    last_attempt = {load.received_as: load.status for load in loads}
-    if failed := sum(status == "failed" for status in last_attempt.values()):
+    if failed := count_unread(loads):
         notes.append(f"{failed:,} file(s) could not be read")
     return f" ({', '.join(notes)})" if notes else ""

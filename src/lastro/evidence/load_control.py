@@ -9,7 +9,7 @@ from lastro.evidence.published import Published
 from lastro.evidence.slices import inside
 from lastro.evidence.totals import VERDICTS, ZERO
 from lastro.lake.engine import Row
-from lastro.pipeline.loads import Load, batch_id
+from lastro.pipeline.loads import Load, batch_id, count_unread
 from lastro.pipeline.plan import pending_schema
 from lastro.pipeline.schemas import Schema
 
@@ -157,8 +157,7 @@ def caveats(published: Published) -> Iterator[str]:
     waiting = sum(load.status == "landed" and load.id > published.last_load for load in loads)
     if waiting and not published.as_it_stood:
         yield f"{waiting:,} file(s) arrived after these figures: use `lastro run`"
-    last_attempt = {load.received_as: load.status for load in loads}
-    if failed := sum(status == "failed" for status in last_attempt.values()):
+    if failed := count_unread(loads):
         yield f"{failed:,} file(s) could not be read: see `lastro report loads`"
     for source, failure in sorted(published.failing.items()):
         yield f"the last attempt at the source {source} failed: {failure.error}"

@@ -59,7 +59,7 @@ _ALIASES = names_of(
     accepted_fees="taxas_aceitas",
     share="percentual participacao",
     amount="valor_fixo valor_fixo_r",
-    provision_rate="provisao aliquota",
+    provision_rate="provisao aliquota imposto impostos",
     bears_fee="paga_taxa arca_com_a_taxa",
     bears_chargeback="paga_chargeback arca_com_o_chargeback",
     notes="obs observacao observacoes notas",
@@ -131,6 +131,13 @@ def is_contract_table(path: Path) -> bool:
     if path.suffix.lower() in (".toml", ".csv", ".tsv"):
         return path.suffix.lower() != ".toml" and "[[" not in text
     return bool(text) and not _TOML_LINE.match(text)
+
+
+def has_contract_header(path: Path) -> bool:
+    try:
+        return open_table(path, *_LAYOUTS).layout.name == "contracts"
+    except InputError:
+        return False
 
 
 def transcribe(path: Path) -> Transcript:

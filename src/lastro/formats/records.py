@@ -16,6 +16,7 @@ ORDERS = "orders"
 LINKS = "links"
 COMPOSITIONS = "compositions"
 
+ARE_CONTRACTS = "these are contracts: use `lastro contracts import`"
 DEFAULT_TIMEZONE = "America/Sao_Paulo"
 PARTS_PER_RECORD = 100
 OWN_FORMATS = ("jsonl", "json", "csv", "xlsx")

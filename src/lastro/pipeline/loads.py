@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 from datetime import date, datetime
 from typing import Any, Self
@@ -10,6 +11,7 @@ from zoneinfo import ZoneInfo
 import sqlalchemy as sa
 
 from lastro.formats.records import (
+    ARE_CONTRACTS,
     DEFAULT_TIMEZONE,
     LINKS,
     ORDERS,
@@ -139,3 +141,16 @@ def parse_record_label(label: str) -> int | None:
 def _period(values: dict[str, Any]) -> Period:
     days = (values[name] and date.fromisoformat(values[name]) for name in ("first_day", "last_day"))
     return Period(values["account"], next(days), next(days), values["is_whole"])
+
+
+def count_unread(loads: Collection[Load]) -> int:
+    """Files whose last attempt failed, and whose bytes were not read under another name either.
+
+    Contracts in a folder of inputs hold no record that the figures could lack.
+    """
+    read = {load.sha256 for load in loads if load.status != "failed"}
+    last_attempts = {load.received_as: load for load in loads}.values()
+    return sum(
+        load.status == "failed" and load.sha256 not in read and load.error != ARE_CONTRACTS
+        for load in last_attempts
+    )

@@ -53,7 +53,9 @@ def with_proposal(error: InputError, path: Path, source: str | None) -> InputErr
     kind = max(mappings, key=lambda kind: _fitness(kind, mappings[kind]))
     text = _as_toml(path, source, kind, mappings[kind], columns)
     advice = f"To say which column is which, check this and add it to lastro.toml:\n\n{text}"
-    return InputError(error.file, error.line, f"{error.cause}. {advice}")
+    is_report = kind == EVENTS and source is None and _is_of_payouts(mappings[kind])
+    cause = "this looks like a provider's own report" if is_report else error.cause
+    return InputError(error.file, error.line, f"{cause}. {advice}")
 
 
 def proposal_for(path: Path, kind: str, source: str | None) -> dict[str, str]:
@@ -134,7 +136,7 @@ def _mapping(kind: str, columns: Sequence[_Column]) -> dict[str, list[_Column]]:
     for field in DATES[kind][:1]:
         take(field, "date")
     take("type", "type")
-    if "type" in mapping:
+    if "type" in mapping or _is_of_payouts(mapping):
         take("payment_id", "code")
     if not {"credit", "debit"} <= set(mapping):
         mapping = {f: found for f, found in mapping.items() if f not in ("credit", "debit")}
@@ -147,6 +149,11 @@ def _mapping(kind: str, columns: Sequence[_Column]) -> dict[str, list[_Column]]:
         if "amount" in mapping and (left := [c for c in free if _runs(c, mapping["amount"][0])]):
             mapping.setdefault("balance", left[:1])
     return mapping
+
+
+def _is_of_payouts(mapping: dict[str, list[_Column]]) -> bool:
+    """A provider's own report names neither the provider nor the type of its rows."""
+    return len({"settlement_batch", "fee", "installment"} & set(mapping)) > 1
 
 
 def _likeness(header: str, name: str) -> float:
@@ -189,6 +196,8 @@ def _lacking(kind: str, mapping: dict[str, list[_Column]]) -> list[str]:
     found = {*mapping, *(["amount"] if "credit" in mapping else [])}
     if kind == LINKS and len(found & {"order_id", "invoice_key", "payment_id"}) > 1:
         found |= {"order_id", "payment_id"}
+    if kind == EVENTS and _is_of_payouts(mapping):
+        found |= {"provider", "type"}
     return [field for field in _NEEDS[kind] if field not in found]
 
 
@@ -211,6 +220,14 @@ def _as_toml(
         lines.append('# account = "BANK/BRANCH/ACCOUNT"')
     if kind == EVENTS and "currency" not in mapping:
         lines.append('currency = "BRL"')
+    if kind == EVENTS and _is_of_payouts(mapping):
+        if "provider" not in mapping:
+            provider = name if name.startswith('"') else quoted(name)
+            lines.append(f"constants.provider = {provider}  # who pays")
+        if "type" not in mapping:
+            lines.append('constants.type = "settlement"  # if every row is a sale that was paid')
+        if "contract_id" not in mapping:
+            lines.append('# constants.contract_id = "K1"')
     lines += ["", f"[sources.{name}.columns]"]
     for field, found in sorted(mapping.items(), key=lambda pair: columns.index(pair[1][0])):
         places = [column.place for column in sorted(found, key=columns.index)]

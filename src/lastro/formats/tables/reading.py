@@ -43,7 +43,16 @@ def read_record_table(path: Path, name: str, options: ReadOptions) -> Reading:
     if kind_of(table.layout) == EVENTS and is_clean_csv(path, table, options):
         records = partial(_records, table, Spelling(".", "dmy"), options)
         return Reading(EVENTS, table.format, records, tuple(table.columns), clean_csv=path)
-    return read_rows(table, options)
+    reading = read_rows(table, options)
+    return replace(reading, warnings=(*_lacking_in_every_row(table, options), *reading.warnings))
+
+
+def _lacking_in_every_row(table: Table, options: ReadOptions) -> Iterator[str]:
+    """Otherwise the file would look fine until a run put all of it in quarantine."""
+    if kind_of(table.layout) == EVENTS:
+        for field in ("provider", "event_date", "currency", "amount"):
+            if field not in table.columns and field not in options.constants:
+                yield f"no column gives {field}, so no row can count: give it in its source"
 
 
 def open_record_table(path: Path, name: str, options: ReadOptions) -> Table:

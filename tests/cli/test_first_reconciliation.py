@@ -8,7 +8,7 @@ import pytest
 from tests.formats.bank.files import ofx, ofx_line
 from tests.provider_records import as_json, payable
 
-DOCS = Path(__file__).parents[2] / "docs" / "providers.md"
+DOCS = Path(__file__).parents[2] / "docs" / "reference" / "providers.md"
 
 
 def paid(id, day, cents, fee_cents, **changes):

@@ -96,7 +96,7 @@ def test_the_demo_can_be_run_twice(lastro, summary, tmp_path, monkeypatch):
     assert lastro("demo", "--json").json["difference"]["difference"] == "-200.00"
     assert summary("-w", "lastro-demo") == FIGURES
 
-    # The steps of docs/closing.md.
+    # The sample company that it leaves takes a posting.
     monkeypatch.chdir("lastro-demo")
     monkeypatch.setattr(Workspace, "today", lambda _: date(2026, 11, 30))
     lastro("ledger", "setup", "ledger/company/setup.toml")

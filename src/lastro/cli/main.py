@@ -106,8 +106,9 @@ def init(
         if as_json:
             print_json({"workspace": workspace.root})
         else:
-            enter = "" if folder == Path() else f"cd {shlex.quote(str(folder))}, then "
-            say(f"Made the workspace {folder}.")
+            is_here = folder == Path()
+            enter = "" if is_here else f"cd {shlex.quote(str(folder))}, then "
+            say(f"Made a workspace in {'this folder' if is_here else folder}.")
             say(f"Next: {enter}lastro contracts import FILE, or lastro ingest FILE...")
 
 

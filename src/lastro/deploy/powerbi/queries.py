@@ -27,7 +27,7 @@ let
             Found = folder{{[Name = name]}}?
         in
             if Found <> null then Found[Content]
-            else error name & " is missing from " & LakeFolder & ": see Lastro's docs/powerbi.md",
+            else error name & " is missing from " & LakeFolder & ": see Lastro's manual",
     Manifest = Json.Document(Binary.Buffer(Inside(Lake, "{MANIFEST}")), TextEncoding.Utf8),
     FromFiles = (source as text, names as list) as table =>
         let

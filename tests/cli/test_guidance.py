@@ -96,3 +96,18 @@ def test_a_providers_own_report_is_proposed_as_events_and_not_as_orders(run, boo
 
     settings.write_text(proposal.replace('currency = "BRL"', ""))
     assert "no column gives currency" in run("ingest", file).err
+
+
+def test_credits_that_name_no_batch_lead_to_a_link_and_a_rule(run, books):
+    run("contracts", "import", books.write(TERMS, "terms.csv"))
+    run("contracts", "approve", "--all", "--as", "colleague")
+    sale = event(amount="100.00", event_date="2026-07-13")
+    credit = "account,date,amount,description\n341/1/100,2026-07-13,100.00,TED PSP\n"
+    files = books.write(json.dumps(sale), "sale.jsonl"), books.write(credit, "bank.csv")
+    run("ingest", *files, "--covers", "2026-07-01..2026-07-31")
+    assert "Next: lastro report suggestions" in run("run").out
+    assert run("cases", "list").out.endswith("rows: lastro report suggestions\n")
+    *_, suggestion, advice = run("report", "suggestions").out.splitlines()
+    assert "lastro match confirm ID" in advice
+    linked = run("match", "confirm", suggestion.split()[0], "--rule", "--reason", "advice").out
+    assert linked.endswith("lastro contracts approve --all --as NAME\n")

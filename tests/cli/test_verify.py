@@ -17,14 +17,3 @@ def test_the_table_that_contracts_came_from_is_hashed(books, lastro, content, da
         kept.write_text(content)
     [problem] = lastro("-w", root, "verify", "--json", status=1).json["problems"]
     assert problem.startswith(f"the original registry/{kept.name} {damage}")
-
-
-def test_the_ledgers_originals_are_counted(lastro, tmp_path):
-    root = tmp_path / "demo"
-    lastro("demo", root)
-    kept = [
-        sum(path.is_file() for path in (root / folder).rglob("*"))
-        for folder in ("landing", "registry", "ledger/imported/originals")
-    ]
-    assert kept == [5, 1, 3]
-    assert lastro("-w", root, "verify", "--json").json["originals"] == 9

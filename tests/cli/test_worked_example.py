@@ -39,6 +39,8 @@ def summary(lastro):
     return read
 
 
+# On SQLite, the demo below and the tutorial take the same path.
+@pytest.mark.parametrize("any_workspace", ["postgres"], indirect=True)
 def test_from_source_files_to_the_difference(any_workspace, lastro, summary, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LASTRO_WORKSPACE", str(any_workspace.root))
@@ -103,6 +105,9 @@ def test_the_demo_can_be_run_twice(lastro, summary, tmp_path, monkeypatch):
     with Path("lastro.toml").open("a") as settings:
         settings.write(Path("ledger/company/posting.toml").read_text())
     lastro("close", "2026-07")
+    lastro("ledger", "period", "close", "2026-07", "--fund", "9/1")
+    assert "Next: lastro ledger period open 2026-07" in lastro("post", "2026-07", status=1).err
+    lastro("ledger", "period", "open", "2026-07", "--fund", "9/1")
     posted = lastro("post", "2026-07", "--json").json["accounts"]
     assert (posted[0]["name"], posted[0]["change"]) == ("Bancos", "24500.00")
     accept = ("cases", "accept", "under_investigation:psp", "--json", "--reason")

@@ -29,6 +29,10 @@ Case = Annotated[str, typer.Argument(metavar="ID", help="As `lastro cases list` 
 Cases = Annotated[
     list[str], typer.Argument(metavar="ID", help="Cases, or groups of `lastro cases groups`.")
 ]
+_NO_DECISION_NEEDED = {
+    "schema_pending": "To let the schema_pending records count: lastro schemas approve --all",
+    "unmatched": "To find the credits of the unmatched rows: lastro report suggestions",
+}
 _FIELDS = """state cause owner date provider settlement_batch partner currency amount detail
     source_file source_record_id reason decided_by"""
 
@@ -53,9 +57,9 @@ def list_(
     else:
         show_rows("cases", rows)
         causes = {row["cause"] for row in rows if row["state"] == "open"}
-        if "schema_pending" in causes:
-            say("To let the schema_pending records count: lastro schemas approve --all")
-        if causes - {"schema_pending"}:
+        for cause in sorted(causes & set(_NO_DECISION_NEEDED)):
+            say(_NO_DECISION_NEEDED[cause])
+        if causes - set(_NO_DECISION_NEEDED):
             say("Next: lastro cases show ID, then accept, dispute or carry it, with --reason")
 
 

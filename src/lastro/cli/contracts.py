@@ -12,6 +12,7 @@ from lastro.cli.options import (
     All,
     AsJson,
     actor_named,
+    approval_step,
     chosen,
     command_group,
     open_workspace,
@@ -43,10 +44,7 @@ def import_(
         print_json(asdict(imported))
     elif drafts := imported.partners + imported.contracts + imported.policies:
         say(f"Drafted {', '.join(drafts)}.")
-        if workspace.settings.four_eyes:
-            say("Next, someone else approves them: lastro contracts approve --all --as NAME")
-        else:
-            say("Next: lastro contracts approve --all")
+        say(approval_step(workspace))
     else:
         say("Nothing changed: all that the file holds is already registered.")
 

@@ -11,6 +11,7 @@ from lastro.cli.options import (
     Currency,
     Reason,
     actor_named,
+    approval_step,
     command_group,
     open_workspace,
     parser_of,
@@ -100,8 +101,8 @@ def confirm(
     drafts = linking.confirm(workspace, actor, suggestion, reason, draft_rule=rule, wording=wording)
     publish_decision(workspace, "Linked", as_json, policies=drafts)
     if drafts and not as_json:
-        say(f"Drafted the rule {drafts[0]}.")
-        say("Check that no other payer uses those words, then: lastro contracts approve --all")
+        say(f"Drafted the rule {drafts[0]}. Check that no other payer uses those words.")
+        say(approval_step(workspace))
 
 
 def publish_decision(workspace: "Workspace", done: str, as_json: bool, **more: object) -> None:

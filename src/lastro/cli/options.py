@@ -73,6 +73,13 @@ def actor_named(name: str | None) -> "Actor":
     return Actor.declared(name)
 
 
+def approval_step(workspace: "Workspace") -> str:
+    """For drafts that the person at the terminal has just made."""
+    if workspace.settings.four_eyes:
+        return "Next, someone else approves: lastro contracts approve --all --as NAME"
+    return "Next: lastro contracts approve --all"
+
+
 def chosen(names: list[str] | None, every: bool) -> list[str] | None:
     """The names given, or None for `--all`."""
     if bool(names) == every:

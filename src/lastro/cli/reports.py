@@ -58,6 +58,8 @@ def show_rows(name: str, rows: list[dict[str, Any]]) -> None:
         say(f"... and {len(rows) - _MAX_ROWS:,} more: --output or --json gives them all.")
     if parts := sum(bool(row.get("is_part")) for row in rows):
         say(f"{parts:,} row(s) lie partly outside these days: only their part inside is shown.")
+    if name == "suggestions" and rows:
+        say("To take one: lastro match confirm ID --reason TEXT. --rule drafts a payer rule too.")
     if name == "partners" and (partial := [r["partner"] for r in rows if r["status"] == "partial"]):
         say(f"Not all credits are known yet for: {', '.join(partial)}")
 
@@ -93,4 +95,6 @@ def next_step(summary: dict[str, Any]) -> str:
         return "No provider's event has been received yet. Next: lastro ingest FILE..."
     if any("quarantine" in reason for reason in summary["partial_because"]):
         return "Next: lastro report quarantine"
+    if any("unmatched" in reason for reason in summary["partial_because"]):
+        return "Next: lastro report suggestions, or lastro contracts draft for a payer rule"
     return "Next: lastro report reconciliation, or lastro cases list"

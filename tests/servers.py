@@ -33,16 +33,30 @@ class MotoServer:
     """Stands in for S3, SQS and Secrets Manager."""
 
     def __enter__(self):
-        from moto.server import ThreadedMotoServer
-
         logging.getLogger("werkzeug").setLevel(logging.WARNING)  # Else a line for each request.
-        self._server = ThreadedMotoServer("127.0.0.1", free_port(), verbose=False)
-        self._server.start()
-        self.url = "http://{}:{}".format(*self._server.get_host_and_port())
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self._start()
         return self
 
     def __exit__(self, *_):
         self._server.stop()
+
+    @contextmanager
+    def stopped(self):
+        """It comes back with all that it held."""
+        self._server.stop()
+        self._server._server.server_close()
+        try:
+            yield
+        finally:
+            self._start()
+
+    def _start(self):
+        from moto.server import ThreadedMotoServer
+
+        self._server = ThreadedMotoServer("127.0.0.1", self.port, verbose=False)
+        self._server.start()
 
 
 class AzuriteServer:

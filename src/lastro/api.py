@@ -1,5 +1,7 @@
 """Lastro from Python. These names are public, and every other module is internal."""
 
+from lastro.backups.restoring import restore
+from lastro.backups.saving import backup
 from lastro.closing.backfill import backfill
 from lastro.closing.deciding import decide
 from lastro.closing.months import close as close_month
@@ -41,6 +43,7 @@ __all__ = [
     "approve_drafts",
     "approve_schemas",
     "backfill",
+    "backup",
     "close_month",
     "collect",
     "decide",
@@ -56,6 +59,7 @@ __all__ = [
     "query",
     "reopen_month",
     "report",
+    "restore",
     "run",
     "split",
     "table",

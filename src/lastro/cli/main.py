@@ -16,6 +16,7 @@ from lastro import __version__
 from lastro.cli import (
     assistant,
     backfill,
+    backups,
     cases,
     closing,
     collect,
@@ -127,6 +128,8 @@ app.command()(closing.reopen)
 app.command()(closing.post)
 app.command()(files.inspect)
 app.command()(runs.verify)
+app.command()(backups.backup)
+app.command()(backups.restore)
 app.command()(serve.serve)
 app.command()(questions.mcp)
 app.add_typer(contracts.app, name="contracts")

@@ -19,6 +19,9 @@ from lastro.store.data_files import DataFiles
 from lastro.store.objects import cause_of, unreachable
 
 _LOG = "_delta_log"
+_UNWRITTEN = "cannot be written: {}"
+# deltalake tells a full disk or a lost connection from a damaged log only in its words.
+_OF_THE_STORAGE = re.compile(r"\(os error (?!2\))[0-9]+\)|error sending request|HTTP error")
 _TYPES = {"text": "string", "int": "integer", "bigint": "long", "timestamptz": "timestamp"}
 _PROPERTIES = {"delta.checkpointInterval": "10", "delta.enableExpiredLogCleanup": "false"}
 
@@ -52,13 +55,15 @@ class Table:
                 storage_options=self._options,
             )
 
-        with self._failing_as("cannot be written: {}"):
+        with self._failing_as(_UNWRITTEN):
             if not self._store.names(self._log):
                 attempt("error")  # It takes half as long as to overwrite nothing.
                 return TableVersion(0, tuple(files))
             try:
                 attempt("overwrite")
-            except DeltaError:
+            except DeltaError as error:
+                if _is_of_the_storage(error):
+                    raise
                 aside = f"{self._folder}/_damaged_log_{uuid.uuid4().hex}"
                 self._store.rename_folder(self._log, aside)
                 attempt("error")
@@ -73,7 +78,7 @@ class Table:
                 mode = "overwrite" if replace else "append"
                 table.create_write_transaction([*_adds(files)], mode, table.schema())
                 table.update_incremental()
-        return TableVersion(table.version(), (*(() if replace else published.files), *files))
+            return self._version_of(table, (*(() if replace else published.files), *files))
 
     def swap(self, at: TableVersion, parts: Sequence[DataFile], whole: DataFile) -> TableVersion:
         """Put one file in the place of those whose rows it holds. A stream sees nothing new."""
@@ -82,7 +87,7 @@ class Table:
             added = _adds([whole], is_news=False)
             table.create_write_transaction([*removed, *added], "append", table.schema())
             table.update_incremental()
-        return TableVersion(table.version(), (*(f for f in at.files if f not in parts), whole))
+            return self._version_of(table, (*(f for f in at.files if f not in parts), whole))
 
     def forget_before(self, version: int) -> None:
         """Shorten the log, as far as leaves this version and the later ones readable."""
@@ -104,11 +109,17 @@ class Table:
             return "its Delta log lists other files than the publication does"
         return None
 
+    def _version_of(self, table: DeltaTable, files: tuple[DataFile, ...]) -> TableVersion:
+        """Only a run that has lost its lock can have committed in between."""
+        if not _holds(table, files):
+            raise RefusedError(f"another run wrote to {self._address} meanwhile: run again")
+        return TableVersion(table.version(), files)
+
     @contextmanager
     def _at(self, published: TableVersion) -> Iterator[DeltaTable]:
         with self._failing_as("is damaged ({}): rebuild it with `lastro run --full`"):
             table = DeltaTable(self._uri, storage_options=self._options)
-            if set(_names(table.file_uris())) != {file.name for file in published.files}:
+            if not _holds(table, published.files):
                 # A run died before it published. Building on its commit would count money twice.
                 table.restore(published.version)
             yield table
@@ -119,7 +130,7 @@ class Table:
             yield
         except DeltaError as error:
             self._store.names(self._log)  # Raises if it is the store that has gone away.
-            fault = message.format(cause_of(error))
+            fault = (_UNWRITTEN if _is_of_the_storage(error) else message).format(cause_of(error))
             raise StorageError(f"the table {self._address} {fault}") from error
         except OSError as error:
             if self._options is None:
@@ -130,6 +141,14 @@ class Table:
         """The version of each of the log's files with this ending."""
         names = (name for name in self._store.names(self._log) if name.endswith(ending))
         return {name: int(name[:20]) for name in names if name[:20].isdigit()}
+
+
+def _is_of_the_storage(error: DeltaError) -> bool:
+    return bool(_OF_THE_STORAGE.search(str(error)))
+
+
+def _holds(table: DeltaTable, files: Sequence[DataFile]) -> bool:
+    return set(_names(table.file_uris())) == {file.name for file in files}
 
 
 def _names(uris: Sequence[str]) -> list[str]:

@@ -38,6 +38,10 @@ _UNWANTED_OPTIMIZERS = (
     # These find nothing to gain in our queries, and add a tenth to a small run.
     *("projection_pullup", "common_subplan", "duplicate_groups", "self_join_aggregate"),
 )
+_UNWRITTEN = re.compile(
+    r"(?:Could not (?:write|truncate|fsync) file|Cannot open file|Failed to create directory) "
+    r'"(.+)": (?!No such file)(.+)'
+)
 _MAX_WORDS = 2048
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -145,6 +149,8 @@ def open_engine(schemas: Iterable[str], spill: Path | None = None) -> Iterator[E
         raise KeyboardInterrupt from None
     except duckdb.Error as error:
         cause = str(error).splitlines()[0]
+        if unwritten := _UNWRITTEN.search(cause):
+            raise StorageError(f"{unwritten[1]} cannot be written: {unwritten[2]}") from error
         advice = "If a table is damaged, `lastro verify` names it"
         raise StorageError(f"the query engine failed: {cause}. {advice}") from error
 

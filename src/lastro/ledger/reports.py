@@ -51,6 +51,18 @@ def publish(ledger: Ledger, import_id: str) -> list[str]:
     return [ledger.root.address(key) for key, content in files.items() if content is not None]
 
 
+def publish_all(ledger: Ledger) -> None:
+    """Write every report again, for a root that has only the originals."""
+    columns = tables.imports.c
+    # A file's last import writes all of its reports, save the changes, if it lists none.
+    last = sa.select(sa.func.max(columns.id)).where(columns.position > 0)
+    last = last.group_by(columns.file_name, columns.lists_changes)
+    with ledger.database.read() as connection:
+        ids = connection.scalars(sa.select(columns.uuid).where(columns.id.in_(last))).all()
+    for import_id in ids:
+        publish(ledger, import_id)
+
+
 def publish_misnamed(ledger: Ledger, error: InputError) -> None:
     """Say why a file that nobody waits for was not taken. With no fund, it has no other report."""
     stem = re.sub(r"[^0-9A-Z_-]+", "_", error.file.upper().removesuffix(".IPL"))[:100]

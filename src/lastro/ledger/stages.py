@@ -61,7 +61,7 @@ class Upload:
 def receive(ledger: Ledger, upload: Upload, actor: audit.Actor, *, complete: bool = False) -> str:
     """Keep the original, find whose books it is for, and return the import's id."""
     name = parse_name(upload.name)
-    ledger.root.put(_original_key(str(name), upload.sha256), upload.data)
+    ledger.root.put(original_key(str(name), upload.sha256), upload.data)
     with ledger.database.write(f"ledger-receive-{name.fund}") as connection:
         if upload.delivery and (known := received_as(connection, upload.delivery)):
             return known
@@ -95,7 +95,7 @@ def consolidate(ledger: Ledger, import_id: str) -> None:
 
 
 def original_of(ledger: Ledger, file_name: str, sha256: str) -> bytes:
-    key = _original_key(file_name, sha256)
+    key = original_key(file_name, sha256)
     data = ledger.root.get(key)
     if data is None:
         raise StorageError(f"the original {ledger.root.address(key)} is missing")
@@ -281,6 +281,6 @@ def _figures(
     return figures
 
 
-def _original_key(file_name: str, sha256: str) -> str:
+def original_key(file_name: str, sha256: str) -> str:
     # Not ending in .IPL, so that no trigger on that suffix can take it for a new upload.
     return f"imported/originals/{file_name}.{sha256}"

@@ -37,6 +37,11 @@ def count_originals(ledger: Ledger) -> int:
         return len(connection.execute(_ORIGINALS).all())
 
 
+def original_hashes(connection: sa.Connection) -> dict[str, str]:
+    """Each original's SHA-256, by its key under the ledger's root."""
+    return {stages.original_key(*row): row.sha256 for row in connection.execute(_ORIGINALS)}
+
+
 def _originals(ledger: Ledger, connection: sa.Connection) -> Iterator[str]:
     for row in connection.execute(_ORIGINALS).all():
         try:

@@ -29,17 +29,15 @@ def import_contracts(workspace: Workspace, path: Path, author: Actor) -> drafts.
     kept = f"registry/{digest[:12]}_{safe_name(path.name)}"
     transcript.lines[0] = f"{_READ_FROM}{digest}"
 
-    with tempfile.TemporaryDirectory() as folder:
-        toml = Path(folder, f"{safe_name(path.name)}.toml")
-        toml.write_text(transcript.text, encoding="utf-8")
-        try:
-            imported = drafts.import_contracts(workspace, toml, author)
-        except InputError as error:
-            raise InputError(str(path), transcript.row_of(error.line), error.cause) from error
-    if imported.partners or imported.contracts or imported.policies:
+    def keep_table(connection: sa.Connection) -> None:
         workspace.files.put(kept, data)
-        with workspace.database.write("registry") as connection:
-            audit.record(connection, author, _KEEP_TABLE, kept, sha256=digest)
+        audit.record(connection, author, _KEEP_TABLE, kept, sha256=digest)
+
+    toml = Path(f"{safe_name(path.name)}.toml")
+    try:
+        imported = drafts.import_toml(workspace, transcript.text.encode(), toml, author, keep_table)
+    except InputError as error:
+        raise InputError(str(path), transcript.row_of(error.line), error.cause) from error
 
     def in_the_table(place: re.Match[str]) -> str:
         return f"{path}, line {transcript.row_of(int(place[1]))}"

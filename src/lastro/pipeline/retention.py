@@ -86,7 +86,10 @@ def _sweep(workspace: Workspace, last_past: int) -> None:
 
     def clear(table: str) -> None:
         folder = table_folder(table)
-        for name in filter(_DATA_FILE.fullmatch, workspace.files.names(folder) - named[table]):
+        unnamed = list(filter(_DATA_FILE.fullmatch, workspace.files.names(folder) - named[table]))
+        if unnamed:
+            workspace.database.require_locks()  # Else they may be those of a run that has begun.
+        for name in unnamed:
             workspace.files.delete(f"{folder}/{name}")
         delta.Table(workspace.files, table).forget_before(first_version.get(table, 0))
 

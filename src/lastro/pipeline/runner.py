@@ -81,7 +81,7 @@ def tidy_up(workspace: Workspace) -> None:
         leave_mark(workspace)
         apply_retention(workspace)
     except StorageError as error:
-        raise StorageError(f"the run is done, but old files are still there: {error}") from error
+        raise StorageError(f"the run is done, but the tidying after it is not: {error}") from error
 
 
 class RunLog:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+import sqlalchemy as sa
+
 from lastro import ledger
 from lastro.lake import delta
 from lastro.lake.publications import Publication, latest_publication, table_folder
@@ -38,11 +40,7 @@ def verify(
 ) -> Verification:
     plan = make_plan(workspace)
     with workspace.database.read() as connection:
-        kept = stored_loads(connection)
-        hashes = {load.source_file: load.sha256 for load in kept if load.source_file}
-        for versions in stored_versions(connection).values():
-            hashes |= {version.source_file: version.source_hash for version in versions}
-        hashes |= kept_tables(connection) | attachments(connection) | kept_documents(connection)
+        hashes = recorded_originals(connection)
         audit_rows, problems = len(audit.entries(connection)), list(registry_problems(connection))
         problems += [*decision_problems(connection), *suggestion_problems(connection)]
 
@@ -70,6 +68,15 @@ def verify(
             loads = [load for load in plan.loads if load.id <= publication.inputs.last_load]
             problems += _failed_checks(workspace, publication, loads, checks, on_progress)
     return Verification(originals, data_files, audit_rows, len(checks), problems)
+
+
+def recorded_originals(connection: sa.Connection) -> dict[str, str | None]:
+    """The SHA-256 of every file that a user sent, by its key. The ledger keeps its own."""
+    kept = stored_loads(connection)
+    hashes = {load.source_file: load.sha256 for load in kept if load.source_file}
+    for versions in stored_versions(connection).values():
+        hashes |= {version.source_file: version.source_hash for version in versions}
+    return hashes | kept_tables(connection) | attachments(connection) | kept_documents(connection)
 
 
 def damaged_tables(

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -47,8 +48,17 @@ def import_contracts(workspace: Workspace, path: Path, author: Actor) -> Importe
     return import_toml(workspace, read_bytes(path), path, author)
 
 
-def import_toml(workspace: Workspace, data: bytes, path: Path, author: Actor) -> Imported:
-    """The same, for a file that need not be on disk. `path` only names it."""
+def import_toml(
+    workspace: Workspace,
+    data: bytes,
+    path: Path,
+    author: Actor,
+    keep_source: Callable[[sa.Connection], None] = lambda _: None,
+) -> Imported:
+    """The same, for a file that need not be on disk. `path` only names it.
+
+    If anything is new, `keep_source` keeps what the TOML was made from, in the same transaction.
+    """
     file = parse_contracts(data, str(path))
     digest = hashlib.sha256(data).hexdigest()
     kept = f"registry/{digest[:12]}_{safe_name(path.name)}"
@@ -64,6 +74,7 @@ def import_toml(workspace: Workspace, data: bytes, path: Path, author: Actor) ->
         _check_approvable(connection, file, str(path))
         if partners or contracts or policies:
             workspace.files.put(kept, data)
+            keep_source(connection)
     unchanged = len([*file.partners, *file.contracts, *listed]) - len(
         partners + contracts + policies
     )

@@ -35,6 +35,9 @@ class DataFiles(ObjectStore, Protocol):
     def sizes(self, folder: str) -> Iterator[int]:
         """Of every file under the folder, at any depth."""
 
+    def keys(self, folder: str) -> Iterator[str]:
+        """Of the same files."""
+
     def names(self, folder: str) -> set[str]:
         """Of the files right in the folder."""
 
@@ -67,6 +70,10 @@ class LocalFiles(Folder):
 
     def sizes(self, folder: str) -> Iterator[int]:
         return (path.stat().st_size for path in (self._root / folder).rglob("*") if path.is_file())
+
+    def keys(self, folder: str) -> Iterator[str]:
+        files = (path for path in (self._root / folder).rglob("*") if path.is_file())
+        return (path.relative_to(self._root).as_posix() for path in files)
 
     def names(self, folder: str) -> set[str]:
         try:
@@ -136,6 +143,11 @@ class CloudFiles(Bucket):
         with self._reaching(folder):
             for page in self._store.list(self._path(folder)):
                 yield from (each["size"] for each in page)
+
+    def keys(self, folder: str) -> Iterator[str]:
+        with self._reaching(folder):
+            for page in self._store.list(self._path(folder)):
+                yield from (each["path"].removeprefix(self._prefix) for each in page)
 
     def names(self, folder: str) -> set[str]:
         with self._reaching(folder):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import sqlalchemy as sa
 
@@ -15,6 +15,16 @@ from lastro.store.migrations import migrate
 metadata = sa.MetaData()
 
 WAIT_SECONDS = 600
+
+_GRANTED = sa.text(
+    "SELECT pid, (classid::bigint << 32) | objid::bigint FROM pg_locks "
+    "WHERE locktype = 'advisory' AND granted"
+)
+
+
+class _SessionLock(NamedTuple):
+    name: str
+    session: int | None
 
 
 class Instant(sa.TypeDecorator[datetime]):
@@ -33,12 +43,17 @@ class Instant(sa.TypeDecorator[datetime]):
 class Database:
     def __init__(self, engine: sa.Engine) -> None:
         self.engine = engine
+        self._held: set[_SessionLock] = set()
+
+    @classmethod
+    def at(cls, location: Path | str) -> Self:
+        """A SQLite file or a PostgreSQL URL, as it is."""
+        return cls(_sqlite(location) if isinstance(location, Path) else _postgres(location))
 
     @classmethod
     def open(cls, location: Path | str) -> Self:
-        """Open a SQLite file or a PostgreSQL URL, and bring its tables up to date."""
-        is_file = isinstance(location, Path)
-        database = cls(_sqlite(Path(location)) if is_file else _postgres(str(location)))
+        """The same, with its tables brought up to date."""
+        database = cls.at(location)
         try:
             migrate(database)
         except BaseException:
@@ -69,6 +84,7 @@ class Database:
             for name in locks:
                 lock_until_commit(connection, name)
             yield connection
+            self._require_locks(connection)
             connection.commit()
 
     @contextmanager
@@ -78,8 +94,31 @@ class Database:
         with hold(name, on_wait):
             yield
 
+    def require_locks(self) -> None:
+        """Raises if a lock was lost, as one is when PostgreSQL restarts. Every `write` asks."""
+        if self._held:
+            with self._connect() as connection:
+                self._require_locks(connection)
+
+    def let_readers_pass_writers(self) -> None:
+        """PostgreSQL always does. A SQLite file remembers it."""
+        if not self.is_postgres:
+            with self._connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+
     def close(self) -> None:
         self.engine.dispose()
+
+    def _require_locks(self, connection: sa.Connection) -> None:
+        if held := self._held.copy():
+            granted = {tuple(row) for row in connection.execute(_GRANTED)}
+            # One that another thread has let go of meanwhile is not lost.
+            for lock in held & self._held:
+                if (lock.session, _lock_number(lock.name)) not in granted:
+                    raise StorageError(
+                        f"the database {self.engine.url} failed: it dropped the connection that "
+                        f"held the lock `{lock.name}`. Try again"
+                    )
 
     @contextmanager
     def _connect(self) -> Iterator[sa.Connection]:
@@ -98,13 +137,16 @@ class Database:
         key = _lock_key(name)
         with self._connect() as connection:
             connection.execution_options(isolation_level="AUTOCOMMIT")
+            lock = _SessionLock(name, connection.scalar(sa.select(sa.func.pg_backend_pid())))
             try:
                 if not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(key))):
                     on_wait()
                     connection.exec_driver_sql(f"SET lock_timeout = '{WAIT_SECONDS}s'")
                     connection.execute(sa.select(sa.func.pg_advisory_lock(key)))
+                self._held.add(lock)
                 yield
             finally:
+                self._held.discard(lock)
                 connection.invalidate()  # Ending the session frees the lock, whatever happened.
 
     @contextmanager
@@ -135,7 +177,11 @@ def lock_until_commit(connection: sa.Connection, name: str) -> None:
 
 
 def _lock_key(name: str) -> sa.Cast[int]:
-    return sa.cast(int(hashlib.sha256(name.encode()).hexdigest()[:15], 16), sa.BigInteger)
+    return sa.cast(_lock_number(name), sa.BigInteger)
+
+
+def _lock_number(name: str) -> int:
+    return int(hashlib.sha256(name.encode()).hexdigest()[:15], 16)
 
 
 def _is_outage(error: sa.exc.DBAPIError) -> bool:

@@ -8,7 +8,7 @@ import sys
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -26,6 +26,11 @@ def write_file(path: Path, data: bytes) -> None:
         move_file(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def is_draft(key: str) -> bool:
+    """Of a file that `write_file` is writing, or was when its process died."""
+    return bool(re.search(r"(^|/)\.[0-9a-f]{32}\.part$", key))
 
 
 def move_file(source: Path, target: Path) -> None:
@@ -85,10 +90,15 @@ def copy_and_hash(source: IO[bytes], target: Path, most_bytes: int = sys.maxsize
 
 @contextmanager
 def empty_folder(path: Path) -> Iterator[Path]:
-    """A folder for work in progress, cleared also of what a killed process left in it."""
+    """A folder for work in progress, under `path`, which is cleared of what others left there.
+
+    Its name is its own, so a process that has lost its lock cannot write into its successor's.
+    """
     shutil.rmtree(path, ignore_errors=True)
-    path.mkdir(parents=True)
+    (own := path / uuid.uuid4().hex[:12]).mkdir(parents=True)
     try:
-        yield path
+        yield own
     finally:
-        shutil.rmtree(path, ignore_errors=True)
+        shutil.rmtree(own, ignore_errors=True)
+        with suppress(OSError):
+            path.rmdir()

@@ -151,7 +151,7 @@ def parse_settings(data: bytes, name: str) -> Settings:
         starts_on=file.get("starts_on", date),
         tolerance_cents=file.parsed("tolerance", parse_unsigned_amount) or 0,
         database=file.get("database", str),
-        data_root=file.parsed("data_root", _parse_data_root),
+        data_root=file.parsed("data_root", parse_data_root),
         ledger_root=file.get("ledger_root", str),
         retention=_parse_retention(file.section("retention")),
         collectors=file.section("collectors"),
@@ -162,7 +162,7 @@ def parse_settings(data: bytes, name: str) -> Settings:
     )
 
 
-def _parse_data_root(text: str) -> str:
+def parse_data_root(text: str) -> str:
     # Delta readers disagree on what other characters mean in an address.
     plain = rf"({'|'.join(cloud.SCHEMES)})://[\w.@-]+(/\w[\w.=-]*)*/?"
     if not re.fullmatch(plain, text, re.ASCII):

@@ -19,8 +19,11 @@ from lastro.store.settings import TEMPLATE, Settings, parse_settings
 from lastro.store.tables import workspace_identity
 
 SETTINGS_FILE = "lastro.toml"
+DATABASE_FILE = "lastro.db"
 ID_FILE = "lastro.id"
 DATA_FOLDERS = ("landing", "lake", "registry", "attachments", "closings")
+
+_SCRATCH = ".lastro"
 
 
 def read_settings(root: Path | str) -> Settings:
@@ -32,6 +35,10 @@ def read_settings(root: Path | str) -> Settings:
             "Name one with `lastro -w DIR`, or make one with `lastro init DIR`"
         )
     return parse_settings(read_bytes(file), str(file))
+
+
+def data_files(root: Path, data_root: str | None) -> DataFiles:
+    return CloudFiles(data_root, root / _SCRATCH / "cache") if data_root else LocalFiles(root)
 
 
 @dataclass(frozen=True)
@@ -54,18 +61,17 @@ class Workspace:
         settings = read_settings(root)
         folder = Path(root).resolve()
         url = os.environ.get("LASTRO_DATABASE_URL") or settings.database
-        return cls(folder, settings, Database.open(url or folder / "lastro.db"))
+        return cls(folder, settings, Database.open(url or folder / DATABASE_FILE))
 
     @property
     def scratch(self) -> Path:
         """Work in progress. Nothing here is needed to rebuild a figure."""
-        return self.root / ".lastro"
+        return self.root / _SCRATCH
 
     @cached_property
     def files(self) -> DataFiles:
         """What the `DATA_FOLDERS` hold."""
-        url = self.settings.data_root
-        return CloudFiles(url, self.scratch / "cache") if url else LocalFiles(self.root)
+        return data_files(self.root, self.settings.data_root)
 
     def claim_database(self) -> None:
         """Tie the folder's originals and tables to the database that lists them, or refuse it.
@@ -102,7 +108,7 @@ class Workspace:
         return claimed_by is not None
 
     def _holds_data(self) -> bool:
-        return any(True for name in DATA_FOLDERS for _ in self.files.sizes(name))
+        return any(any(self.files.keys(name)) for name in DATA_FOLDERS)
 
     def today(self) -> date:
         return datetime.now(UTC).astimezone(self.settings.timezone).date()

@@ -28,10 +28,7 @@ def migrate(database: "Database") -> None:
     config = Config()
     config.set_main_option("script_location", str(_HERE).replace("%", "%%"))
     with database.lock("migration"):
-        if not database.is_postgres:
-            with database.engine.connect() as connection:
-                # Lets reports read while a writer works. The file remembers it.
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        database.let_readers_pass_writers()
         with database.write() as connection:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")

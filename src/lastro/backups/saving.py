@@ -1,0 +1,108 @@
+"""Backing up a workspace that is in use.
+
+The database is copied at one moment, and the files after it. What it names never changes, and
+only a run removes a file, so runs wait and everything else goes on.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+
+from lastro.backups import archive
+from lastro.core.errors import RefusedError
+from lastro.formats.ct32 import CT32_NAME
+from lastro.lake.publications import latest_publication
+from lastro.ledger.context import Ledger, ct32_under
+from lastro.ledger.verification import original_hashes
+from lastro.pipeline.verification import recorded_originals
+from lastro.store.copying import snapshot
+from lastro.store.database import Database
+from lastro.store.files import CHANGED, MISSING, empty_folder, is_draft, move_file
+from lastro.store.workspace import DATA_FOLDERS, DATABASE_FILE, ID_FILE, SETTINGS_FILE, Workspace
+
+
+@dataclass(frozen=True)
+class Backup:
+    """`problems` are files that were already missing or changed in the workspace."""
+
+    files: int
+    size: int
+    problems: list[str]
+
+
+def backup(
+    workspace: Workspace, file: Path | str, *, on_progress: Callable[[str], None] = lambda _: None
+) -> Backup:
+    """Write the workspace to one new file, which is there whole or not at all."""
+    file = Path(file)
+    if any(file.resolve().is_relative_to(workspace.root / name) for name in DATA_FOLDERS):
+        raise RefusedError(f"{file} is among the files to be backed up: name another place")
+    workspace.claim_database()
+    with (
+        workspace.database.lock("run", lambda: on_progress("Waiting for a run")),
+        empty_folder(workspace.scratch / "backup") as scratch,
+    ):
+        if file.exists():
+            raise RefusedError(f"{file} exists, and a backup replaces nothing: name a new file")
+        snapshot(workspace.database, database := scratch / DATABASE_FILE)
+        named = _named_files(database)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        # One name for every attempt, so that a killed one leaves nothing behind for long.
+        draft = file.with_name(f".{file.name}.part")
+        try:
+            with open(draft, "wb", opener=_for_its_owner) as out, archive.writing(out) as writer:
+                _add_all(writer, workspace, database, named, on_progress)
+            workspace.database.require_locks()
+            move_file(draft, file)
+        finally:
+            draft.unlink(missing_ok=True)
+    return Backup(len(writer.hashes), file.stat().st_size, list(_problems(named, writer.hashes)))
+
+
+def _for_its_owner(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)  # It holds all of the books, and passwords' hashes.
+
+
+def _named_files(file: Path) -> dict[str, str | None]:
+    """The SHA-256 that the copy of the database expects of each file, by its key in the backup."""
+    with closing(Database.open(file)) as database, database.read() as connection:
+        latest = latest_publication(connection)
+        of_ledger = {f"{archive.LEDGER}/{k}": v for k, v in original_hashes(connection).items()}
+        tables = latest.hashes(latest.tables) if latest else {}
+        return {**recorded_originals(connection), **tables, **of_ledger}
+
+
+def _add_all(
+    writer: archive.Writer,
+    workspace: Workspace,
+    database: Path,
+    named: dict[str, str | None],
+    on_progress: Callable[[str], None],
+) -> None:
+    for path in (workspace.root / SETTINGS_FILE, database):
+        with path.open("rb") as content:
+            writer.add(path.name, content)
+    keys = sorted(key for folder in DATA_FOLDERS for key in workspace.files.keys(folder))
+    for key in (ID_FILE, *(key for key in keys if not is_draft(key))):
+        on_progress(f"Copying {key}")
+        # One that has gone since it was listed is a problem only if the database names it.
+        with workspace.files.borrowed(key) as path:
+            if path.is_file():
+                with path.open("rb") as content:
+                    writer.add(key, content)
+
+    # The ledger's reports are left out: by now they may tell of imports that the copy lacks.
+    root, prefix = Ledger.of(workspace).root, f"{archive.LEDGER}/"
+    for key in (prefix + CT32_NAME, *(key for key in named if key.startswith(prefix))):
+        own_key = key.removeprefix(prefix)
+        if (data := ct32_under(root) if own_key == CT32_NAME else root.get(own_key)) is not None:
+            writer.add(key, BytesIO(data))
+
+
+def _problems(named: dict[str, str | None], found: dict[str, str]) -> Iterator[str]:
+    for key, sha256 in named.items():
+        if key not in found or found[key] != sha256:
+            yield f"{key} {CHANGED if key in found else MISSING}"

@@ -1,0 +1,56 @@
+"""`lastro backup` and `lastro restore`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lastro.cli.options import AsJson, open_workspace
+from lastro.cli.output import print_json, progress, say, warn
+
+
+def backup(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A new file, such as books.zip.")],
+    as_json: AsJson = False,
+) -> None:
+    """Copy the whole workspace into one file, while it is in use."""
+    from lastro.backups import saving
+
+    with progress() as show:
+        saved = saving.backup(open_workspace(context), file, on_progress=show)
+    if as_json:
+        print_json({"backup": file} | asdict(saved))
+    else:
+        say(f"Wrote {file}: {saved.files:,} files, {saved.size:,} bytes.")
+    for problem in saved.problems:
+        warn(f"Error: {problem}")
+    if saved.problems:
+        warn("The backup has the workspace's damage: keep older ones, and see `lastro verify`.")
+        raise typer.Exit(1)
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="What `lastro backup` wrote.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    database: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="An empty PostgreSQL database. Default: a file in DIR."),
+    ] = None,
+    data_root: Annotated[
+        str | None, typer.Option(metavar="URL", help="An empty S3 or Azure prefix. Default: DIR.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a new workspace from a backup."""
+    from lastro.backups import restoring
+
+    with progress() as show:
+        restoring.restore(
+            file, folder, database=database, data_root=data_root, on_progress=show
+        ).close()
+    if as_json:
+        print_json({"workspace": folder.resolve()})
+    else:
+        say(f"Restored {file} into {folder}. Next: lastro -w {folder} verify")

@@ -4,7 +4,7 @@ RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
 SYNC := $(BIN)/uv sync --quiet --frozen --inexact --python $(BIN)/python
 
-.PHONY: install demo test lint bench lambda
+.PHONY: install demo test lint faults fuzz bench lambda
 
 install: $(INSTALLED)
 
@@ -31,6 +31,15 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+faults: $(INSTALLED)
+	failed=0; for world in laptop postgres s3; do \
+		$(BIN)/python -m tests.faults $$world || failed=1; \
+	done; exit $$failed
+
+fuzz: $(INSTALLED)
+	$(SYNC) --group fuzz
+	$(BIN)/python -m tests.fuzzing.run
 
 bench: $(INSTALLED)
 	$(SYNC) --group bench

@@ -8,7 +8,10 @@ from tests.faults.processes import GO, HALF, KILL
 
 _NEED_SPACE = ("create", "mkdir", "write", "resize", "link")
 _WITH_THE_SERVER = ("send", "reply", "talk")
-_TABLE = re.compile(r"(bronze|silver|gold|registry)[./][a-z_]+(?=[./]|$)")
+_TABLE_OR_SOURCE = re.compile(
+    r"(?:(?<=lake/)|(?<=#/))(bronze|silver|gold|registry)([./][a-z_]+)?|(?<=landing/)[^/]+"
+)
+_RESTORED = re.compile(r"^(restored/[a-z]+)/.+")
 
 
 class Fault(ExitStack):
@@ -52,5 +55,5 @@ def faults_at(point, world):
 
 
 def site_of(point):
-    """The same code writes every table, so points that differ only in their table are one site."""
-    return point.operation, _TABLE.sub("TABLE", point.subject)
+    """Points are one site if the same code writes them, for one table or source or another."""
+    return point.operation, _TABLE_OR_SOURCE.sub("*", _RESTORED.sub(r"\1/*", point.subject))

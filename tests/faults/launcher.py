@@ -1,4 +1,4 @@
-"""Forks a real `lastro` process for each request, with its libraries loaded and its calls interposed."""
+"""Forks a real `lastro` process for each request, with its libraries loaded and its calls seen."""
 
 import ctypes
 import gc

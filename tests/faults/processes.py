@@ -83,7 +83,8 @@ class Process:
         self.pid = int(self.channel.recv(64).split()[1])
 
     def __str__(self):
-        return f"`{' '.join(map(str, self.arguments))}` ended with {self.status}:\n{self.out[-600:]}{self.err[-1500:]}"
+        command = " ".join(map(str, self.arguments))
+        return f"`{command}` ended with {self.status}:\n{self.out[-600:]}{self.err[-1500:]}"
 
     def answer_next(self):
         try:

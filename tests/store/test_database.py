@@ -1,15 +1,20 @@
 import importlib
 import pkgutil
 import threading
+from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 
 import lastro
 from lastro.core.errors import RefusedError, StorageError
+from lastro.lake.publications import latest_publication
 from lastro.registry import audit
+from lastro.store import migrations
 from lastro.store.database import Database, metadata
 from lastro.store.workspace import Workspace
 from tests.servers import free_port
@@ -28,6 +33,37 @@ def test_a_database_from_a_newer_release_is_refused(any_workspace):
         connection.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(RefusedError, match="newer Lastro"):
         Workspace.open(any_workspace.root)
+
+
+@pytest.mark.parametrize("is_postgres", [False, True])
+def test_an_older_database_migrates_by_itself_and_keeps_its_rows(request, tmp_path, is_postgres):
+    place = request.getfixturevalue("postgres_url") if is_postgres else tmp_path / "lastro.db"
+    with closing(Database.at(place)) as old, old.write() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", migrations.__path__[0])
+        command.upgrade(config, "0001")
+        audit.record(connection, audit.Actor("author"), "test", "subject")
+    with closing(Database.open(place)) as new, new.read() as connection:
+        assert [row["subject"] for row in audit.entries(connection)] == ["subject"]
+        assert audit.broken_links(connection) == []
+        assert latest_publication(connection) is None
+
+
+def test_nothing_is_written_under_a_lock_that_a_restart_took_away(postgres_server, postgres_url):
+    def write():
+        with database.write() as connection:
+            audit.record(connection, audit.Actor("author"), "test", "subject")
+
+    with closing(Database.open(postgres_url)) as database:
+        with database.lock("run"):
+            write()
+            with postgres_server.stopped():
+                pass
+            with pytest.raises(StorageError, match="held the lock `run`"):
+                write()
+        write()
+        with database.read() as connection:
+            assert len(audit.entries(connection)) == 2
 
 
 def test_a_write_that_raises_keeps_nothing(any_workspace):

@@ -65,7 +65,7 @@ def show_import(result: "ImportResult") -> None:
         say("  It has since been undone")
     if result.final_status == "PARTIAL" and result.reports:
         say("  Next: correct the file or the set-up, and import the file with --complete")
-    for way in ways_out(result.message):
+    for way in ways_out(result.message or ""):
         say(f"  {way}")
     warn_about(result)
 

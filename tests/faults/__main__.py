@@ -24,6 +24,7 @@ def main():
     parser.add_argument("--seed", type=int, nargs="+", help="play only these, of one story")
     parser.add_argument("--story", type=int, default=0)
     parser.add_argument("--steps", type=int, nargs="+", help="default: all")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="play one in N")
     parser.add_argument("--storms", type=int, default=3, help="times to strike every step in turn")
     options = parser.parse_args()
     seeds = [Seed.of(number) for number in options.seed or ()]
@@ -35,7 +36,7 @@ def main():
         launcher = stack.enter_context(Launcher(folder))
         simulation = stack.enter_context(simulation_of(launcher, world, story))
         counts = Counter()
-        for seed in seeds or _every_seed(simulation, story, options.steps, options.storms):
+        for seed in seeds or _every_seed(simulation, options):
             counts[outcome := _play(simulation, seed)] += 1
             print(int(seed), outcome, simulation.log[0], flush=True)
             if seeds and outcome != "failed":
@@ -44,10 +45,11 @@ def main():
     return "failed" in counts
 
 
-def _every_seed(simulation, story, steps, storms):
-    for step in steps or range(len(simulation.steps)):
-        yield from (Seed(story, step, n) for n in range(len(simulation.schedules(step))))
-    yield from (Seed(story, STORM, number) for number in range(storms))
+def _every_seed(simulation, options):
+    for step in options.steps or range(len(simulation.steps)):
+        numbers = range(step % options.every, len(simulation.schedules(step)), options.every)
+        yield from (Seed(options.story, step, number) for number in numbers)
+    yield from (Seed(options.story, STORM, number) for number in range(options.storms))
 
 
 def _play(simulation, seed):

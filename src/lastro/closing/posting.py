@@ -1,49 +1,24 @@
 """Posting a closed month: what its frozen rows call for, less what the books already hold."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
-from decimal import Decimal
+from datetime import date
 
 from lastro import ledger
 from lastro.closing.account_map import AccountMap, parse_account_map
+from lastro.closing.booked import AccountChange, PostedFile, net_changes
 from lastro.closing.books import Books, Moves, books_of
 from lastro.closing.entries import cents_of
 from lastro.closing.posted import posted_between, record_posting
 from lastro.core.errors import InputError, RefusedError
-from lastro.core.money import to_decimal
-from lastro.evidence.published import Published
-from lastro.lake.engine import Row
 from lastro.registry.audit import Actor
 from lastro.registry.versions import stored_partners
 from lastro.review import months
-from lastro.review.decisions import ROW_KEY
 from lastro.review.months import Closing, Place, RowChange, month_name
 from lastro.store.workspace import Workspace
 
 _MOST_SHOWN = 10
-
-# An entry's debit, credit and cents. It has one side if the other was voided.
-_Sides = tuple[str | None, str | None, int]
-
-
-@dataclass(frozen=True)
-class PostedFile:
-    company: str
-    file_name: str
-    entries: int
-    import_id: str | None
-
-
-@dataclass(frozen=True)
-class AccountChange:
-    """`change` is debits less credits."""
-
-    company: str
-    account: str
-    name: str
-    change: Decimal
 
 
 @dataclass(frozen=True)
@@ -55,15 +30,6 @@ class Posting:
     files: list[PostedFile]
     accounts: list[AccountChange]
     warnings: list[str]
-
-
-@dataclass(frozen=True)
-class Booked:
-    """Each of the `entries` has the key of the row that it came from."""
-
-    files: list[PostedFile]
-    accounts: list[AccountChange]
-    entries: list[Row]
 
 
 @dataclass(frozen=True)
@@ -117,26 +83,6 @@ def post(workspace: Workspace, month: date, actor: Actor, *, dry_run: bool = Fal
     status = "unchanged" if not files else "dry_run" if dry_run else "posted"
     totals = [change for draft in drafts for change in _account_changes(draft)]
     return Posting(month_name(month), status, posted, totals, warnings)
-
-
-def booked(published: Published, month: date) -> Booked:
-    """What the books hold now from the closes of a month, reopened or not."""
-    workspace, entries = published.workspace, []
-    sides: dict[str, list[_Sides]] = defaultdict(list)
-    files: Counter[tuple[str, str, str]] = Counter()
-    for line in posted_between(workspace, month - timedelta(days=1), month):
-        entry, row = line.entry, {name: getattr(line.place, name) for name in ROW_KEY}
-        entries.append(vars(entry) | row | {"kind": line.kind})
-        sides[entry.company].append((entry.debit, entry.credit, cents_of(entry.amount)))
-        files[entry.company, entry.file_name, entry.import_id] += 1
-    journal = ledger.Ledger.of(workspace)
-    accounts = [
-        change
-        for name in sorted(sides)
-        for change in _net_changes(ledger.company_of(journal, name), sides[name])
-    ]
-    found = [PostedFile(company, name, n, number) for (company, name, number), n in files.items()]
-    return Booked(found, accounts, entries)
 
 
 def _check_partners(workspace: Workspace, accounts: AccountMap) -> None:
@@ -252,18 +198,7 @@ def _left_out(books: dict[str, Books], changes: list[RowChange], currency: str) 
 
 
 def _account_changes(draft: _Draft) -> Iterator[AccountChange]:
-    return _net_changes(draft.company, ((e.debit, e.credit, e.cents) for e in draft.entries))
-
-
-def _net_changes(company: ledger.Company, entries: Iterable[_Sides]) -> Iterator[AccountChange]:
-    cents: Counter[str] = Counter()
-    for debit, credit, amount in entries:
-        for account, sign in ((debit, 1), (credit, -1)):
-            if account:
-                cents[account] += sign * amount
-    chart = company.chart
-    for code in chart.in_order(cents):
-        yield AccountChange(str(company), code, chart.names[code], to_decimal(cents[code]))
+    return net_changes(draft.company, ((e.debit, e.credit, e.cents) for e in draft.entries))
 
 
 def _fault(result: ledger.ImportResult) -> str:

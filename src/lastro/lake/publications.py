@@ -48,7 +48,7 @@ class Publication:
     def hashes(self, tables: Iterable[str]) -> dict[str, str]:
         """The SHA-256 of each of these tables' files, by its key among the workspace's files."""
         return {
-            f"{table_folder(table)}/{file.name}": file.sha256
+            file_key(table, file.name): file.sha256
             for table in tables
             if table in self.tables
             for file in self.tables[table].files
@@ -60,6 +60,10 @@ class Publication:
 
 def table_folder(table: str) -> str:
     return f"lake/{table.replace('.', '/')}"
+
+
+def file_key(table: str, name: str) -> str:
+    return f"{table_folder(table)}/{name}"
 
 
 def latest_publication(connection: sa.Connection, up_to: int | None = None) -> Publication | None:

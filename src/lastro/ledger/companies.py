@@ -16,7 +16,7 @@ from lastro.formats.ledger_setup import QUOTA_ROLES, QuotaRules
 from lastro.ledger import tables
 from lastro.ledger.chart import Chart
 from lastro.ledger.context import Ledger, ct32_under
-from lastro.store.database import lock_until_commit
+from lastro.store.locks import lock_until_commit
 
 
 @dataclass(frozen=True)

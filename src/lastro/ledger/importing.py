@@ -27,7 +27,7 @@ from lastro.ledger.executions import (
 )
 from lastro.ledger.stages import Upload
 from lastro.registry.audit import Actor
-from lastro.store.database import lock_until_commit
+from lastro.store.locks import lock_until_commit
 
 
 @dataclass(frozen=True)

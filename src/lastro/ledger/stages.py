@@ -34,7 +34,7 @@ from lastro.ledger.executions import Execution, load_execution, update_execution
 from lastro.ledger.planning import Plan, plan_import
 from lastro.ledger.posting import post
 from lastro.registry import audit
-from lastro.store.database import lock_until_commit
+from lastro.store.locks import lock_until_commit
 
 CT32_OK = "CT32.LD FILE OK"
 

@@ -12,7 +12,13 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from lastro.lake import compaction, delta
-from lastro.lake.publications import DataFile, Publication, TableVersion, publish, table_folder
+from lastro.lake.publications import (
+    DataFile,
+    Publication,
+    TableVersion,
+    file_key,
+    publish,
+)
 from lastro.pipeline.build import Build, Output
 from lastro.pipeline.catalog import code_version, model, published_tables
 from lastro.pipeline.graph import growing_tables
@@ -90,7 +96,7 @@ def _compact(
     build: Build, versions: Mapping[str, TableVersion], merge: Mapping[str, list[DataFile]]
 ) -> dict[str, TableVersion]:
     store, first = build.workspace.files, next(iter(merge))
-    paths = store.paths([f"{table_folder(first)}/{part.name}" for part in merge[first]])
+    paths = store.paths([file_key(first, part.name) for part in merge[first]])
     if any(map(damage_to, paths, (part.sha256 for part in merge[first]))):
         return {}  # Merged, its damage would get a good hash. As it is, `verify` names it.
     whole = build.scratch / f"{first}.merged.parquet"
@@ -109,5 +115,5 @@ def _move_in(build: Build, path: Path, table: str) -> DataFile:
         file = DataFile(name, engine.rows_in(path), path.stat().st_size, sha256_of(path))
     # No later run reads the Bronze of events, which is as large as all the rest.
     is_read_again = table != "bronze.provider_events"
-    build.workspace.files.move_in(path, f"{table_folder(table)}/{name}", keep_copy=is_read_again)
+    build.workspace.files.move_in(path, file_key(table, name), keep_copy=is_read_again)
     return file

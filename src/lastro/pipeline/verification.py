@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from lastro import ledger
 from lastro.lake import delta
-from lastro.lake.publications import Publication, latest_publication, table_folder
+from lastro.lake.publications import Publication, file_key, latest_publication
 from lastro.pipeline.catalog import SQL, code_version, model, pipeline_engine, published_tables
 from lastro.pipeline.checks import failure_of
 from lastro.pipeline.contract_files import kept_tables
@@ -87,9 +87,7 @@ def damaged_tables(
         if disagreement := delta.Table(workspace.files, name).disagreement(table):
             yield f"the table {name} is damaged: {disagreement}"
         for file in table.files:
-            if damage := workspace.files.damage_to(
-                f"{table_folder(name)}/{file.name}", file.sha256
-            ):
+            if damage := workspace.files.damage_to(file_key(name, file.name), file.sha256):
                 yield f"the table {name} is damaged: its file {file.name} {damage}"
 
 

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from lastro.core.errors import RefusedError
 from lastro.formats.exports import plain_text
 from lastro.registry.tables import audit_trail
-from lastro.store.database import lock_until_commit
+from lastro.store.locks import lock_until_commit
 
 _HASHED = ("id", "at", "actor", "identity", "action", "subject", "details")
 

@@ -1,30 +1,18 @@
-"""The relational database, SQLite or PostgreSQL: transactions and locks."""
+"""The relational database, SQLite or PostgreSQL, and its transactions."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import sqlalchemy as sa
 
 from lastro.core.errors import RefusedError, StorageError
+from lastro.store.locks import WAIT_SECONDS, SessionLocks, file_lock, lock_until_commit
 from lastro.store.migrations import migrate
 
 metadata = sa.MetaData()
-
-WAIT_SECONDS = 600
-
-_GRANTED = sa.text(
-    "SELECT pid, (classid::bigint << 32) | objid::bigint FROM pg_locks "
-    "WHERE locktype = 'advisory' AND granted"
-)
-
-
-class _SessionLock(NamedTuple):
-    name: str
-    session: int | None
 
 
 class Instant(sa.TypeDecorator[datetime]):
@@ -43,7 +31,7 @@ class Instant(sa.TypeDecorator[datetime]):
 class Database:
     def __init__(self, engine: sa.Engine) -> None:
         self.engine = engine
-        self._held: set[_SessionLock] = set()
+        self._locks = SessionLocks()
 
     @classmethod
     def at(cls, location: Path | str) -> Self:
@@ -84,21 +72,23 @@ class Database:
             for name in locks:
                 lock_until_commit(connection, name)
             yield connection
-            self._require_locks(connection)
+            self._locks.require_all(connection)
             connection.commit()
 
     @contextmanager
     def lock(self, name: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Hold a lock across transactions. It dies with the process that holds it."""
-        hold = self._advisory_lock if self.is_postgres else self._file_lock
-        with hold(name, on_wait):
-            yield
+        if self.is_postgres:
+            with self._connect() as session, self._locks.hold(session, name, on_wait):
+                yield
+        else:
+            with file_lock(Path(str(self.engine.url.database)).parent / ".lastro", name, on_wait):
+                yield
 
     def require_locks(self) -> None:
         """Raises if a lock was lost, as one is when PostgreSQL restarts. Every `write` asks."""
-        if self._held:
-            with self._connect() as connection:
-                self._require_locks(connection)
+        with self._connect() as connection:
+            self._locks.require_all(connection)
 
     def let_readers_pass_writers(self) -> None:
         """PostgreSQL always does. A SQLite file remembers it."""
@@ -108,17 +98,6 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
-
-    def _require_locks(self, connection: sa.Connection) -> None:
-        if held := self._held.copy():
-            granted = {tuple(row) for row in connection.execute(_GRANTED)}
-            # One that another thread has let go of meanwhile is not lost.
-            for lock in held & self._held:
-                if (lock.session, _lock_number(lock.name)) not in granted:
-                    raise StorageError(
-                        f"the database {self.engine.url} failed: it dropped the connection that "
-                        f"held the lock `{lock.name}`. Try again"
-                    )
 
     @contextmanager
     def _connect(self) -> Iterator[sa.Connection]:
@@ -131,57 +110,6 @@ class Database:
             place = self.engine.url if self.is_postgres else self.engine.url.database
             cause = str(error.orig).strip().splitlines()[0]
             raise StorageError(f"the database {place} failed: {cause}") from error
-
-    @contextmanager
-    def _advisory_lock(self, name: str, on_wait: Callable[[], None]) -> Iterator[None]:
-        key = _lock_key(name)
-        with self._connect() as connection:
-            connection.execution_options(isolation_level="AUTOCOMMIT")
-            lock = _SessionLock(name, connection.scalar(sa.select(sa.func.pg_backend_pid())))
-            try:
-                if not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(key))):
-                    on_wait()
-                    connection.exec_driver_sql(f"SET lock_timeout = '{WAIT_SECONDS}s'")
-                    connection.execute(sa.select(sa.func.pg_advisory_lock(key)))
-                self._held.add(lock)
-                yield
-            finally:
-                self._held.discard(lock)
-                connection.invalidate()  # Ending the session frees the lock, whatever happened.
-
-    @contextmanager
-    def _file_lock(self, name: str, on_wait: Callable[[], None]) -> Iterator[None]:
-        from filelock import FileLock, Timeout
-
-        folder = Path(str(self.engine.url.database)).parent / ".lastro"
-        folder.mkdir(exist_ok=True)
-        lock = FileLock(folder / f"{name}.lock")
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            on_wait()
-            try:
-                lock.acquire(timeout=WAIT_SECONDS)
-            except Timeout:
-                raise RefusedError(f"another {name} is still going on: try again later") from None
-        try:
-            yield
-        finally:
-            lock.release()
-
-
-def lock_until_commit(connection: sa.Connection, name: str) -> None:
-    """Make other writers that name this lock wait. On SQLite, all writers already do."""
-    if connection.dialect.name == "postgresql":
-        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_lock_key(name))))
-
-
-def _lock_key(name: str) -> sa.Cast[int]:
-    return sa.cast(_lock_number(name), sa.BigInteger)
-
-
-def _lock_number(name: str) -> int:
-    return int(hashlib.sha256(name.encode()).hexdigest()[:15], 16)
 
 
 def _is_outage(error: sa.exc.DBAPIError) -> bool:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from lastro.closing import months as closing
 from lastro.closing import posting
 from lastro.closing.blockers import blockers
+from lastro.closing.booked import booked
 from lastro.core.errors import RefusedError
 from lastro.evidence.scoped import months
 from lastro.evidence.scoped.reader import Row
@@ -130,7 +131,7 @@ def api_month_adjustments(visit: Here, month: str, paging: Paged) -> Row:
 @routes.get("/api/months/posted", Right.OVERSEE)
 def api_month_posted(visit: Here, month: str, paging: Paged) -> Row:
     """What the books hold of a month: its files, each account's change, and a page of entries."""
-    found = posting.booked(visit.reader.whole(), typed_month(month))
+    found = booked(visit.reader.whole(), typed_month(month))
     return vars(found) | {"entries": paging.of(found.entries)}
 
 

@@ -15,6 +15,7 @@ import sqlalchemy as sa
 
 from lastro.collect.tables import inbox_files
 from lastro.core.errors import InputError, RefusedError
+from lastro.formats.text import typed_path
 from lastro.pipeline import tables
 from lastro.pipeline.arrivals import is_clutter, is_workspaces_own
 from lastro.pipeline.catalog import code_version
@@ -50,7 +51,7 @@ class InboxVisit:
         self._workspace, self._name, self._taken = workspace, name, taken
         settings = workspace.settings
         folders = {
-            each: (workspace.root / Path(place).expanduser()).resolve()
+            each: (workspace.root / typed_path(place)).resolve()
             for each, place in settings.inboxes.items()
         }
         self.folder = folders.pop(name)

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from lastro.core.errors import RefusedError
-from lastro.formats.text import decode_text, read_bytes
+from lastro.formats.text import decode_text, read_bytes, typed_path
 
 HIDDEN = b"[hidden]"
 
@@ -25,7 +25,7 @@ class SecretPlace:
         if self.store == "env":
             secret = os.environ.get(self.name)
         elif self.store == "file":
-            file = workspace_root / Path(self.name).expanduser()
+            file = workspace_root / typed_path(self.name)
             secret = decode_text(read_bytes(file), str(file))
         else:
             secret = _from_keyring(self.name)

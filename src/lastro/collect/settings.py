@@ -9,6 +9,7 @@ from lastro.collect import generic, providers
 from lastro.collect.plans import Api, Collector
 from lastro.collect.secrets import parse_place
 from lastro.core.errors import RefusedError
+from lastro.formats.text import typed_path
 from lastro.formats.toml_file import Section
 from lastro.store.workspace import Workspace
 
@@ -40,7 +41,7 @@ def read_collector(workspace: Workspace, name: str) -> Collector:
 
 def _collector(name: str, section: Section, root: Path) -> Collector:
     def file(key: str) -> Path | None:
-        return section.parsed(key, lambda text: root / Path(text).expanduser())
+        return section.parsed(key, lambda text: root / typed_path(text))
 
     if not _NAME.fullmatch(name):
         raise section.error(None, f"{name!r} cannot name a collector: use letters, digits, - and _")

@@ -50,10 +50,12 @@ def parse_contracts(data: bytes, name: str) -> ContractsFile:
     document = parse_toml(data, name)
     document.allow_only(["partners", "contracts", *READERS])
     file = ContractsFile()
+    ids = set()
     for section in document.sections("partners"):
         partner = _partner(section, file.warnings)
-        if any(other.id == partner.id for other in file.partners):
+        if partner.id in ids:
             raise section.error("id", f"the partner {partner.id} is listed twice")
+        ids.add(partner.id)
         file.partners.append(partner)
     file.contracts = [(_contract(s), s.line_of(None)) for s in document.sections("contracts")]
     file.policies = list(parse_policies(document))
@@ -77,21 +79,14 @@ def _partner(section: Section, warnings: list[str]) -> Partner:
     confirmation = section.choice("confirmation", ("bank", "provider"))
     if (paid_by := section.get("paid_by", str)) and confirmation == "provider":
         raise section.error("paid_by", f"the debits of {paid_by} confirm it: remove confirmation")
-    recipients = _texts(section, "recipients")
+    recipients = section.texts("recipients")
     return Partner(partner_id, name, cnpj, tuple(accounts), recipients, confirmation, paid_by)
-
-
-def _texts(section: Section, key: str) -> tuple[str, ...]:
-    items = section.get(key, list) or []
-    if not all(isinstance(item, str) and item.strip() for item in items):
-        raise section.error(key, f"each item of {key} must be text in quotes")
-    return tuple(dict.fromkeys(item.strip() for item in items))
 
 
 def _account(partner: Section, item: object) -> BankAccount:
     values = item if isinstance(item, dict) else {"account": item}
     line = partner.line_of("accounts") - 1
-    section = Section(values, partner.file, partner.lines[: line + 1], partner.path, line)
+    section = Section(values, partner.file, partner.lines, partner.path, line, line + 1)
     section.allow_only(["account", "valid_from", "valid_to"])
     section.need("account", str)
     number = section.parsed("account", normalise_account) or ""
@@ -114,7 +109,7 @@ def _contract(section: Section) -> Contract:
         fee_rate_ppm=section.parsed("fee_rate", parse_rate_ppm),
         fee_fixed_cents=section.parsed("fee_fixed", parse_unsigned_amount),
         fee_terms=tuple(map(_fee_term, section.sections("fees"))),
-        accepted_fees=tuple(sorted({kind.lower() for kind in _texts(section, "accepted_fees")})),
+        accepted_fees=tuple(sorted({kind.lower() for kind in section.texts("accepted_fees")})),
         provision_rate_ppm=_provision_rate(section) if is_as_reported else None,
         residual=residual,
         remainder_to=remainder_to,
@@ -177,7 +172,7 @@ def _fee_term(section: Section) -> FeeTerm:
 def _rule(section: Section) -> Rule:
     section.allow_only([*_RULE_FIELDS, "partners"])
     fields = [(name, section.need(name, str)) for name in _RULE_FIELDS if name in section.values]
-    conditions = fields + [("partner", partner) for partner in _texts(section, "partners")]
+    conditions = fields + [("partner", partner) for partner in section.texts("partners")]
     if not conditions:
         raise section.error(None, 'a rule needs a condition, such as provider = "psp"')
     return Rule(tuple(sorted(conditions)))

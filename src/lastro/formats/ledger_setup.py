@@ -138,25 +138,22 @@ def _company_code(section: Section, key: str) -> str:
     return code
 
 
-def _texts(section: Section, key: str) -> tuple[str, ...]:
-    items = section.get(key, list) or []
-    if not all(isinstance(item, str) and item.strip() for item in items):
-        raise section.error(key, f"each item of {key} must be text in quotes")
-    return tuple(item.strip() for item in items)
-
-
 def _periods(section: Section) -> set[str] | None:
     if "open_periods" not in section.values:
         return None
     try:
-        return set(map(parse_period, _texts(section, "open_periods")))
+        return set(map(parse_period, section.texts("open_periods")))
     except ValueError as error:
         raise section.error("open_periods", f"open_periods: {error}") from error
 
 
 def _table_path(section: Section, key: str, folder: Path) -> Path:
     path = folder / section.need(key, str)
-    if not path.is_file():
+    try:
+        is_file = path.is_file()
+    except OSError as error:
+        raise section.error(key, f"{key}: the file cannot be read: {error.strerror}") from error
+    if not is_file:
         raise section.error(key, f"{key}: there is no file {path}")
     limits.SETUP_BYTES.check(path.stat().st_size, str(path))
     return path
@@ -228,7 +225,7 @@ def _balance_cents(spelling: Spelling, cell: str) -> int:
 
 def _quota(section: Section) -> QuotaRules:
     section.allow_only(QuotaRules.__dataclass_fields__)
-    assets, liabilities, capital = (_texts(section, role) for role in QUOTA_ROLES)
+    assets, liabilities, capital = (section.texts(role) for role in QUOTA_ROLES)
     if not assets or not capital:
         raise section.error(None, "a quota needs at least one account in assets and in capital")
     decimals = section.get("decimals", int)

@@ -112,6 +112,11 @@ def decode_text(data: bytes, name: str) -> str:
     return "".join(lines).rstrip(_END_OF_FILE_MARK)
 
 
+def typed_path(text: str) -> Path:
+    """With `~` as the home folder. A `~name` that is no user's stays as it is."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def read_bytes(path: Path, limit: Limit = limits.SETUP_BYTES) -> bytes:
     try:
         return _read_within(path, str(path), limit)
@@ -139,6 +144,11 @@ def _read_within(path: Path, name: str, limit: Limit) -> bytes:
             data += file.read(limit.most + 1 - len(data))
     limit.check(len(data), name)
     return data
+
+
+def whole_characters(text: str) -> str:
+    """JSON cut in the middle of an emoji holds half a character, which UTF-8 cannot."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def fold_name(text: str) -> str:

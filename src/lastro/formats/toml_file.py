@@ -3,10 +3,11 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from itertools import islice
 from typing import Any, TypeVar
 
 from lastro.core.errors import InputError
@@ -15,7 +16,11 @@ from lastro.formats.text import decode_text
 
 T = TypeVar("T")
 
-_HEADER = re.compile(r"\s*\[\[?\s*([\w.\-\"' ]+?)\s*\]\]?\s*(#.*)?$")
+_HEADER = re.compile(r"\s*+\[\[?([\w.\-\"' \t]++)\]\]?\s*+(#.*)?$")
+# Python reads no number of thousands of digits, and a database takes no null character.
+_HUGE_NUMBER = re.compile(r"[0-9A-Fa-f_]{100}|[0-9][eE][+-]?[0-9_]{9}")
+_NULL = re.compile(r"\\u0{4}|\\U0{8}")
+_LARGEST_NUMBER = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class Section:
     lines: list[str]
     path: tuple[str, ...] = ()
     start: int = 0
+    end: int | None = None
 
     def error(self, key: str | None, cause: str) -> InputError:
         return InputError(self.file, self.line_of(key), cause)
@@ -35,7 +41,7 @@ class Section:
         """The line that sets `key`, or else the one that opens this table."""
         if key is not None:
             assignment = re.compile(rf"(^|[\s{{,])[\"']?{re.escape(key)}[\"']?\s*=")
-            for index in range(self.start, len(self.lines)):
+            for index in range(self.start, self.end or len(self.lines)):
                 header = _header_path(self.lines[index])
                 if header == (*self.path, key) or assignment.search(self.lines[index]):
                     return index + 1
@@ -63,8 +69,6 @@ class Section:
         value = self.values.get(key)
         if isinstance(value, str):
             value = value.strip() or None
-            if value and "\x00" in value:
-                raise self.error(key, f"{key} holds a null character")
         if kind is date and isinstance(value, str):
             value = self.parsed(key, _parse_iso_date)
         if value is None:
@@ -72,6 +76,13 @@ class Section:
         if not isinstance(value, kind) or type(value) is not kind:
             raise self.error(key, f"{key} must be {_KINDS[kind]}")
         return value
+
+    def texts(self, key: str) -> tuple[str, ...]:
+        """A list of texts, less any repeats."""
+        items = self.get(key, list) or []
+        if not all(isinstance(item, str) and item.strip() for item in items):
+            raise self.error(key, f"each item of {key} must be text in quotes")
+        return tuple(dict.fromkeys(item.strip() for item in items))
 
     def flag(self, key: str, *, default: bool) -> bool:
         value = self.get(key, bool)
@@ -98,7 +109,7 @@ class Section:
         """A table under this one; an empty one if it is absent."""
         path = (*self.path, key)
         return Section(
-            self.get(key, dict) or {}, self.file, self.lines, path, self._openings(key)[0]
+            self.get(key, dict) or {}, self.file, self.lines, path, self._openings(key, 1)[0]
         )
 
     def sections(self, key: str) -> list["Section"]:
@@ -106,20 +117,21 @@ class Section:
         items = self.get(key, list) or []
         if not all(isinstance(item, dict) for item in items):
             raise self.error(key, f"each item of {key} must be a table, such as [[{key}]]")
-        starts = self._openings(key)
+        starts = self._openings(key, len(items)) if items else []
         return [
             Section(item, self.file, self.lines, (*self.path, key), starts[min(n, len(starts) - 1)])
             for n, item in enumerate(items)
         ]
 
-    def _openings(self, key: str) -> list[int]:
-        first = self.line_of(key) - 1
-        rest = list(enumerate(self.lines))[first:]
-        if rest and _header_path(rest[0][1]):
-            return [index for index, line in rest if _header_path(line) == (*self.path, key)] or [
-                first
-            ]
-        return [index for index, line in rest for _ in range(line.count("{"))] or [first]
+    def _openings(self, key: str, count: int) -> list[int]:
+        """Where the first `count` tables under `key` open, as far as that can be told."""
+        first, lines = self.line_of(key) - 1, self.lines
+        rest = range(first, len(lines))
+        if _header_path(lines[first]):
+            found = (n for n in rest if _header_path(lines[n]) == (*self.path, key))
+        else:
+            found = (n for n in rest for _ in range(lines[n].count("{")))
+        return list(islice(found, count)) or [first]
 
 
 _KINDS: dict[type, str] = {
@@ -142,12 +154,37 @@ def parse_toml(data: bytes, name: str) -> Section:
         cause = str(error).replace(place.group(0), "") if place else str(error)
         line = int(place.group(1)) if place else text.count("\n") + 1
         raise InputError(name, line, f"this is not valid TOML: {cause}") from error
+    except (ValueError, ArithmeticError):
+        raise _refusal(_HUGE_NUMBER, text, name, "a number is too large") from None
+    for key, value in _leaves("a name", values):
+        if isinstance(value, str) and "\x00" in value:
+            raise _refusal(_NULL, text, name, f"{key} holds a null character")
+        if isinstance(value, int) and abs(value) > _LARGEST_NUMBER:
+            raise Section(values, name, text.split("\n")).error(key, "a number is too large")
     return Section(values, name, text.split("\n"))
+
+
+def _leaves(key: str, value: object) -> Iterator[tuple[str, object]]:
+    """Every name and value, with the key that it stands under."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield "a name", name
+            yield from _leaves(name, item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(key, item)
+    else:
+        yield key, value
+
+
+def _refusal(fault: re.Pattern[str], text: str, name: str, cause: str) -> InputError:
+    found = fault.search(text)
+    return InputError(name, found and text.count("\n", 0, found.start()) + 1, cause)
 
 
 def _header_path(line: str) -> tuple[str, ...] | None:
     match = _HEADER.fullmatch(line)
-    return tuple(part.strip(" \"'") for part in match.group(1).split(".")) if match else None
+    return tuple(part.strip(" \t\"'") for part in match.group(1).split(".")) if match else None
 
 
 def _parse_iso_date(text: str) -> date:

@@ -97,6 +97,7 @@ class _Builder:
         self.open = [Node("", first_line, {}, self.source)]
         self.parser = expat.ParserCreate("utf-8")
         self.parser.buffer_text = True
+        self.parser.buffer_size = len(data)  # Else a long text is copied again for each piece.
         self.parser.StartElementHandler = self._start
         self.parser.EndElementHandler = self._end
         self.parser.CharacterDataHandler = self._characters

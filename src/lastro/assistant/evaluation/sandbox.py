@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from lastro.collect.secrets import parse_place
 from lastro.demo.sample import run_sample
+from lastro.formats.text import typed_path
 from lastro.formats.toml_file import Section
 from lastro.store.database import Database
 from lastro.store.files import write_file
@@ -20,7 +21,7 @@ def assistant_settings(root: Path) -> Section | None:
     section = read_settings(root).assistant
     secret = section.parsed("secret", parse_place) if section else None
     if section and secret and secret.store == "file":
-        file = root.resolve() / Path(secret.name).expanduser()
+        file = root.resolve() / typed_path(secret.name)
         return replace(section, values=section.values | {"secret": f"file:{file}"})
     return section
 

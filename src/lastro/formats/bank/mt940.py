@@ -16,7 +16,7 @@ from lastro.formats.records import Reading, ReadOptions
 
 _TAG = re.compile(r"(?:.*\{4:)?:([0-9]{2}[A-Z]?|NS):(.*)")
 _END_OF_MESSAGE = re.compile(r"-\s*|-\}.*|\{[1-5]:.*")
-_BALANCE = re.compile(r"([CD])([0-9]{6})([A-Z]{3})([0-9]+[,.]?[0-9]*)")
+_BALANCE = re.compile(r"([CD])([0-9]{6})([A-Z]{3})([0-9]++[,.]?[0-9]*)")
 _LINE = re.compile(
     r"(?P<value_date>[0-9]{6})(?P<entry_date>[0-9]{4}| {4})?(?P<mark>R?[CD])[A-Z]?"
     r"(?P<amount>[0-9][0-9.,]*)[A-Z][0-9A-Z ]{3}(?P<ours>.*?)(?://(?P<banks>.*))?"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 _TOKEN = re.compile(
-    r"<!\[CDATA\[(?P<data>.*?)(?:]]>|\Z)|<!--.*?(?:-->|\Z)|<\?[^>]*>"
+    r"<!\[CDATA\[(?P<data>.*?)(?:]]>|\Z)|<!--.*?(?:-->|\Z)|<\?[^<>]*>"
     r"|<(?P<closes>/)?(?P<name>[A-Za-z][\w.:-]*)(?:\s+[\w:]+\s*=[^<>]*|\s*/?)>",
     re.DOTALL,
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from lastro.formats.fiscal.document import Document, tax_id
 from lastro.formats.xml_tree import Node
@@ -32,7 +33,8 @@ def abrasf_documents(root: Node) -> Iterator[Document]:
 def _beside(invoice: Node, name: str) -> Node | None:
     """Some cities write the element, empty, beside every invoice."""
     around = invoice.parent and invoice.parent.parent
-    found = around.first(name) if around and len(around.all("Nfse")) == 1 else None
+    invoices = (node for node in around.children if node.name == "Nfse") if around else ()
+    found = around.first(name) if around and len(list(islice(invoices, 2))) == 1 else None
     return found if found and any(node.content.strip() for node in found.walk()) else None
 
 

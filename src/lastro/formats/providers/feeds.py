@@ -15,6 +15,7 @@ from lastro.formats.records import (
     ReadOptions,
     Record,
 )
+from lastro.formats.text import whole_characters
 
 # Lastro's fields, with amounts in cents. None leaves a field out.
 Event = dict[str, object]
@@ -103,8 +104,7 @@ def _records(outcome: Outcome, provider: str) -> Iterable[Record]:
 def _spelt(name: str, value: object) -> str:
     if name in EVENT_AMOUNTS and isinstance(value, int):
         return format_cents(value)
-    # A description cut in the middle of an emoji holds half a character, which UTF-8 cannot.
-    return str(value).encode(errors="replace").decode()
+    return whole_characters(str(value))
 
 
 def _notes(outcomes: Sequence[Outcome]) -> Iterable[str]:

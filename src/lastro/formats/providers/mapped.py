@@ -21,6 +21,7 @@ from lastro.formats.providers.feeds import (
 from lastro.formats.providers.replies import to_json
 from lastro.formats.providers.values import Item, RecordError
 from lastro.formats.records import EVENT_AMOUNTS, EVENT_DATES, Reading, ReadOptions
+from lastro.formats.text import whole_characters
 
 MARK = "lastro_mapping"
 
@@ -44,6 +45,20 @@ class FieldMapping:
     types: Mapping[str, str]
     constants: Mapping[str, str]
 
+    @property
+    def is_whole(self) -> bool:
+        """A garbled `amounts` or `debits` would misread every record with no sign."""
+        tables = (self.fields, self.types, self.constants)
+        texts = [self.provider, self.records, self.id]
+        texts += [text for table in tables for pair in table.items() for text in pair]
+        return (
+            all(isinstance(text, str) and text == whole_characters(text) for text in texts)
+            and self.amounts in ("cents", "decimal")
+            and self.debits in ("positive", "negative")
+            and "amount" in self.fields
+            and bool("type" in self.fields or self.constants.get("type"))
+        )
+
 
 def records_at(reply: object, path: str) -> list[object] | None:
     found = Item(reply).raw(path) if path and isinstance(reply, dict) else reply
@@ -53,9 +68,7 @@ def records_at(reply: object, path: str) -> list[object] | None:
 def read_mapped(page: dict[str, Any], name: str, options: ReadOptions) -> Reading:
     try:
         mapping = FieldMapping(**page[MARK])
-        tables = (mapping.fields, mapping.types, mapping.constants)
-        texts = [mapping.records, mapping.id, *(v for t in tables for v in t.values())]
-        is_whole = all(isinstance(text, str) for text in texts)
+        is_whole = mapping.is_whole
     except (TypeError, AttributeError):
         is_whole = False
     if not is_whole or (records := records_at(page.get("reply"), mapping.records)) is None:

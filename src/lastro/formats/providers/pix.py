@@ -6,6 +6,7 @@ from lastro.formats.providers.feeds import Entry, Event, Feed, fingerprint
 from lastro.formats.providers.replies import records_in
 from lastro.formats.providers.values import Item
 from lastro.formats.records import ReadOptions
+from lastro.formats.text import whole_characters
 
 _CASH_HANDED_OVER = ("saque", "troco")
 _COMPONENT_SIGNS = {
@@ -77,7 +78,9 @@ def check_count(page: object) -> Iterator[str]:
     if isinstance(paging, dict) and paging.get("quantidadeDePaginas") == "1":
         stated, listed = paging.get("quantidadeTotalDeItens"), len(records_in(page))
         if stated not in (None, str(listed)):
-            yield f"quantidadeTotalDeItens is {stated}, but the reply lists {listed}"
+            yield whole_characters(
+                f"quantidadeTotalDeItens is {stated}, but the reply lists {listed}"
+            )
 
 
 def _is_pix(item: Item) -> bool:

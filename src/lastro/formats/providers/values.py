@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, tzinfo
 from decimal import Decimal
 
 from lastro.core.money import parse_cents
+from lastro.formats.text import whole_characters
 
 _WHOLE = re.compile(r"-?[0-9]{1,13}")
 _EXPONENT = re.compile(r"-?[0-9.]{1,20}[eE][+-]?[0-9]{1,2}")
@@ -55,7 +56,7 @@ class Item:
             raise RecordError(f"{self.place}{name} is missing")
         if not isinstance(value, str):
             raise RecordError(f"{self.place}{name} is neither text nor a number")
-        return value.strip()
+        return whole_characters(value.strip())
 
     def choice(self, name: str, known: Collection[str]) -> str:
         """For a status: one that is not known cannot say whether money moved."""

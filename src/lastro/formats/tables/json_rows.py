@@ -17,14 +17,16 @@ from lastro.formats.tables.kinds import kind_of, layouts_for
 from lastro.formats.tables.layout import Layout, named_columns, no_header
 from lastro.formats.tables.reading import read_rows
 from lastro.formats.tables.table import Row, Table
-from lastro.formats.text import fold_name, head_text
+from lastro.formats.text import fold_name, head_text, whole_characters
 from lastro.formats.typed_cells import TypedCell, typed_number
 
 _HEAD_BYTES = 1 << 16
 _MAX_DEPTH = 3
 _RECORDS_THAT_TELL = 20
 _LISTS = ("orders", "pedidos", "links", "vinculos", "data", "results", "records")
-_FIRST_RECORD = re.compile(rf'^\s*\[?\s*(?=\{{)|"(?:{"|".join(_LISTS)})"\s*:\s*\[\s*(?=\{{)', re.M)
+_FIRST_RECORD = re.compile(
+    rf'(?m)^[^\S\n]*+(?:\[\s*+)?(?=\{{)|"(?:{"|".join(_LISTS)})"\s*:\s*\[\s*(?=\{{)'
+)
 _NEXT_RECORD = re.compile(r"\s*,\s*(?=\{)")
 
 
@@ -149,14 +151,15 @@ def _row(number: int, record: object) -> Row:
 def _cells(record: _Members, prefix: str, depth: int) -> Iterator[tuple[str, str]]:
     """`{"cliente": {"nome": …}}` has the column `cliente.nome`."""
     for key, value in record:
+        name = prefix + whole_characters(key)
         if isinstance(value, _Members) and depth:
-            yield from _cells(value, f"{prefix}{key}.", depth - 1)
+            yield from _cells(value, f"{name}.", depth - 1)
+        elif isinstance(value, TypedCell):
+            yield name, value
         elif isinstance(value, str):
-            # Half of a surrogate pair is valid JSON, and no text that a table can hold.
-            text = value.strip().replace("\u00a0", " ").encode(errors="replace").decode()
-            yield prefix + key, value if isinstance(value, TypedCell) else text
+            yield name, whole_characters(value.strip().replace("\u00a0", " "))
         elif value is not None:
-            yield prefix + key, json.dumps(value)
+            yield name, json.dumps(value)
 
 
 def _renamed(row: Row, names: dict[str, str]) -> Row:

@@ -28,6 +28,7 @@ _SHORT_FORMS = {"dt": "data", "vl": "valor", "vlr": "valor", "ped": "pedido", "h
 _EVENT_TYPES = {"settlement", "capture", "refund", "chargeback", "fee", "adjustment"}
 _CENTS = re.compile(r"[.,][0-9]{1,2}(?![0-9])")
 _LEAST_LIKENESS = 0.8
+_LONGEST_HEADER = 100
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,11 @@ class _Column:
 
     @property
     def name(self) -> str:
-        words = fold_name(self.place).split("_") if isinstance(self.place, str) else []
+        words = (
+            fold_name(self.place[:_LONGEST_HEADER]).split("_")
+            if isinstance(self.place, str)
+            else []
+        )
         return "_".join(_SHORT_FORMS.get(word, word) for word in words)
 
 

@@ -9,6 +9,7 @@ from lastro.core.bank_accounts import normalise_account
 from lastro.formats.spellings import Spelling
 from lastro.formats.tables.table import Table
 
+_LONGEST_TITLE = 1000
 _BANKS = {
     **{"do brasil": "1", "santander": "33", "inter": "77", "caixa": "104", "bradesco": "237"},
     **{"nubank": "260", "c6": "336", "itau": "341", "sicredi": "748", "sicoob": "756"},
@@ -41,7 +42,8 @@ class Titles:
 
 
 def read_titles(table: Table, spelling: Spelling) -> Titles:
-    text = "\n".join(" ".join(filter(None, cells)) for _, cells in table.titles).lower()
+    rows = (" ".join(filter(None, cells)) for _, cells in table.titles)
+    text = "\n".join(row[:_LONGEST_TITLE] for row in rows).lower()
     text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     bank, branch, number = (_only(pattern, text) for pattern in (_BANK, _BRANCH, _ACCOUNT))
     if both := _BRANCH_AND_ACCOUNT.search(text):

@@ -13,7 +13,7 @@ from lastro.formats.tables.layout import Cells, Layout
 TABLE_FORMATS = ("csv", "xlsx")
 
 _DIGIT = re.compile(r"[0-9]")
-_FIGURE = re.compile(r"\W*(R\$)?\W*[0-9]")
+_FIGURE = re.compile(r"\W*+(R\$)?\W*+[0-9]")
 _CUT_AMOUNT = re.compile(r"-?[0-9.]+,[0-9]{2}")
 
 

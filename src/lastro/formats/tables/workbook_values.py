@@ -45,6 +45,8 @@ def stored_values(path: Path, name: str) -> tuple[Sheets, list[Mark]]:
         except (InputError, MemoryError):
             raise
         except BaseException as error:  # A panic in calamine is no Exception.
+            if "Cell limit exceeded" in str(error):  # Its own is higher than Lastro's.
+                raise limits.WORKBOOK_CELLS.refusal(name) from error
             raise damaged(name, error) from error
     return sheets, marks
 

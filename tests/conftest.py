@@ -5,11 +5,14 @@ import shutil
 import sys
 import uuid
 from dataclasses import dataclass
+from unittest import mock
 
 import pytest
+from argon2 import PasswordHasher
 from hypothesis import HealthCheck, settings
 
 from lastro.cli.main import main
+from lastro.registry import accounts
 from lastro.store.database import Database
 from lastro.store.workspace import Workspace
 from tests.books import Books
@@ -34,6 +37,13 @@ def pytest_collection_modifyitems(items):
         if not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group(item.nodeid.partition("::")[0]))
     items.sort(key=lambda item: item.get_closest_marker("xdist_group").args[0] not in LONG_GROUPS)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _cheap_password_hashes():
+    """A real one takes 64 MB and a tenth of a second. Commands in other processes make those."""
+    with mock.patch.object(accounts, "_HASHER", PasswordHasher(1, 8, 1)):
+        yield
 
 
 def pytest_collection_finish():

@@ -1,5 +1,6 @@
 """Passwords, sessions, tokens, and what the guard refuses."""
 
+import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -10,10 +11,11 @@ from lastro import api
 from lastro.registry import accounts, audit, sessions, tokens
 from lastro.registry.access import Role
 from lastro.web.visit import SESSION_COOKIE
-from tests.books import contract
+from tests.books import PARTNERS, contract
 from tests.web.dashboard import PASSWORD, SETUP, Dashboard, text_of
 
 NOW = datetime.now(UTC)
+REAL_HASHER = accounts._HASHER  # Read before the fixture that makes hashes cheap.
 
 
 def sign_in(client, name="finance", password=PASSWORD, **fields):
@@ -56,7 +58,8 @@ def test_no_redirect_leaves_the_site(dashboard, address):
     assert answer.headers["location"] == "/"
 
 
-def test_no_secret_is_stored(any_workspace):
+def test_no_secret_is_stored(any_workspace, monkeypatch):
+    monkeypatch.setattr(accounts, "_HASHER", REAL_HASHER)
     account = accounts.add_account(any_workspace, SETUP, "a", Role.ADMIN, [], PASSWORD)
     assert (
         sessions.check_password(any_workspace, PASSWORD, "typed in the wrong field", "", NOW)
@@ -67,7 +70,7 @@ def test_no_secret_is_stored(any_workspace):
     with any_workspace.database.read() as connection:
         tables = ("accounts", "sessions", "api_tokens", "sign_in_attempts", "audit_trail")
         stored = str([connection.exec_driver_sql(f"select * from {t}").all() for t in tables])
-    assert "$argon2id$" in stored
+    assert "$argon2id$v=19$m=65536,t=3," in stored
     assert not any(secret in stored for secret in (PASSWORD, session, token[-20:]))
     assert tokens.asker_of_token(any_workspace, token, NOW).name == "a"
 
@@ -189,8 +192,34 @@ def test_a_new_password_signs_out_everywhere_else(dashboard):
     assert "current password is wrong" in here.submit("/account/password", password="x", **new).text
     assert "has changed" in here.submit("/account/password", password=PASSWORD, **new).text
     assert (here.get("/").status_code, there.get("/").status_code) == (200, 303)
+    assert (here.get("/api/me").status_code, there.get("/api/me").status_code) == (401, 401)
     decomposed = "uma senha so\N{COMBINING ACUTE ACCENT} minha"
     assert sign_in(there, password=decomposed).status_code == 303
+
+
+def test_a_reset_password_revokes_that_accounts_tokens_alone(dashboard):
+    admin, finance = dashboard.person("admin"), dashboard.person("finance")
+    assert finance.json("/api/me")["name"] == "finance"
+    admin.submit("/accounts/password", name="finance")
+    assert (finance.get("/api/me").status_code, admin.json("/api/me")["name"]) == (401, "admin")
+
+
+def test_a_partners_id_with_a_comma_is_one_company(books, dashboard):
+    books.approve(partners=PARTNERS + '[[partners]]\nid = "A,B"\n')
+    admin = dashboard.person("admin")
+    admin.submit("/accounts", name="loja", role="partner", companies="A,B\r\nC, D")
+    loja = dashboard.person("partner", name="loja")
+    assert loja.json("/api/me")["companies"] == ["A,B", "C", "D"]
+
+    def change(companies):
+        fields = {"name": "loja", "role": "partner", "companies": companies, "is_active": True}
+        return text_of(admin.submit("/accounts/change", **fields))
+
+    shown = re.search(r'rows="3">([^<]*)</textarea>', admin.get("/accounts").text)[1]
+    assert "The account has changed" in change(shown)
+    for ambiguous in ("A, B", "C,A,B"):
+        assert "A,B has a comma" in change(ambiguous)
+    assert loja.json("/api/me")["companies"] == ["A,B", "C", "D"]
 
 
 @pytest.mark.parametrize(

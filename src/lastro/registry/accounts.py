@@ -108,24 +108,22 @@ def change_account(
         values = _access(role, seen, is_active)
         connection.execute(accounts.update().filter_by(name=old.name).values(values))
         if not is_active:
-            connection.execute(sessions.delete().filter_by(account=old.name))
-            tokens = api_tokens.update().filter_by(account=old.name, revoked_at=None)
-            connection.execute(tokens.values(revoked_at=datetime.now(UTC)))
+            _end_sessions_and_tokens(connection, old.name)
         details = {"role": role, "companies": seen, "is_active": is_active}
         audit.record(connection, actor, "accounts.change", old.name, **details)
     return Account(old.name, role, seen, is_active, old.created_at)
 
 
 def set_password(workspace: Workspace, actor: Actor, name: str, password: str) -> None:
-    """Signs the account out everywhere."""
+    """Signs the account out everywhere, and revokes its tokens: the old password could make one."""
     password_hash = _hashed(password)
     with workspace.database.write("accounts") as connection:
         name = need_account(connection, name).name
         connection.execute(
             accounts.update().filter_by(name=name).values(password_hash=password_hash)
         )
-        connection.execute(sessions.delete().filter_by(account=name))
-        audit.record(connection, actor, "accounts.password", name)
+        revoked = _end_sessions_and_tokens(connection, name)
+        audit.record(connection, actor, "accounts.password", name, tokens_revoked=revoked)
 
 
 def account_with_password(workspace: Workspace, name: str, password: str) -> Account | None:
@@ -147,6 +145,37 @@ def need_account(connection: sa.Connection, name: str) -> Account:
     return account
 
 
+def companies_typed(workspace: Workspace, text: str) -> list[str]:
+    """One on each line, or several between commas. A line that is a partner's id is never split."""
+    with workspace.database.read() as connection:
+        partners = _partner_ids(connection)
+    found = []
+    for line in map(str.strip, text.splitlines()):
+        if line in partners:
+            found.append(line)
+            continue
+        for partner in sorted(partners):
+            if "," in partner and _between_commas(partner) in _between_commas(line):
+                raise RefusedError(f"{partner} has a comma: write it exactly, on a line of its own")
+        found += line.split(",")
+    return found
+
+
+def _between_commas(text: str) -> str:
+    return ",".join(["", *map(str.strip, text.split(",")), ""])
+
+
+def _partner_ids(connection: sa.Connection) -> set[str]:
+    return set(connection.scalars(sa.select(partner_versions.c.partner_id)))
+
+
+def _end_sessions_and_tokens(connection: sa.Connection, name: str) -> int:
+    """Returns how many tokens it revoked."""
+    connection.execute(sessions.delete().filter_by(account=name))
+    tokens = api_tokens.update().filter_by(account=name, revoked_at=None)
+    return connection.execute(tokens.values(revoked_at=datetime.now(UTC))).rowcount
+
+
 def _row(connection: sa.Connection, name: str) -> Any:
     if not _NAME.fullmatch(name := account_name(name)):
         return None
@@ -164,8 +193,7 @@ def _access(role: Role, companies: list[str] | None, is_active: bool) -> dict[st
 
 
 def _companies(connection: sa.Connection, role: Role, named: Iterable[str]) -> list[str] | None:
-    partners = set(connection.scalars(sa.select(partner_versions.c.partner_id)))
-    companies = set()
+    partners, companies = _partner_ids(connection), set()
     for company in filter(None, map(str.strip, named)):
         if company in partners:
             companies.add(company)

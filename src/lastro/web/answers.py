@@ -19,7 +19,8 @@ from lastro.web.cells import in_words
 
 TableFormat = Literal["csv", "xlsx"]
 
-_XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+ANY_FILE = "application/octet-stream"
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 def as_json(value: object, status: int = 200) -> Response:
@@ -27,7 +28,7 @@ def as_json(value: object, status: int = 200) -> Response:
     return Response(json.dumps(value, default=_plain), status, media_type="application/json")
 
 
-def download(content: bytes | Path, name: str, kind: str = "application/octet-stream") -> Response:
+def download(content: bytes | Path, name: str, kind: str = ANY_FILE) -> Response:
     """Never shown in the browser, where a file's own markup would run as this site's."""
     name = re.sub(r"[\x00-\x1f\x7f/\\]", "_", name)[-150:].encode(errors="replace").decode()
     letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
@@ -52,7 +53,7 @@ def download_table(
 
 
 def download_sheets(name: str, sheets: Iterable[Sheet]) -> Response:
-    return download(to_workbook(sheets), f"{name}.xlsx", _XLSX)
+    return download(to_workbook(sheets), f"{name}.xlsx", XLSX)
 
 
 def worded_sheet(

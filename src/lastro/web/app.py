@@ -2,21 +2,21 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext
-from functools import wraps
+from functools import cache, wraps
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
-from fastapi import FastAPI, Response
+from fastapi import APIRouter, FastAPI, Response
 from fastapi.openapi.utils import get_openapi
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 from starlette.datastructures import URL, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lastro import __version__
 from lastro.store.workspace import Workspace
 from lastro.web import areas
-from lastro.web.answers import as_json
+from lastro.web.answers import ANY_FILE, XLSX, as_json
 from lastro.web.failures import FAILURES, answer_failure
 from lastro.web.guard import guarded
 from lastro.web.routes import API, Route
@@ -35,13 +35,22 @@ _ABOUT = (
     "what its account sees. Amounts are strings with two decimals, dates are ISO, and what is "
     "unknown is null. `x-right` names the right that an operation takes."
 )
-_FAILURE = {
-    "description": "Refused: 400 for the request, 401 for the token, 403 for the role, 404 for "
-    "what is not there or is another company's, 413 for its size.",
+_ERROR = {"type": "object", "properties": {"error": {"type": "string"}}, "required": ["error"]}
+_FAILURES: dict[int | str, dict[str, Any]] = {
+    "4XX": {
+        "description": "Refused: 400 for the request, 401 for the token, 403 for the role, 404 "
+        "for what is not there or is another company's, 413 for its size.",
+        "content": {"application/json": {"schema": _ERROR}},
+    },
+    "503": {
+        "description": "The workspace cannot be read or written at present.",
+        "content": {"application/json": {"schema": _ERROR}},
+    },
+}
+_FILE = {
+    "description": "A file to download.",
     "content": {
-        "application/json": {
-            "schema": {"type": "object", "properties": {"error": {"type": "string"}}}
-        }
+        kind: {"schema": {"type": "string", "format": "binary"}} for kind in (ANY_FILE, XLSX)
     },
 }
 
@@ -61,13 +70,25 @@ def create_app(workspace: Workspace, options: Options | None = None) -> FastAPI:
         site.close()
 
     app = FastAPI(
+        routes=list(_router().routes),
         openapi_url=None,  # With it come pages that load scripts from the network.
         lifespan=lifespan,
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
+    for failure in (*FAILURES, Exception):
+        app.add_exception_handler(failure, answer_failure)
+    app.add_middleware(_Framed, options=site.options)
+    app.state.site, app.state.describe = site, lambda: _description(app)
+    return app
+
+
+@cache
+def _router() -> APIRouter:
+    """Building it is slow, and it holds nothing of a workspace, so applications share it."""
+    router = APIRouter()
     for route in all_routes():
-        app.router.add_api_route(
+        router.add_api_route(
             route.path,
             _answering(route.endpoint),
             methods=[route.method],
@@ -77,14 +98,11 @@ def create_app(workspace: Workspace, options: Options | None = None) -> FastAPI:
             tags=[route.tag],
             operation_id=route.endpoint.__name__.removeprefix("api_"),
             summary=route.endpoint.__name__.removeprefix("api_").replace("_", " ").capitalize(),
-            responses={"4XX": _FAILURE},
+            response_class=Response if route.gives_file else JSONResponse,
+            responses=_FAILURES | ({"200": _FILE} if route.gives_file else {}),
             openapi_extra={"x-right": str(route.rule), "security": [{"token": []}]},
         )
-    for failure in (*FAILURES, Exception):
-        app.add_exception_handler(failure, answer_failure)
-    app.add_middleware(_Framed, options=site.options)
-    app.state.site, app.state.describe = site, lambda: _description(app)
-    return app
+    return router
 
 
 def _answering(endpoint: Callable[..., Any]) -> Callable[..., Response]:

@@ -28,7 +28,7 @@ _TONES = {
     "pending": """difference missing_credit partial open disputed carried draft schema_pending
         under_investigation late overdue pending provisional""",
     "unknown": "awaiting_statement unmatched landed queued running",
-    "bad": "failed rejected refused revoked",
+    "bad": "failed failing rejected refused revoked",
 }
 _TONE_OF = {code: tone for tone, codes in _TONES.items() for code in codes.split()}
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from typing import Annotated
@@ -19,6 +20,9 @@ from lastro.web.cells import in_words
 
 PAGE_SIZE, LARGEST_PAGE = 50, 1000
 
+Words = Annotated[str, Query(max_length=200, description="Words to find.")]
+
+_FIRST_YEAR = 1900  # A browser's field takes a year typed as 26 to be 0026.
 _BRAZILIAN_AMOUNT = re.compile(r"-?\d[\d.]*,\d\d?")
 _ENGLISH_AMOUNT = re.compile(r"-?\d[\d,]*\.\d\d?")
 
@@ -60,10 +64,12 @@ class Paging:
 
 
 def parse_day(text: str) -> date | None:
-    try:
-        return date.fromisoformat(text) if text else None
-    except ValueError:
-        raise RefusedError(f"{text} is not a day such as 2026-10-31") from None
+    if not text:
+        return None
+    with suppress(ValueError):
+        if (day := date.fromisoformat(text)).year >= _FIRST_YEAR:
+            return day
+    raise RefusedError(f"{text} is not a day such as 2026-10-31")
 
 
 def searched(

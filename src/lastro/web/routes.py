@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
+from fastapi import Response
+
 from lastro.registry.access import Right
 
 ANYONE: Literal["anyone"] = "anyone"
@@ -23,6 +25,11 @@ class Route:
     endpoint: Callable[..., Any]
     tag: str
     takes_files: bool
+
+    @property
+    def gives_file(self) -> bool:
+        is_no_json = self.endpoint.__annotations__["return"] is Response
+        return is_no_json and self.path.startswith(API)
 
 
 @dataclass

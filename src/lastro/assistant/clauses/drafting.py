@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from lastro.assistant.clauses.settling import Standing, Supplied, settle
-from lastro.assistant.clauses.terms import ALL, NONE, YES
+from lastro.assistant.clauses.terms import ALL, NONE, YES, partners_in
 from lastro.core.contracts import Contract
 from lastro.core.errors import InputError, RefusedError
 from lastro.core.money import format_cents, format_rate
@@ -90,7 +90,7 @@ def _contract(values: dict[str, str]) -> Iterator[str]:
     bearers = {}
     for what in ("fee", "chargeback"):
         listed = values[f"{what}_bearers"]
-        bearers[what] = set(shares if listed == ALL else listed.split(", "))
+        bearers[what] = set(shares) if listed == ALL else partners_in(listed)
     if strangers := set(provisions).union(*bearers.values()) - shares.keys():
         raise RefusedError(f"a term is about {min(strangers)}, who has no share")
     yield "shares = ["

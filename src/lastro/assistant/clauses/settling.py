@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from lastro.assistant.clauses.parties import tied_by_cnpj
-from lastro.assistant.clauses.terms import ALL, NONE, STATED, TERMS, YES, fraction_of
+from lastro.assistant.clauses.terms import ALL, NONE, STATED, TERMS, YES, as_list, fraction_of
 from lastro.core.contracts import Contract, Partner
 from lastro.core.errors import RefusedError
 from lastro.core.money import format_share
@@ -171,7 +171,7 @@ class _Settler:
     def _value(self, claim: Row) -> str:
         value: str = claim["value"]
         if claim["term"].endswith("_bearers") and value != ALL:
-            return ", ".join(sorted(set(map(self._partner, value.split("|")))))
+            return as_list(set(map(self._partner, value.split("|"))))
         if value.startswith("remainder_to:"):
             return f"remainder_to:{self._partner(value.partition(':')[2])}"
         return value

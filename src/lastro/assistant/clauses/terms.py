@@ -70,7 +70,9 @@ def _parse_day(text: str) -> str:
 
 
 def _parse_shares(text: str) -> str:
-    pairs = [each.rpartition("=") for each in re.split(r";|,(?![0-9]+ ?%)", text) if each.strip()]
+    # A comma parts two pairs only after a share, since an id or a percentage may hold one.
+    text = re.sub(r"(=(?:[^,;]|,(?=[0-9]+ ?%))*+),", r"\1;", text)
+    pairs = [each.rpartition("=") for each in text.split(";") if each.strip(", ")]
     if not pairs or not all(partner.strip() for partner, _, _ in pairs):
         raise ValueError("write the shares as A=60%; B=40%")
     return "; ".join(
@@ -78,8 +80,19 @@ def _parse_shares(text: str) -> str:
     )
 
 
+def partners_in(text: str) -> set[str]:
+    """Between commas, unless the text has a semicolon."""
+    return {each.strip() for each in text.split(";" if ";" in text else ",")} - {""}
+
+
+def as_list(partners: set[str]) -> str:
+    if any("," in partner for partner in partners):
+        return " ".join(f"{partner};" for partner in sorted(partners))
+    return ", ".join(sorted(partners))
+
+
 def _parse_partners(text: str) -> str:
-    return ", ".join(sorted({each.strip() for each in re.split("[,;]", text)} - {""}))
+    return as_list(partners_in(text))
 
 
 def _or(word: str, parse: Callable[[str], str]) -> Callable[[str], str]:

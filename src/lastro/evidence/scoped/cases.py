@@ -15,6 +15,7 @@ from lastro.evidence.case_file import (
 )
 from lastro.evidence.cases import case_changes, cases, closed_cases
 from lastro.evidence.listing import Days
+from lastro.evidence.scoped.known import require_cause, require_known
 from lastro.evidence.scoped.originals import OriginalFile
 from lastro.evidence.scoped.ownership import own_accounts
 from lastro.evidence.scoped.reader import Memo, Reader, Row
@@ -58,6 +59,8 @@ def queue(reader: Reader, wanted: CaseFilter) -> Row:
     if wanted.state not in ("", *STATES):
         raise RefusedError(f"the state is one of {', '.join(STATES)}")
     own = found = reader.own(every_case(reader).values())
+    require_known(reader, partner=wanted.partner, currency=wanted.currency)
+    require_cause(wanted.cause, {case["cause"] for case in own})
     for name in ("owner", "partner", "currency"):
         if value := getattr(wanted, name):
             found = [case for case in found if case[name] == value]
@@ -104,6 +107,7 @@ def groups(reader: Reader, cause: str = "") -> list[Row]:
                 "seen": _seen_of_group(members),
             }
         )
+    require_cause(cause, [each["cause"] for each in found])
     return found
 
 

@@ -56,10 +56,18 @@ def sources(reader: Reader) -> list[Row]:
                 "age_minutes": _minutes(published.now - updated_at) if updated_at else None,
                 "cadence_minutes": _minutes(cadence) if cadence else None,
                 "is_late": source in late if cadence or source in late else None,
+                "is_failing": source in published.failing,
                 "last_date": reach.get(source),
             }
         )
     return rows
+
+
+def require_source(reader: Reader, name: str) -> None:
+    published = reader.whole()
+    sent = {load.source for load in published.loads.values()}
+    if name not in {*sent, *published.settings.sources, *published.failing}:
+        raise NotFoundError(f"there is no source {name}")
 
 
 def source_names(reader: Reader) -> list[str]:

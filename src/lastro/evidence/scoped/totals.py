@@ -57,7 +57,10 @@ def summary_of_slice(reader: Reader, currency: str, days: Days | None) -> Row:
 
 
 def freshness(reader: Reader) -> Row:
-    """Each source's last update, and of the `rows` that need a statement, how many are `known`."""
+    """Each source's last update, and of the `rows` that need a statement, how many are `known`.
+
+    One that `is_failing` counts as late, whatever its cadence: what it holds cannot arrive.
+    """
     published, zone = reader.published, reader.settings.timezone
     key, late, own = (
         ("freshness", reader.asker.companies),
@@ -72,6 +75,7 @@ def freshness(reader: Reader) -> Row:
             "kind": load.kind if (load := last_loads.get(source)) else None,
             "updated_at": load.ingested_at.astimezone(zone) if load else None,
             "is_late": source in late,
+            "is_failing": source in published.failing,
             "is_published": bool(load and load.id <= published.last_load),
         }
         for source in sorted(last_loads.keys() | late)

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from lastro.evidence.cases import record_cases_taken_up, usual_owner
+from lastro.evidence.scoped.known import require_cause
 from lastro.evidence.scoped.loads import require_load
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.workings import work_out
@@ -58,9 +59,10 @@ def quarantined(
 ) -> tuple[list[Row], int]:
     """One page, in order of arrival, and how many there are in all."""
     published, taken_up = reader.whole(), _taken_up(reader)
+    reasons = {group["reason"] for group in quarantine_groups(reader)}
+    require_cause(reason, reasons)
     tests = [_in_load(reader, load), among("status", [reason] if reason else None)]
     if owner:
-        reasons = {group["reason"] for group in quarantine_groups(reader)}
         usual = [each for each in reasons if usual_owner(published, each) == owner]
         given = [case_id for case_id, case in taken_up.items() if case["owner"] == owner]
         tests.append(

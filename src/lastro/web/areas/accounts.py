@@ -68,9 +68,8 @@ def everyone(visit: Here) -> Response:
 @routes.post("/accounts", Right.ADMINISTER)
 def add(visit: Here, name: Text, role: Annotated[Role, Form()], companies: Text = "") -> Response:
     workspace, password = visit.site.accounts, accounts.new_password()
-    account = accounts.add_account(
-        workspace, visit.actor, name, role, companies.split(","), password
-    )
+    seen = accounts.companies_typed(workspace, companies)
+    account = accounts.add_account(workspace, visit.actor, name, role, seen, password)
     return _everyone_page(visit, (account.name, password))
 
 
@@ -87,7 +86,7 @@ def change(
         visit.actor,
         name,
         role=role,
-        companies=companies.split(","),
+        companies=accounts.companies_typed(visit.site.accounts, companies),
         is_active=is_active,
     )
     return visit.redirect("/accounts", visit.say("The account has changed."))

@@ -1,8 +1,8 @@
 """Reading and comparing versions of contracts, partners and policies, and deciding on drafts."""
 
 from contextlib import suppress
-from dataclasses import asdict
-from typing import Annotated, get_args
+from dataclasses import asdict, dataclass
+from typing import Annotated, Literal, get_args
 
 from fastapi import Depends, Form, Query, Response
 from pydantic import BaseModel, ConfigDict
@@ -23,7 +23,7 @@ from lastro.registry.approval import Decided, approve_drafts, discard_drafts
 from lastro.web.answers import download
 from lastro.web.cells import sentence
 from lastro.web.contract_drafting import plain_amount
-from lastro.web.filters import Filtered, Paged, Paging, searched
+from lastro.web.filters import Filtered, Paged, Paging, Words, searched
 from lastro.web.routes import Routes
 from lastro.web.running import start_run
 from lastro.web.site import Notice
@@ -57,16 +57,35 @@ class Chosen(BaseModel):
         return Decided(self.partners, self.contracts, self.policies)
 
 
+@dataclass(frozen=True)
+class Comparison:
+    id: Id
+    other: Other = ""
+    kind: Which = None
+    amount: str = ""
+    method: str = ""
+    installments: Count = 1
+
+    def made(self, registry: Registry, cents: int | None) -> Row:
+        sample = Sample(cents or _SAMPLE_CENTS, self.method, self.installments)
+        return compare(registry, self.id, self.other, self.kind, sample)
+
+
 async def _ticked(partners: Ids, contracts: Ids, policies: Ids) -> Chosen:
     return Chosen(partners=partners, contracts=contracts, policies=policies)
 
 
 Ticked = Annotated[Chosen, Depends(_ticked)]
+Compared = Annotated[Comparison, Depends()]
 
 
 @routes.get("/contracts", Right.OVERSEE)
 def index(
-    visit: Here, filters: Filtered, paging: Paged, kind: Kind = "contracts", state: str = ""
+    visit: Here,
+    filters: Filtered,
+    paging: Paged,
+    kind: Kind = "contracts",
+    state: State | Literal[""] = "",
 ) -> Response:
     registry = Registry(visit.reader)
     return visit.page(
@@ -112,27 +131,19 @@ def source(visit: Here, id: Id, kind: Which = None, table: bool = False) -> Resp
 
 
 @routes.get("/contracts/compare", Right.OVERSEE)
-def comparison(
-    visit: Here,
-    id: Id,
-    other: Other = "",
-    kind: Which = None,
-    amount: str = "",
-    method: str = "",
-    installments: Count = 1,
-) -> Response:
+def comparison(visit: Here, asked: Compared) -> Response:
     registry, problem = Registry(visit.reader), {}
     try:
-        cents = _sample_cents(visit, amount)
+        cents = _sample_cents(visit, asked.amount)
     except RefusedError as error:
         cents, text = None, sentence(visit.language.message(str(error)))
         problem = {"notice": Notice(text, is_error=True)}
-    found = compare(registry, id, other, kind, Sample(cents or _SAMPLE_CENTS, method, installments))
+    found = asked.made(registry, cents)
     return visit.page(
         "contracts/compare.html",
         status=400 if problem else 200,
         found=found,
-        wrong_amount=amount if problem else None,
+        wrong_amount=asked.amount if problem else None,
         others=_comparable(registry, found["after"]),
         names=registry.names,
         **problem,
@@ -158,7 +169,7 @@ def api_contract_versions(
     paging: Paged,
     kind: Kind = "contracts",
     state: State | None = None,
-    q: Annotated[str, Query(max_length=200, description="Words to find.")] = "",
+    q: Words = "",
 ) -> Row:
     """Versions of contracts, partners or policies, by id, and the newest of each first."""
     return paging.of(_listed(visit, Registry(visit.reader), kind, state, q))
@@ -183,18 +194,9 @@ def api_contract_source(visit: Here, id: Id, kind: Which = None, table: bool = F
 
 
 @routes.get("/api/contracts/compare", Right.OVERSEE)
-def api_compare_versions(
-    visit: Here,
-    id: Id,
-    other: Other = "",
-    kind: Which = None,
-    amount: str = "",
-    method: str = "",
-    installments: Count = 1,
-) -> Row:
+def api_compare_versions(visit: Here, asked: Compared) -> Row:
     """Term by term, share by share, and each partner's part of an instalment of `amount`."""
-    sample = Sample(_sample_cents(visit, amount) or _SAMPLE_CENTS, method, installments)
-    return compare(Registry(visit.reader), id, other, kind, sample)
+    return asked.made(Registry(visit.reader), _sample_cents(visit, asked.amount))
 
 
 @routes.post("/api/contracts/approve", Right.APPROVE)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from lastro.closing import linking
 from lastro.core.errors import RefusedError
 from lastro.evidence.scoped import matching, reports, rows
+from lastro.evidence.scoped.known import require_known
 from lastro.evidence.scoped.reader import Row
 from lastro.evidence.scoped.rows import RowKey
 from lastro.registry.access import Right
@@ -181,6 +182,7 @@ def _filtered(
 ) -> list[Row]:
     if filters.by not in (None, "settlement"):
         raise RefusedError("credits go by settlement date alone")
+    require_known(visit.reader, partner=partner, currency=filters.currency)
     days = filters.days("settlement")
     fitting = (
         each

@@ -11,7 +11,7 @@ from lastro.evidence.scoped.health import health
 from lastro.evidence.scoped.reader import Row
 from lastro.pipeline.schemas import approve_schemas
 from lastro.registry.access import Right
-from lastro.web.filters import Paged, searched
+from lastro.web.filters import Paged, Words, searched
 from lastro.web.jobs import Job
 from lastro.web.routes import Routes
 from lastro.web.running import start_run
@@ -20,7 +20,6 @@ from lastro.web.visit import Here, Visit
 routes = Routes("operations")
 
 Status = Literal["", "processed", "landed", "schema_pending", "resent", "failed"]
-Words = Annotated[str, Query(max_length=200, description="Words to find.")]
 LoadId = Annotated[str, Query(description="Such as L000003.")]
 
 _MOST_FILES_NAMED = 10
@@ -60,6 +59,8 @@ def api_loads(
     visit: Here, paging: Paged, source: str = "", status: Status = "", q: Words = ""
 ) -> Row:
     """The files received, newest first. Once run, received = accepted + duplicate + rejected."""
+    if source:
+        loads.require_source(visit.reader, source)
     rows = (
         load
         for load in loads.loads(visit.reader)

@@ -2,6 +2,7 @@
 
 from fastapi import Response
 
+from lastro.evidence.scoped.known import require_known
 from lastro.evidence.scoped.overview import overview
 from lastro.evidence.scoped.reader import Row
 from lastro.evidence.scoped.totals import freshness
@@ -21,6 +22,7 @@ def page(visit: Here, filters: Filtered) -> Response:
 @routes.get("/api/overview", Right.READ)
 def api_overview(visit: Here, filters: Filtered) -> Row:
     """The totals in one currency, by month and by partner, and what is yet to come."""
+    require_known(visit.reader, currency=filters.currency)
     return overview(visit.reader, filters.currency, filters.days())
 
 

@@ -6,16 +6,18 @@ from typing import Annotated, Literal
 from fastapi import Depends, Query, Response
 
 from lastro.evidence.scoped import reports, rows
+from lastro.evidence.scoped.known import require_known
 from lastro.evidence.scoped.reader import Row
 from lastro.evidence.scoped.rows import RowFilter, RowKey
 from lastro.registry.access import Right
 from lastro.web.answers import TableFormat, download_table
 from lastro.web.filters import Filtered, Paged
 from lastro.web.routes import Routes
-from lastro.web.visit import Here
+from lastro.web.visit import Here, Visit
 
 routes = Routes("figures")
 
+_WITH_A_CASE = ("difference", "missing_credit", "unmatched")
 _EXPORTED = """provider settlement_batch partner name currency due_date status gross fees
     tax_withheld expected carried_in for_others diverted via_balance payable confirmed difference
     provision"""
@@ -56,7 +58,7 @@ def listing(visit: Here, filters: Filtered, wanted: Wanted, paging: Paged) -> Re
 
 @routes.get("/reconciliation/export", Right.READ)
 def export(visit: Here, wanted: Wanted, format: TableFormat) -> Response:
-    found, columns = rows.find_rows(visit.reader, wanted)["rows"], _EXPORTED.split()
+    found, columns = _find(visit, wanted)["rows"], _EXPORTED.split()
     if days := wanted.days:
         asked = {"filtered_by": days.by, "from": days.first, "to": days.last}
         found, columns = [row | asked for row in found], [*columns, "is_part", *asked]
@@ -73,7 +75,7 @@ def row(visit: Here, key: Keyed, paging: Paged) -> Response:
 @routes.get("/api/reconciliation", Right.READ)
 def api_reconciliation(visit: Here, wanted: Wanted, paging: Paged) -> Row:
     """A page of rows, with the totals of all that fit, by currency."""
-    found = rows.find_rows(visit.reader, wanted, paging.offset, paging.size)
+    found = _find(visit, wanted, paging.offset, paging.size)
     return found | paging.around(found["rows"], found["count"])
 
 
@@ -83,12 +85,16 @@ def api_row(visit: Here, key: Keyed, paging: Paged) -> Row:
     return rows.explanation(visit.reader, key, paging.size, paging.offset)
 
 
-def _case(visit: Here, row: Row) -> Row | None:
-    if not visit.asker.may(Right.REVIEW) or row["status"] not in (
-        "difference",
-        "missing_credit",
-        "unmatched",
-    ):
+def _find(visit: Visit, wanted: RowFilter, offset: int = 0, limit: int | None = None) -> Row:
+    reader = visit.reader
+    require_known(
+        reader, partner=wanted.partner, provider=wanted.provider, currency=wanted.currency
+    )
+    return rows.find_rows(reader, wanted, offset, limit)
+
+
+def _case(visit: Visit, row: Row) -> Row | None:
+    if not visit.asker.may(Right.REVIEW) or row["status"] not in _WITH_A_CASE:
         return None
     cases = reports.report(visit.reader, "cases").rows
     return next((case for case in cases if case["case_id"] == row["row_id"]), None)

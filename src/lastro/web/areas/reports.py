@@ -5,6 +5,7 @@ from dataclasses import replace
 from fastapi import Response
 
 from lastro.evidence.scoped import reports
+from lastro.evidence.scoped.known import require_known
 from lastro.evidence.scoped.reader import Row
 from lastro.evidence.scoped.reports import Report
 from lastro.evidence.scoped.totals import own_warnings
@@ -80,6 +81,7 @@ def api_report(visit: Here, name: str, filters: Filtered, paging: Paged) -> Row:
 
 
 def filtered(visit: Visit, name: str, filters: Filters) -> Report:
+    require_known(visit.reader, currency=filters.currency)
     days = filters.days(*reports.dates_of(name)[:1])
     found = reports.report(visit.reader, name, filters.currency, days)
     return replace(found, rows=searched(found.rows, filters.search, found.columns, visit.language))

@@ -3,6 +3,7 @@
 from fastapi import Response
 
 from lastro.evidence.scoped import disputes, rows
+from lastro.evidence.scoped.known import require_known
 from lastro.evidence.scoped.reader import Row
 from lastro.evidence.scoped.statements import statement
 from lastro.registry.access import Right
@@ -29,6 +30,7 @@ def page(visit: Here, filters: ByDueDate, paging: Paged, partner: str = "") -> R
 @routes.get("/api/statement", Right.READ)
 def api_statement(visit: Here, partner: str, filters: ByDueDate) -> Row:
     """A partner's opening balance, movements and closing balance, by due date."""
+    require_known(visit.reader, currency=filters.currency)
     return statement(visit.reader, partner, filters.currency, filters.first, filters.last)
 
 
@@ -36,6 +38,7 @@ def api_statement(visit: Here, partner: str, filters: ByDueDate) -> Row:
 @routes.get("/api/statement/proof", Right.READ)
 def api_proof_of_period(visit: Here, partner: str, filters: ByDueDate) -> Response:
     """A workbook of the partner's lines, rules, arithmetic and originals' hashes."""
+    require_known(visit.reader, currency=filters.currency)
     days = (filters.currency, filters.first, filters.last)
     return dispute_download(visit, disputes.dispute_of_period(visit.reader, partner, *days))
 

@@ -15,9 +15,12 @@ AMOUNTS = (
 )
 # What is neither confirmed by a bank nor missing from it.
 APART = ("paid_per_provider", "provider_balance_change", "diverted")
+# The statuses of a row whose credit at the bank is not known, and the same as SQL.
+UNKNOWN_CREDIT = ("awaiting_statement", "unmatched")
+IS_UNKNOWN = among("status", UNKNOWN_CREDIT)
 _FROM_THE_BANK = ("confirmed", "difference")
 
-_PARTNERS = """
+_PARTNERS = f"""
     with batches as (
         select
             partner, cast(sum(allocations) as bigint) as allocations, sum(gross) as gross,
@@ -26,7 +29,7 @@ _PARTNERS = """
             sum(provision) as provision, -sum(via_balance) as provider_balance_change,
             sum(if(status = 'paid_per_provider', payable - for_others, 0)) as paid_per_provider,
             sum(diverted) as diverted,
-            bool_or(status in ('awaiting_statement', 'unmatched')) as is_partial
+            bool_or({IS_UNKNOWN}) as is_partial
         from gold.fact_reconciliation
         where currency = $currency
         group by partner

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from lastro.core.errors import RefusedError
 from lastro.evidence.scoped.reader import Row
@@ -20,9 +20,7 @@ _IN_A_ROW = re.compile(r"(\w+)\.([0-9]{1,4})\.(\w+)")
 Text = str | None
 
 
-class Typed(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Typed(BaseModel, extra="forbid"):
     @classmethod
     def from_fields(cls, fields: Iterable[tuple[str, str]]) -> Self:
         """A row's fields are named as `shares.0.partner`. A list has one item on each line."""

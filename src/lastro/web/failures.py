@@ -14,11 +14,11 @@ from lastro.registry.access import Right
 from lastro.web.answers import as_json
 from lastro.web.cells import sentence
 from lastro.web.guard import identify
+from lastro.web.jobs import UNEXPECTED
 from lastro.web.site import Notice
 from lastro.web.visit import NotSignedInError, Visit, url
 
 FAILURES = (LastroError, OSError, HTTPException, RequestValidationError, NotSignedInError)
-UNEXPECTED = "something went wrong: the server's log has the cause"
 
 
 async def answer_failure(request: Request, error: Exception) -> Response:

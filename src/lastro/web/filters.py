@@ -72,6 +72,13 @@ def parse_day(text: str) -> date | None:
     raise RefusedError(f"{text} is not a day such as 2026-10-31")
 
 
+def parse_days(first_text: str, last_text: str) -> tuple[date | None, date | None]:
+    first, last = parse_day(first_text), parse_day(last_text)
+    if first and last and last < first:
+        raise RefusedError(f"the last day, {last}, is before the first, {first}")
+    return first, last
+
+
 def searched(
     rows: Iterable[Row], search: str, columns: Sequence[str], language: Language
 ) -> list[Row]:
@@ -98,7 +105,7 @@ async def _filters(
     except ValueError as error:
         raise RefusedError(str(error)) from None
     words = (_as_stored(word) for word in search.split() if word != "R$")
-    return Filters(by, parse_day(first), parse_day(last), code, " ".join(words))
+    return Filters(by, *parse_days(first, last), code, " ".join(words))
 
 
 async def _by_due_date(filters: Annotated[Filters, Depends(_filters)]) -> Filters:

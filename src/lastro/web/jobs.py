@@ -10,6 +10,8 @@ from typing import Any, Literal
 from lastro.core.errors import LastroError, NotFoundError, RefusedError
 from lastro.registry.access import Asker
 
+UNEXPECTED = "something went wrong: the server's log has the cause"
+
 _MOST_KEPT, _MOST_WAITING = 200, 20
 
 
@@ -84,5 +86,5 @@ def _perform(job: Job, work: Callable[[Job], object]) -> None:
         job.error = str(error)
     except Exception:
         logging.getLogger("lastro").exception("The job %s failed", job.kind)
-        job.error = "something went wrong: the server's log has the cause"
+        job.error = UNEXPECTED
     job.state = "failed" if job.error else "done"

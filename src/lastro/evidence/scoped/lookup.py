@@ -9,19 +9,19 @@ from lastro.evidence.listing import Days
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.scoped.rows import choices
 from lastro.evidence.slices import ROW_COLUMNS
+from lastro.evidence.totals import IS_UNKNOWN
 from lastro.lake.engine import among, literal
 from lastro.pipeline.catalog import standing_rows
 from lastro.pipeline.loads import record_label
 from lastro.review.decisions import ROW_KEY
 
-_IS_UNKNOWN = "status in ('awaiting_statement', 'unmatched')"
 # A credit that is not known may well be what someone misses.
 STANDINGS = {
     "any": "true",
-    "pending": f"(difference <> 0 or {_IS_UNKNOWN})",
-    "short": f"(difference < 0 or {_IS_UNKNOWN})",
+    "pending": f"(difference <> 0 or {IS_UNKNOWN})",
+    "short": f"(difference < 0 or {IS_UNKNOWN})",
     "over": "difference > 0",
-    "unknown": _IS_UNKNOWN,
+    "unknown": IS_UNKNOWN,
     "reduced": "payable < expected",
 }
 
@@ -40,8 +40,8 @@ _TOTALS = f"""
     select
         currency, count(*) as rows, sum(difference) filter (difference < 0) as in_all_short,
         sum(difference) filter (difference > 0) as in_all_over,
-        count(*) filter ({_IS_UNKNOWN}) as unknown_rows,
-        sum(payable) filter ({_IS_UNKNOWN}) as not_yet_confirmed
+        count(*) filter ({IS_UNKNOWN}) as unknown_rows,
+        sum(payable) filter ({IS_UNKNOWN}) as not_yet_confirmed
     from work.searched_rows
     group by currency
     order by currency

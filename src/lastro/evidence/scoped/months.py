@@ -10,12 +10,11 @@ from lastro.evidence.months import History, adjustment, history, split, totals
 from lastro.evidence.scoped.cases import every_case
 from lastro.evidence.scoped.originals import OriginalFile
 from lastro.evidence.scoped.reader import Memo, Reader, Row
+from lastro.evidence.totals import UNKNOWN_CREDIT
 from lastro.pipeline.originals import intact_path
 from lastro.review.months import CLOSE, MANIFEST, RowChange, hash_of_changes, month_name
 
 PackPart = Literal["workbook", "manifest"]
-
-_UNKNOWN = ("awaiting_statement", "unmatched")
 
 
 def standing_cases(reader: Reader) -> list[Row]:
@@ -104,6 +103,6 @@ def _by_currency(changes: Sequence[RowChange]) -> list[Row]:
     found = []
     for currency in sorted({change.place.currency for change in changes}):
         these = [change for change in changes if change.place.currency == currency]
-        unknown = sum(bool(after and after["status"] in _UNKNOWN) for _, _, after in these)
+        unknown = sum(bool(after and after["status"] in UNKNOWN_CREDIT) for _, _, after in these)
         found.append({"currency": currency, **totals(these), "unknown": unknown})
     return found

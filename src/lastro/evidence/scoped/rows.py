@@ -11,6 +11,7 @@ from lastro.evidence.listing import Days
 from lastro.evidence.scoped.ownership import lines_paid_to_asker, own_accounts
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.slices import ROW_COLUMNS, narrowed
+from lastro.evidence.totals import IS_UNKNOWN
 from lastro.lake.engine import among, literal
 from lastro.review.decisions import ROW_KEY
 
@@ -18,12 +19,11 @@ STATUSES = (
     *("difference", "missing_credit", "unmatched", "awaiting_statement", "reconciled"),
     *("paid_per_provider", "in_provider_balance", "carried_forward", "diverted", "returned"),
 )
-UNKNOWN_CREDIT = ("awaiting_statement", "unmatched")
 # Besides a status: the rows whose difference is in the total, and those whose credit is unknown.
 # One that lies partly outside the days asked for has no payable, and is among the latter.
 STATUS_GROUPS = {
     "pending": "difference <> 0",
-    "unknown": f"({among('status', UNKNOWN_CREDIT)} or payable is null)",
+    "unknown": f"({IS_UNKNOWN} or payable is null)",
 }
 SORTS = ("due_date", "partner", "settlement_batch", "expected", "confirmed", "difference", "status")
 

@@ -8,9 +8,8 @@ from lastro.core.errors import NotFoundError
 from lastro.evidence.bank import BALANCE_FLOWS
 from lastro.evidence.listing import Days
 from lastro.evidence.scoped.reader import Reader, Row
-from lastro.evidence.scoped.rows import UNKNOWN_CREDIT
 from lastro.evidence.slices import ROW_COLUMNS, inside, transfers_with_due_date
-from lastro.evidence.totals import ZERO
+from lastro.evidence.totals import UNKNOWN_CREDIT, ZERO
 from lastro.evidence.workings import work_out
 
 _OF_PARTNER = "partner = $partner and currency = $currency"

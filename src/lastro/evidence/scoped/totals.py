@@ -7,19 +7,19 @@ from lastro.evidence.published import Published
 from lastro.evidence.scoped.ownership import own_sources
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.slices import narrowed, partners_of_slice, with_doubts
-from lastro.evidence.totals import VERDICTS, add_up, late_sources, row_gaps, summary
+from lastro.evidence.totals import IS_UNKNOWN, VERDICTS, add_up, late_sources, row_gaps, summary
 from lastro.pipeline.loads import Load
 from lastro.store.settings import SHARED_INBOX
 
-_COVERAGE = """
+_COVERAGE = f"""
     select
         count(confirmed) as known,
-        known + count(*) filter (status in ('awaiting_statement', 'unmatched')) as rows,
+        known + count(*) filter ({IS_UNKNOWN}) as rows,
         count(*) - rows as other_rows,
         min(due_date) filter (status = 'awaiting_statement') as awaiting_since,
         coalesce(list(distinct currency order by currency), []) as currencies
     from gold.fact_reconciliation
-    where {own}
+    where {{own}}
 """
 # A record that names no partner may be anyone's.
 _ANY_QUARANTINED = """

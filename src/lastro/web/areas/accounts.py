@@ -10,13 +10,11 @@ from lastro.core.errors import RefusedError
 from lastro.evidence.scoped.reader import Row
 from lastro.registry import accounts, sessions, tokens
 from lastro.registry.access import Right, Role
+from lastro.web.fields import Flag, Text
 from lastro.web.routes import Routes
 from lastro.web.visit import SESSION_COOKIE, Here, Visit
 
 routes = Routes("accounts")
-
-Text = Annotated[str, Form()]
-Flag = Annotated[bool, Form()]
 
 
 @routes.get("/account", Right.READ)
@@ -115,10 +113,10 @@ def _tokens(visit: Visit, account: str | None) -> list[Row]:
 
 
 def _own_page(visit: Visit, secret: str | None = None) -> Response:
-    return visit.page("account.html", tokens=_tokens(visit, visit.asker.name), secret=secret)
+    return visit.page("accounts/own.html", tokens=_tokens(visit, visit.asker.name), secret=secret)
 
 
 def _everyone_page(visit: Visit, sign_in: tuple[str, str] | None = None) -> Response:
     found = [asdict(account) for account in accounts.list_accounts(visit.site.accounts)]
     context = {"accounts": found, "roles": list(Role), "sign_in": sign_in}
-    return visit.page("accounts.html", status=200, tokens=_tokens(visit, None), **context)
+    return visit.page("accounts/everyone.html", status=200, tokens=_tokens(visit, None), **context)

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import Depends, Form, Response
-from pydantic import BaseModel, ConfigDict
 
 from lastro.assistant.answer import Answer
 from lastro.assistant.asking import ask
@@ -17,23 +16,21 @@ from lastro.evidence.scoped import questions
 from lastro.evidence.scoped.reader import Row
 from lastro.evidence.scoped.rows import RowKey
 from lastro.registry.access import Right
+from lastro.web.fields import Body, Text
 from lastro.web.filters import Paged
 from lastro.web.routes import Routes
 from lastro.web.visit import Here, Visit, url
 
 routes = Routes("assistant")
 
-Text = Annotated[str, Form()]
 
 _AMOUNT_OR_ID = re.compile(
     r"(-?(?:[A-Z]{1,2}\$|[€£]|[A-Z]{3}) [\d.,]*\d|\bL\d{6,}:\d+(?:\.\d+)?|\bD[0-9A-F]{11}\b)"
 )
 
 
-class Question(BaseModel):
+class Question(Body):
     """`batch` and `partner` name a row to ask about."""
-
-    model_config = ConfigDict(extra="forbid")
 
     question: str
     language: Literal["en", "pt"] | None = None
@@ -43,9 +40,7 @@ class Question(BaseModel):
     currency: str = ""
 
 
-class Judgement(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Judgement(Body):
     id: int
     is_right: bool
     routed_to: str | None = None
@@ -63,7 +58,11 @@ def page(visit: Here, paging: Paged, question: str = "") -> Response:
     except InputError as error:
         raise StorageError(str(error)) from error
     return _page(
-        visit, "assistant.html", found=api_questions(visit, paging), setup=setup, question=question
+        visit,
+        "assistant/index.html",
+        found=api_questions(visit, paging),
+        setup=setup,
+        question=question,
     )
 
 
@@ -87,7 +86,7 @@ def answer_page(visit: Here, id: int) -> Response:
     choices = dict.fromkeys(filter(None, (*routes_of(visit.reader.settings), entry["route"])))
     links = {each["id"]: _address(visit, each) for each in entry["answer"]["cited"]}
     context = {"entry": entry, "routes": choices, "links": links, "pieces": _pieces}
-    return _page(visit, "assistant_answer.html", **context)
+    return _page(visit, "assistant/answer.html", **context)
 
 
 @routes.post("/assistant/judge", Right.READ)
@@ -104,7 +103,7 @@ def submit_judgement(
 
 @routes.get("/assistant/report", Right.OVERSEE)
 def report_page(visit: Here) -> Response:
-    return _page(visit, "assistant_report.html", found=api_triage_report(visit))
+    return _page(visit, "assistant/report.html", found=api_triage_report(visit))
 
 
 @routes.post("/api/assistant/ask", Right.READ)

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from fastapi import Depends, Form, Query, Response, UploadFile
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from lastro.closing import deciding
 from lastro.core.errors import RefusedError
@@ -14,6 +14,7 @@ from lastro.formats.limits import ATTACHMENT_BYTES
 from lastro.registry.access import Right
 from lastro.web.answers import download
 from lastro.web.areas.jobs import api_job
+from lastro.web.fields import Body, Text
 from lastro.web.filters import ByDueDate, Paged, searched
 from lastro.web.jobs import Job
 from lastro.web.routes import Routes
@@ -23,13 +24,12 @@ from lastro.web.visit import Here, Visit, url
 
 routes = Routes("cases")
 
-Text = Annotated[str, Form()]
 CaseAction = Literal["accept", "dispute", "carry", "reopen", "assign"]
 
 _SEARCHED = "case_id cause owner provider settlement_batch partner amount detail reason"
 
 
-class CaseDecision(BaseModel, extra="forbid"):
+class CaseDecision(Body):
     action: CaseAction
     ids: list[str] = Field(default=[], max_length=10_000)
     groups: list[str] = Field(default=[], description="Such as `provider_fee:pagarme`.")
@@ -39,12 +39,12 @@ class CaseDecision(BaseModel, extra="forbid"):
     seen: dict[str, str] = Field(default={}, description="By id, the `seen` that you read.")
 
 
-class CaseNote(BaseModel, extra="forbid"):
+class CaseNote(Body):
     id: str
     text: str
 
 
-class CasePick(BaseModel, extra="forbid"):
+class CasePick(Body):
     id: str
     reason: str
     seen: str | None = Field(default=None, description="The `seen` of the record that you read.")
@@ -77,7 +77,7 @@ Wanted = Annotated[CaseFilter, Depends(_wanted)]
 @routes.get("/cases", Right.REVIEW)
 def listing(visit: Here, filters: ByDueDate, wanted: Wanted, paging: Paged) -> Response:
     return visit.page(
-        "cases.html",
+        "cases/index.html",
         filters=filters,
         wanted=wanted,
         found=api_cases(visit, filters, wanted, paging),
@@ -88,7 +88,7 @@ def listing(visit: Here, filters: ByDueDate, wanted: Wanted, paging: Paged) -> R
 
 @routes.get("/cases/case", Right.REVIEW)
 def page(visit: Here, id: str) -> Response:
-    return visit.page("case.html", case=api_case(visit, id))
+    return visit.page("cases/case.html", case=api_case(visit, id))
 
 
 @routes.post("/cases/decide", Right.DECIDE)

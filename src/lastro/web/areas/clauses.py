@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated
 
 from fastapi import Depends, Form, Response, UploadFile
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from lastro.assistant.clauses.drafting import draft_version, settled
 from lastro.assistant.clauses.reading import read_contract
@@ -17,6 +17,7 @@ from lastro.evidence.scoped.reader import Row
 from lastro.formats.limits import CONTRACT_BYTES
 from lastro.registry.access import Right
 from lastro.web.answers import download
+from lastro.web.fields import Body
 from lastro.web.filters import Paged
 from lastro.web.jobs import Job
 from lastro.web.routes import Routes
@@ -28,9 +29,7 @@ routes = Routes("suggestions")
 _PAGE, _FIELD = "/suggestions/contracts", "set."
 
 
-class ClausesDraft(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class ClausesDraft(Body):
     reading: int
     supplied: dict[str, str] = Field({}, description="By each term's `key`. Marked as yours.")
     usual: bool = Field(False, description="Take the usual value of each term not found.")

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Annotated, Literal, get_args
 
 from fastapi import Depends, Form, Query, Response
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from lastro.core.bank_accounts import normalise_account
 from lastro.core.cnpj import normalise_cnpj
@@ -23,6 +23,7 @@ from lastro.registry.approval import Decided, approve_drafts, discard_drafts
 from lastro.web.answers import download
 from lastro.web.cells import sentence
 from lastro.web.contract_drafting import plain_amount
+from lastro.web.fields import Text
 from lastro.web.filters import Filtered, Paged, Paging, Words, searched
 from lastro.web.routes import Routes
 from lastro.web.running import start_run
@@ -39,13 +40,10 @@ Which = Annotated[Kind | None, Query(description="Where a partner and a contract
 Other = Annotated[str, Query(alias="with", description="By default, the one that it follows.")]
 Count = Annotated[int, Query(ge=1, le=9999, description="How many the sale has.")]
 Ids = Annotated[list[str], Form(default_factory=list)]
-Next = Annotated[str, Form()]
 
 
-class Chosen(BaseModel):
+class Chosen(BaseModel, extra="forbid"):
     """Ids of drafts, by kind."""
-
-    model_config = ConfigDict(extra="forbid")
 
     partners: list[str] = []
     contracts: list[str] = []
@@ -151,14 +149,14 @@ def comparison(visit: Here, asked: Compared) -> Response:
 
 
 @routes.post("/contracts/approve", Right.APPROVE)
-def approve(visit: Here, chosen: Ticked, next: Next = "/contracts") -> Response:
+def approve(visit: Here, chosen: Ticked, next: Text = "/contracts") -> Response:
     count = _count(approve_drafts(visit.workspace, visit.actor, chosen.drafts()))
     job = start_run(visit, then=local(next))
     return visit.redirect(f"/jobs/{job.id}", visit.say("{count} draft(s) approved.", count=count))
 
 
 @routes.post("/contracts/discard", Right.OPERATE)
-def discard(visit: Here, chosen: Ticked, next: Next = "/contracts") -> Response:
+def discard(visit: Here, chosen: Ticked, next: Text = "/contracts") -> Response:
     count = _count(discard_drafts(visit.workspace, visit.actor, chosen.drafts()))
     return visit.redirect(next, visit.say("{count} draft(s) discarded.", count=count))
 

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from fastapi import Form, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from lastro.assistant.fees.suggesting import Suggested, suggest_classes, unclear_wordings
 from lastro.assistant.model import model_setup
@@ -13,6 +13,7 @@ from lastro.evidence.scoped.reader import Row
 from lastro.evidence.scoped.suggested import fee_events
 from lastro.registry.access import Right
 from lastro.review.suggested.fee_classes import record_rulings
+from lastro.web.fields import Body, Text
 from lastro.web.filters import Paged
 from lastro.web.jobs import Job
 from lastro.web.routes import Routes
@@ -24,9 +25,7 @@ _PAGE = "/suggestions/fees"
 Decision = Literal["approve", "reject"]
 
 
-class FeeRuling(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class FeeRuling(Body):
     suggestion: int
     decision: Decision
     fee_class: str | None = Field(None, description="To correct the class that was suggested.")
@@ -64,7 +63,7 @@ def decide(
     visit: Here,
     suggestion: Annotated[int, Form()],
     decision: Annotated[Decision, Form()],
-    fee_class: Annotated[str, Form()] = "",
+    fee_class: Text = "",
     reason: Annotated[str, Form(max_length=2000)] = "",
 ) -> Response:
     ruling = FeeRuling(suggestion=suggestion, decision=decision, fee_class=fee_class, reason=reason)

@@ -5,8 +5,7 @@ from dataclasses import replace
 from fastapi import Response
 
 from lastro.registry.access import Right
-from lastro.web.failures import UNEXPECTED
-from lastro.web.jobs import Job
+from lastro.web.jobs import UNEXPECTED, Job
 from lastro.web.routes import Routes
 from lastro.web.visit import Here, Visit
 
@@ -18,7 +17,7 @@ def page(visit: Here, job_id: str) -> Response:
     job = _own(visit, job_id)
     if job.state == "done" and job.then:
         return visit.redirect(job.then)
-    return visit.page("job.html", job=job)
+    return visit.page("jobs/job.html", job=job)
 
 
 @routes.get("/api/jobs/{job_id}", Right.READ)

@@ -11,7 +11,7 @@ from lastro.evidence.scoped.ledger import Period
 from lastro.evidence.scoped.reader import Row
 from lastro.registry.access import Right
 from lastro.web.answers import TableFormat
-from lastro.web.filters import LARGEST_PAGE, Paged, Paging, parse_day
+from lastro.web.filters import LARGEST_PAGE, Paged, Paging, parse_days
 from lastro.web.ledger_pages import download_rows, ledger_page
 from lastro.web.quota_chart import quota_chart
 from lastro.web.routes import Routes
@@ -36,10 +36,7 @@ async def _period(
     first: Annotated[str, Query(alias="from", description="By the entries' date.")] = "",
     last: Annotated[str, Query(alias="to", description="Inclusive, such as 2026-05-31.")] = "",
 ) -> Period:
-    period = Period(parse_day(first), parse_day(last))
-    if period.first and period.last and period.first > period.last:
-        raise RefusedError(f"the last day, {period.last}, is before the first, {period.first}")
-    return period
+    return Period(*parse_days(first, last))
 
 
 Dated = Annotated[Period, Depends(_period)]

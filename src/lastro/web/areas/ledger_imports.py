@@ -3,7 +3,7 @@
 import logging
 from typing import Annotated, Literal
 
-from fastapi import File, Form, Query, Response, UploadFile
+from fastapi import File, Query, Response, UploadFile
 
 from lastro import ledger
 from lastro.core.errors import LastroError, NotFoundError, RefusedError
@@ -15,9 +15,9 @@ from lastro.ledger import Upload
 from lastro.ledger.outcomes import Effect, LineStatus
 from lastro.registry.access import Right
 from lastro.web.answers import TableFormat, download
-from lastro.web.failures import UNEXPECTED
+from lastro.web.fields import Flag
 from lastro.web.filters import Paged, Paging
-from lastro.web.jobs import Job
+from lastro.web.jobs import UNEXPECTED, Job
 from lastro.web.ledger_pages import download_rows, ledger_page
 from lastro.web.routes import Routes
 from lastro.web.visit import Here, Visit, url
@@ -30,7 +30,6 @@ _IMPORTS = """timestamp:ledger_when file_name:ledger_file company:ledger_company
     undone:ledger_undone actor:ledger_actor import_id:ledger_import sha256"""
 
 Files = Annotated[list[UploadFile], File(description="IPL files, and perhaps a CT32.LD.")]
-Flag = Annotated[bool, Form()]
 Status = FinalStatus | Literal[""]
 
 

@@ -4,8 +4,8 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Annotated
 
-from fastapi import Depends, Form, Response
-from pydantic import BaseModel, Field
+from fastapi import Depends, Response
+from pydantic import Field
 
 from lastro.closing import linking
 from lastro.core.errors import RefusedError
@@ -16,6 +16,7 @@ from lastro.evidence.scoped.rows import RowKey
 from lastro.registry.access import Right
 from lastro.web.areas.jobs import api_job
 from lastro.web.areas.reconciliation import Keyed
+from lastro.web.fields import Body, Flag, Text
 from lastro.web.filters import Filtered, Filters, Paged, searched
 from lastro.web.jobs import Job
 from lastro.web.routes import Routes
@@ -25,10 +26,8 @@ from lastro.web.visit import Here, Visit, local, url
 
 routes = Routes("matching")
 
-Text = Annotated[str, Form()]
 
-
-class LineAndRow(BaseModel, extra="forbid"):
+class LineAndRow(Body):
     line: str = Field(description="Such as L000003:12.")
     batch: str
     partner: str
@@ -45,7 +44,7 @@ class LineLink(LineAndRow):
     )
 
 
-class SuggestionConfirmation(BaseModel, extra="forbid"):
+class SuggestionConfirmation(Body):
     suggestion: str
     reason: str
     draft_rule: bool = Field(default=False, description="It takes the right `operate`.")
@@ -67,19 +66,21 @@ def suggestions(
     visit: Here, filters: Filtered, paging: Paged, partner: str = "", drafted: bool = False
 ) -> Response:
     found = api_suggestions(visit, filters, paging, partner)
-    return _list_page(visit, "matching.html", filters, partner, found=found, drafted=drafted)
+    return _list_page(
+        visit, "matching/suggestions.html", filters, partner, found=found, drafted=drafted
+    )
 
 
 @routes.get("/matching/credits", Right.REVIEW)
 def credits(visit: Here, filters: Filtered, paging: Paged, partner: str = "") -> Response:
     found = api_open_credits(visit, filters, paging, partner)
     found["rows"] = [each | {"nearby": _due_near(each["date"])} for each in found["rows"]]
-    return _list_page(visit, "matching_credits.html", filters, partner, found=found)
+    return _list_page(visit, "matching/credits.html", filters, partner, found=found)
 
 
 @routes.get("/matching/row", Right.REVIEW)
 def row(visit: Here, key: Keyed, paging: Paged) -> Response:
-    return visit.page("matching_row.html", row=api_row_to_match(visit, key, paging))
+    return visit.page("matching/row.html", row=api_row_to_match(visit, key, paging))
 
 
 @routes.post("/matching/confirm", Right.DECIDE)
@@ -87,7 +88,7 @@ def confirm(
     visit: Here,
     suggestion: Text,
     reason: Text,
-    draft_rule: Annotated[bool, Form()] = False,
+    draft_rule: Flag = False,
     wording: Text = "",
     next: Text = "/matching",
 ) -> Response:

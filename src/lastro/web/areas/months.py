@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Annotated, Literal
 
 from fastapi import Form, Response
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from lastro.closing import months as closing
 from lastro.closing import posting
@@ -15,6 +15,7 @@ from lastro.evidence.scoped import months
 from lastro.evidence.scoped.reader import Row
 from lastro.registry.access import Right
 from lastro.web.answers import download
+from lastro.web.fields import Body, Flag, Text
 from lastro.web.filters import Paged
 from lastro.web.jobs import Job
 from lastro.web.routes import Routes
@@ -23,42 +24,40 @@ from lastro.web.visit import Here, url
 
 routes = Routes("months")
 
-Text = Annotated[str, Form()]
-Flag = Annotated[bool, Form()]
 BlockerKind = Literal["", "not_ended", "earlier_month", "source", "case", "awaiting_statement"]
 
 
-class MonthClose(BaseModel, extra="forbid"):
+class MonthClose(Body):
     month: str = Field(description="Such as 2026-10.")
     vouch: list[str] = Field(default=[], description="Sources that have nothing more to send.")
     seen: str | None = Field(default=None, description="The `seen` of `/api/months/month`.")
 
 
-class MonthReopening(BaseModel, extra="forbid"):
+class MonthReopening(Body):
     month: str
     reason: str
 
 
-class MonthPosting(BaseModel, extra="forbid"):
+class MonthPosting(Body):
     month: str
     dry_run: bool = False
 
 
 @routes.get("/months", Right.OVERSEE)
 def listing(visit: Here) -> Response:
-    return visit.page("months.html", months=api_months(visit))
+    return visit.page("months/index.html", months=api_months(visit))
 
 
 @routes.get("/months/month", Right.OVERSEE)
 def page(visit: Here, month: str, paging: Paged, kind: BlockerKind = "") -> Response:
-    return visit.page("month.html", month=api_month(visit, month, paging, kind), kind=kind)
+    return visit.page("months/month.html", month=api_month(visit, month, paging, kind), kind=kind)
 
 
 @routes.get("/months/adjustments", Right.OVERSEE)
 def adjustments(visit: Here, month: str, paging: Paged) -> Response:
     found = months.one_month(visit.reader, typed_month(month))
     changes = api_month_adjustments(visit, month, paging)
-    return visit.page("month_adjustments.html", month=found, found=changes)
+    return visit.page("months/adjustments.html", month=found, found=changes)
 
 
 @routes.get("/months/posted", Right.OVERSEE)
@@ -69,7 +68,7 @@ def posted(visit: Here, month: str, paging: Paged) -> Response:
     )
     booked = api_month_posted(visit, month, paging)
     is_set_up = bool(section and section.values)
-    return visit.page("month_posted.html", month=found, booked=booked, is_set_up=is_set_up)
+    return visit.page("months/posted.html", month=found, booked=booked, is_set_up=is_set_up)
 
 
 @routes.post("/months/close", Right.OPERATE)

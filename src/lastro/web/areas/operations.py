@@ -3,7 +3,6 @@
 from typing import Annotated, Literal
 
 from fastapi import Form, Query, Response
-from pydantic import BaseModel, ConfigDict
 
 from lastro.core.errors import RefusedError
 from lastro.evidence.scoped import activity, loads, uncounted
@@ -11,6 +10,7 @@ from lastro.evidence.scoped.health import health
 from lastro.evidence.scoped.reader import Row
 from lastro.pipeline.schemas import approve_schemas
 from lastro.registry.access import Right
+from lastro.web.fields import Body, Text
 from lastro.web.filters import Paged, Words, searched
 from lastro.web.jobs import Job
 from lastro.web.routes import Routes
@@ -25,9 +25,7 @@ LoadId = Annotated[str, Query(description="Such as L000003.")]
 _MOST_FILES_NAMED = 10
 
 
-class Approval(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Approval(Body):
     source: str
     version: int
 
@@ -140,9 +138,7 @@ def api_schemas(visit: Here, paging: Paged) -> Row:
 
 
 @routes.post("/operations/schemas/approve", Right.OPERATE)
-def approve(
-    visit: Here, source: Annotated[str, Form()], version: Annotated[int, Form()]
-) -> Response:
+def approve(visit: Here, source: Text, version: Annotated[int, Form()]) -> Response:
     return visit.redirect(f"/jobs/{_approve(visit, source, version).id}")
 
 

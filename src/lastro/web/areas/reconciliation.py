@@ -46,7 +46,7 @@ Keyed = Annotated[RowKey, Depends(_key)]
 @routes.get("/reconciliation", Right.READ)
 def listing(visit: Here, filters: Filtered, wanted: Wanted, paging: Paged) -> Response:
     return visit.page(
-        "reconciliation.html",
+        "reconciliation/index.html",
         filters=filters,
         wanted=wanted,
         found=api_reconciliation(visit, wanted, paging),
@@ -69,7 +69,7 @@ def export(visit: Here, wanted: Wanted, format: TableFormat) -> Response:
 def row(visit: Here, key: Keyed, paging: Paged) -> Response:
     found = api_row(visit, key, paging)
     events = paging.around(found["events"], found["allocations"])
-    return visit.page("row.html", row=found, events=events, case=_case(visit, found))
+    return visit.page("reconciliation/row.html", row=found, events=events, case=_case(visit, found))
 
 
 @routes.get("/api/reconciliation", Right.READ)

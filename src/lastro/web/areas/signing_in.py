@@ -1,19 +1,17 @@
 """Signing in and out."""
 
 from datetime import UTC, datetime
-from typing import Annotated
 
-from fastapi import Form, Response
+from fastapi import Response
 
 from lastro.registry import sessions
 from lastro.registry.access import Right, Role
 from lastro.registry.accounts import list_accounts
+from lastro.web.fields import Text
 from lastro.web.routes import ANYONE, Routes
 from lastro.web.visit import SESSION_COOKIE, Here, Visit
 
 routes = Routes("accounts")
-
-Text = Annotated[str, Form()]
 
 
 @routes.get("/sign-in", ANYONE)
@@ -53,6 +51,8 @@ def _form(
     visit.secret = visit.secret or sessions.new_secret()
     context = {"next": next, "name": name, "error": error}
     has_accounts = bool(list_accounts(visit.site.accounts))
-    response = visit.page("sign_in.html", status=status, has_accounts=has_accounts, **context)
+    response = visit.page(
+        "accounts/sign_in.html", status=status, has_accounts=has_accounts, **context
+    )
     visit.set_cookie(response, SESSION_COOKIE, visit.secret)
     return response

@@ -6,7 +6,6 @@ from datetime import date
 from typing import Annotated, Literal
 
 from fastapi import Depends, File, Form, Response, UploadFile
-from pydantic import BaseModel, ConfigDict
 
 from lastro.core.bank_accounts import normalise_account
 from lastro.core.errors import LastroError, RefusedError
@@ -19,7 +18,8 @@ from lastro.pipeline.arrivals import NamedFile
 from lastro.pipeline.ingestion import check_source_name, ingest
 from lastro.pipeline.loads import LoadOptions
 from lastro.registry.access import Right
-from lastro.web.filters import parse_day
+from lastro.web.fields import Body, Flag
+from lastro.web.filters import parse_days
 from lastro.web.jobs import Job
 from lastro.web.routes import Routes
 from lastro.web.running import run_with_progress
@@ -38,9 +38,7 @@ class Sending:
     options: LoadOptions
 
 
-class Run(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Run(Body):
     full: bool = False
 
 
@@ -59,7 +57,7 @@ async def _sending(
     check_source_name(source or None)
     try:
         options = LoadOptions(
-            covers=_period(parse_day(covers_from), parse_day(covers_to)),
+            covers=_period(*parse_days(covers_from, covers_to)),
             account=normalise_account(account) if account else None,
             currency=parse_currency(currency) if currency else None,
             decimal=_MARKS.get(decimal),
@@ -96,7 +94,7 @@ def api_upload(visit: Here, sent: Sent) -> Job:
 
 
 @routes.post("/run", Right.OPERATE)
-def run_now(visit: Here, full: Annotated[bool, Form()] = False) -> Response:
+def run_now(visit: Here, full: Flag = False) -> Response:
     return visit.redirect(f"/jobs/{_start_run(visit, full=full).id}")
 
 
@@ -111,8 +109,6 @@ def _period(first: date | None, last: date | None) -> tuple[date, date] | None:
         return None
     if not (first and last):
         raise RefusedError("give both the first and the last day that the statements cover")
-    if last < first:
-        raise RefusedError(f"the last day, {last}, is before the first, {first}")
     return first, last
 
 

@@ -73,7 +73,7 @@ def test_the_list_is_filtered_searched_sorted_and_paged(finance):
         == found(q="ZÉBRA ltda bzeb")
         == ["BZEBRA/ZEBRA"]
     )
-    assert found(q="' or 1=1 --") == found(q="%") == found(partner="D'") == []
+    assert found(q="' or 1=1 --") == found(q="%") == []
     pages = [found(size=2, page=page) for page in (1, 2, 3, 4)]
     assert [len(page) for page in pages] == [2, 2, 1, 0]
     assert [row for page in pages for row in page] == found()
@@ -95,6 +95,28 @@ def test_the_list_is_filtered_searched_sorted_and_paged(finance):
 def test_a_wrong_filter_is_refused_and_never_ignored(finance, query, cause):
     assert cause in finance.json(url("/api/reconciliation", query), 400)["error"]
     assert cause.lower() in finance.text(url("/reconciliation", query), 400).lower()
+
+
+@pytest.mark.parametrize(
+    ("path", "query", "error"),
+    [
+        ("/overview", {"currency": "BLR"}, "there is no amount in BLR"),
+        ("/statement", {"partner": "D", "currency": "BLR"}, "there is no amount in BLR"),
+        ("/reconciliation", {"partner": "D'"}, "there is no partner D'"),
+        ("/reconciliation", {"provider": "pps"}, "there is no provider pps"),
+        ("/cases", {"cause": "conflit"}, "there is no cause conflit"),
+        ("/operations/loads", {"source": "zebra"}, "there is no source zebra"),
+    ],
+)
+def test_a_filter_that_names_nothing_gives_no_zero(finance, path, query, error):
+    assert finance.json(f"/api{path}", 404, **query) == {"error": error}
+
+
+def test_a_real_filter_may_find_nothing_and_anothers_partner_is_no_real_one(finance, partner):
+    assert finance.json("/api/cases", cause="wrong_split")["count"] == 0
+    refused = partner.json("/api/reconciliation", 404, partner="ZEBRA")
+    assert refused == {"error": "there is no partner ZEBRA"}
+    assert "0026-07-31 is not a day" in partner.text("/", 400, to="0026-07-31")
 
 
 def test_each_page_names_its_date_its_sources_and_its_gaps(finance):

@@ -78,7 +78,8 @@ def test_each_tab_accounts_for_what_arrived(books, dashboard):
     assert columns(quarantine(owner="legal"), "id", "owner") == [("L000001:3", "legal")]
     second = quarantine(load="L000001", size=3, page=2)
     assert (second["count"], columns(second, "id", "amount")) == (4, [("L000001:5", None)])
-    assert quarantine(reason="' or true --")["count"] == 0
+    assert quarantine(reason="over_reversal")["count"] == 0
+    finance.json("/api/operations/quarantine", 404, reason="' or true --")
     quarantine(status=404, load="L000099")
     assert [d for (d,) in columns(quarantine(), "detail") if PORTUGUESE.message(d) == d] == []
 

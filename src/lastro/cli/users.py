@@ -92,7 +92,7 @@ def password(
     user: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Give an account a new password, sign it out everywhere and revoke its tokens."""
+    """Replace a password, ending its sessions and tokens."""
     from lastro.registry.accounts import need_account, set_password
     from lastro.registry.audit import Actor
 

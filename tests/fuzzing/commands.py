@@ -18,6 +18,14 @@ from tests.ledger.books import ACTOR
 from tests.ledger.books import Books as Fund
 
 FOLDER = Path(tempfile.gettempdir(), "lastro-fuzzing")
+_AMOUNTS = (
+    ("provider_events", "events", "amount"),
+    ("bank_statements", "statement_lines", "amount"),
+    ("orders", "orders", "amount"),
+    ("links", "links", "amount"),
+    ("compositions", "compositions", "amount"),
+    ("invoices", "invoices", "total"),
+)
 
 
 def send(books, inputs):
@@ -25,6 +33,7 @@ def send(books, inputs):
     outcomes = Counter()
     books.approve(contract(valid_from="2025-01-01", applies_to=[{"currency": "BRL"}]))
     files = [books.write(data, name) for name in samples.SOURCES for data in inputs[name]]
+    files += [books.write(oracles.with_amount(data)[2], "amounts") for data in inputs["amounts"]]
     loads = api.ingest(books.workspace, files, options=api.LoadOptions(account=oracles.ACCOUNT))
     assert len(loads) == len(files)
     for file, load in zip(files, loads, strict=True):
@@ -35,8 +44,13 @@ def send(books, inputs):
         if load.status != "resent":
             assert (books.workspace.root / load.source_file).read_bytes() == file.read_bytes()
     api.approve_schemas(books.workspace, api.Actor("approver"))
-    books.run()  # Its own checks stop it unless every record has a verdict and every cent a place.
+    books.run()  # Its checks stop it unless every record has a verdict, and every cent a place.
     outcomes["run: in quarantine"] = len(books.report("quarantine"))
+    for bronze, silver, column in _AMOUNTS:
+        zeros = f"""select bronze.{column} as text from bronze.{bronze} as bronze
+            join silver.{silver} as silver using (record_id) where silver.{column} = 0"""
+        for row in api.query(books.workspace, zeros).to_pylist():
+            oracles.assert_says_zero(row["text"] or "")
 
     fund = Fund(books.workspace)
     fund.set_up()
@@ -56,7 +70,7 @@ def main():
     parser.add_argument("--files", type=int, default=30, help="of each target")
     parser.add_argument("--folder", type=Path, default=FOLDER)
     given, inputs = parser.parse_args(), {}
-    for name in (*samples.SOURCES, "ipl", "contracts", "contract_tables"):
+    for name in (*samples.SOURCES, "amounts", "ipl", "contracts", "contract_tables"):
         corpus = sorted((given.folder / name).iterdir())
         chosen = random.Random(name).sample(corpus, min(given.files, len(corpus)))
         inputs[name] = [file.read_bytes() for file in chosen]

@@ -175,15 +175,19 @@ THREE_RECORDS = {
 _STRUCTURE = re.compile(r'[\r\n<>&";/]')
 
 
-def no_silent_zero(data):
+def with_amount(data):
     """The first byte picks a format, and the rest is the amount of its second record."""
     name, build = _picked(data)
-    text = data[1:].decode(errors="ignore")
+    text = _STRUCTURE.sub("", data[1:].decode(errors="ignore"))
     text = text[:13] if name.startswith("cnab") else text
     if name == "mt940":  # Its amount ends at the first letter, and a D or C before it is its side.
         text = re.sub("[A-Z]", "", text)
-    if _STRUCTURE.search(text) or not (found := _read_three(name, build(text).encode())):
-        return
+    return name, text, build(text).encode()
+
+
+def no_silent_zero(data):
+    name, text, file = with_amount(data)
+    found = _read_three(name, file) or []
     for record in found:
         fields = record.fields or {}
         if not record.problem and is_zero(fields.get("amount", fields.get("total", ""))):

@@ -151,7 +151,7 @@ def _row(number: int, record: object) -> Row:
 def _cells(record: _Members, prefix: str, depth: int) -> Iterator[tuple[str, str]]:
     """`{"cliente": {"nome": …}}` has the column `cliente.nome`."""
     for key, value in record:
-        name = prefix + whole_characters(key)
+        name = prefix + key
         if isinstance(value, _Members) and depth:
             yield from _cells(value, f"{name}.", depth - 1)
         elif isinstance(value, TypedCell):

@@ -116,6 +116,8 @@ def test_a_real_filter_may_find_nothing_and_anothers_partner_is_no_real_one(fina
     assert finance.json("/api/cases", cause="wrong_split")["count"] == 0
     refused = partner.json("/api/reconciliation", 404, partner="ZEBRA")
     assert refused == {"error": "there is no partner ZEBRA"}
+    in_portuguese = finance.get("/?by=whim", headers={"accept-language": "pt"})
+    assert "O campo by está vazio ou incorreto." in in_portuguese.text
     assert "0026-07-31 is not a day" in partner.text("/", 400, to="0026-07-31")
 
 

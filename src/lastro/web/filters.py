@@ -93,19 +93,25 @@ def searched(
     return [row for row in rows if not words or all(map(text_of(row).__contains__, words))]
 
 
+async def _search(q: Words = "") -> str:
+    return " ".join(_as_stored(word) for word in q.split() if word != "R$")
+
+
+Search = Annotated[str, Depends(_search)]
+
+
 async def _filters(
+    search: Search,
     by: Annotated[NamedDate | None, Query(description="Which date `from` and `to` go by.")] = None,
     first: Annotated[str, Query(alias="from", description="Such as 2026-10-01.")] = "",
     last: Annotated[str, Query(alias="to", description="Inclusive.")] = "",
     currency: str = "",
-    search: Annotated[str, Query(alias="q", max_length=200, description="Words to find.")] = "",
 ) -> Filters:
     try:
         code = parse_currency(currency) if currency else None
     except ValueError as error:
         raise RefusedError(str(error)) from None
-    words = (_as_stored(word) for word in search.split() if word != "R$")
-    return Filters(by, *parse_days(first, last), code, " ".join(words))
+    return Filters(by, *parse_days(first, last), code, search)
 
 
 async def _by_due_date(filters: Annotated[Filters, Depends(_filters)]) -> Filters:

@@ -32,7 +32,9 @@ def require_known(
     provider: str | None = None,
     currency: str | None = None,
 ) -> None:
-    """What is None or empty is no filter."""
+    """What is None or empty is no filter. Before the first run, all is shown as unknown."""
+    if reader.publication_id is None:
+        return
     if partner and not _is_known(reader, "partner", partner):
         raise NotFoundError(f"there is no partner {partner}")
     if provider and not _is_known(reader, "provider", provider):

@@ -24,7 +24,7 @@ from lastro.web.answers import download
 from lastro.web.cells import sentence
 from lastro.web.contract_drafting import plain_amount
 from lastro.web.fields import Text
-from lastro.web.filters import Filtered, Paged, Paging, Words, searched
+from lastro.web.filters import Paged, Paging, Search, Words, searched
 from lastro.web.routes import Routes
 from lastro.web.running import start_run
 from lastro.web.site import Notice
@@ -80,7 +80,7 @@ Compared = Annotated[Comparison, Depends()]
 @routes.get("/contracts", Right.OVERSEE)
 def index(
     visit: Here,
-    filters: Filtered,
+    search: Search,
     paging: Paged,
     kind: Kind = "contracts",
     state: State | Literal[""] = "",
@@ -89,7 +89,7 @@ def index(
     return visit.page(
         "contracts/index.html",
         waiting=Paging(1, _FIRST_WAITING).of(registry.waiting()),
-        found=paging.of(_listed(visit, registry, kind, state, filters.search)),
+        found=paging.of(_listed(visit, registry, kind, state, search)),
         counts={each: len(versions) for each, versions in registry.stored.items()},
         names=registry.names,
         states=get_args(State),

@@ -22,7 +22,9 @@ from lastro.pipeline import spark as choice
 from lastro.pipeline.catalog import model, pipeline_engine, published_tables
 from lastro.pipeline.checks import failure_of
 from lastro.pipeline.plan import make_plan
+from lastro.pipeline.relay import Relay
 from lastro.pipeline.spark import Spark
+from lastro.pipeline.stages import stages
 from lastro.pipeline.views import show_published
 from lastro.review.decisions import record_decisions
 from lastro.store.workspace import Workspace
@@ -62,14 +64,24 @@ def tables_of(workspace):
         }
 
 
-def run_on_both(workspace, spark, **options):
+def run_by_stages(workspace, spark):
+    """As the Databricks job does, each in a session of its own."""
+    with tempfile.TemporaryDirectory(dir=workspace.scratch) as folder:
+        (relay := Relay(workspace, Path(folder))).plan()
+        for name in stages():
+            relay.perform(name, spark)
+    [file] = make_plan(workspace).latest.paths(workspace.files, "gold.fact_reconciliation")
+    assert b"org.apache.spark" in file.read_bytes()
+
+
+def run_on_both(workspace, spark, run=api.run):
     """Spark runs in the workspace, and DuckDB in a copy of it."""
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copytree(workspace.root, Path(folder, "copy"))
         with Workspace.open(copy) as twin:
-            api.run(replace(twin, settings=workspace.settings), **options)
+            api.run(replace(twin, settings=workspace.settings))
             expected = tables_of(twin)
-    result = api.run(workspace, spark=spark, **options)
+    result = run(workspace, spark=spark)
     for name, rows in tables_of(workspace).items():
         assert rows == expected[name], name
     return result
@@ -77,7 +89,7 @@ def run_on_both(workspace, spark, **options):
 
 def test_every_table_equals_duckdbs_whichever_engine_ran_before(spark, tmp_path, monkeypatch):
     messy = make_scenario(SEED, size=SIZE)
-    monkeypatch.setattr(sample, "run", lambda workspace, **_: run_on_both(workspace, spark))
+    monkeypatch.setattr(sample, "run", lambda at, **_: run_on_both(at, spark, run_by_stages))
     root = tmp_path / "_2026 [draft] {a,b}"
     with sample.open_sample_workspace(root, messy.files, messy.settings) as workspace:
         sample.run_sample(workspace, messy.files, lambda _: None)

@@ -40,7 +40,7 @@ _UNWANTED_OPTIMIZERS = (
 )
 _UNWRITTEN = re.compile(
     r"(?:Could not (?:write|truncate|fsync) file|Cannot open file|Failed to create directory) "
-    r'"(.+)": (?!No such file)(.+)'
+    r'\\?"(.+?)\\?": (?!No such file)([^"]+)'
 )
 _MAX_WORDS = 2048
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

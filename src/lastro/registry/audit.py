@@ -13,9 +13,23 @@ import sqlalchemy as sa
 from lastro.core.errors import RefusedError
 from lastro.formats.exports import plain_text
 from lastro.registry.tables import audit_trail
+from lastro.store.database import in_utc
 from lastro.store.locks import lock_until_commit
 
 _HASHED = ("id", "at", "actor", "identity", "action", "subject", "details")
+
+
+class _InstantOrText(sa.TypeDecorator[datetime | str]):
+    """SQLite lets an edit put anything in a row's time, and `verify` must still name the row."""
+
+    impl = sa.types.NullType
+    cache_ok = True
+
+    def process_result_value(self, value: object, dialect: sa.Dialect) -> datetime | str:
+        try:
+            return in_utc(datetime.fromisoformat(str(value)))
+        except (ValueError, OverflowError):
+            return str(value)
 
 
 @dataclass(frozen=True)
@@ -68,7 +82,9 @@ def details_text(details: Mapping[str, object]) -> str:
 
 
 def entries(connection: sa.Connection) -> list[dict[str, Any]]:
-    rows = connection.execute(sa.select(audit_trail).order_by(audit_trail.c.id))
+    at = sa.type_coerce(audit_trail.c.at, _InstantOrText()).label("at")
+    columns = (at if column.name == "at" else column for column in audit_trail.c)
+    rows = connection.execute(sa.select(*columns).order_by(audit_trail.c.id))
     return [dict(row) for row in rows.mappings()]
 
 

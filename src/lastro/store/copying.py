@@ -2,14 +2,14 @@
 
 import sqlite3
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
 from lastro.core.errors import StorageError
-from lastro.store.database import Database
+from lastro.store.database import Database, in_utc
 
 _ROWS_AT_ONCE = 5000
 
@@ -37,7 +37,7 @@ def copy_rows(source: Database, target: Database) -> None:
             query = sa.select(originals[table.name]).order_by(*originals[table.name].primary_key)
             result = reading.execute(query, execution_options={"yield_per": _ROWS_AT_ONCE})
             for rows in result.mappings().partitions():
-                writing.execute(table.insert(), [_in_utc(row) for row in rows])
+                writing.execute(table.insert(), [_portable(row) for row in rows])
             if target.is_postgres and (serial := table.autoincrement_column) is not None:
                 sequence = sa.func.pg_get_serial_sequence(table.name, serial.name)
                 writing.execute(sa.select(sa.func.setval(sequence, sa.func.max(serial))))
@@ -61,11 +61,5 @@ def _tables(connection: sa.Connection) -> list[sa.Table]:
     return found.sorted_tables
 
 
-def _in_utc(row: sa.RowMapping) -> dict[str, object]:
-    """SQLite keeps an instant in UTC, and without its zone."""
-    instants = {
-        name: value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
-        for name, value in row.items()
-        if isinstance(value, datetime)
-    }
-    return {**row, **instants}
+def _portable(row: sa.RowMapping) -> dict[str, object]:
+    return {name: in_utc(v) if isinstance(v, datetime) else v for name, v in row.items()}

@@ -1,6 +1,7 @@
 """Plays every fault schedule of a story, or the one that a failure named."""
 
 import argparse
+import signal
 import tempfile
 from collections import Counter
 from contextlib import ExitStack
@@ -30,6 +31,7 @@ def main():
     seeds = [Seed.of(number) for number in options.seed or ()]
     story, (kind, server) = seeds[0].story if seeds else options.story, _WORLDS[options.world]
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that its servers stop too.
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory())).resolve()
         world = kind(folder, stack.enter_context(server())) if server else kind(folder)

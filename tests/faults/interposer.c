@@ -65,7 +65,9 @@ static int ask_server(const char *operation, int descriptor, const char *data, s
     int at = sprintf(subject, "%d ", ntohs(peer.sin_port));
     for (size_t i = 0; i < size && i < HEAD_BYTES; i++) subject[at++] = data[i] < 32 ? ' ' : data[i];
     subject[at] = 0;
-    return ask(operation, subject);
+    int answer = ask(operation, subject);
+    if (answer == ECONNRESET) shutdown(descriptor, SHUT_RDWR);
+    return answer;
 }
 
 static int ask_write(int descriptor, const void *data, size_t *size) {

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 from deltalake import DeltaTable, Schema
-from deltalake.exceptions import DeltaError
+from deltalake.exceptions import CommitFailedError, DeltaError
 from deltalake.transaction import AddAction, RemoveAction, create_table_with_add_actions
 
 from lastro.core.errors import RefusedError, StorageError
@@ -19,6 +19,7 @@ from lastro.store.data_files import DataFiles
 from lastro.store.objects import cause_of, unreachable
 
 _LOG = "_delta_log"
+_OTHER_FILES = "its Delta log lists other files than the publication does"
 _UNWRITTEN = "cannot be written: {}"
 # deltalake tells a full disk or a lost connection from a damaged log only in its words.
 _OF_THE_STORAGE = re.compile(r"\(os error (?!2\))[0-9]+\)|error sending request|HTTP error")
@@ -58,16 +59,16 @@ class Table:
         with self._failing_as(_UNWRITTEN):
             if not self._store.names(self._log):
                 attempt("error")  # It takes half as long as to overwrite nothing.
-                return TableVersion(0, tuple(files))
+                return self._created(0, files)
             try:
                 attempt("overwrite")
             except DeltaError as error:
-                if _is_of_the_storage(error):
+                if _is_of_the_storage(error) or isinstance(error, CommitFailedError):
                     raise
                 aside = f"{self._folder}/_damaged_log_{uuid.uuid4().hex}"
                 self._store.rename_folder(self._log, aside)
                 attempt("error")
-        return TableVersion(max(self._entries(".json").values()), tuple(files))
+        return self._created(max(self._entries(".json").values()), files)
 
     def commit(
         self, published: TableVersion, files: Sequence[DataFile], *, replace: bool
@@ -78,7 +79,8 @@ class Table:
                 mode = "overwrite" if replace else "append"
                 table.create_write_transaction([*_adds(files)], mode, table.schema())
                 table.update_incremental()
-            return self._version_of(table, (*(() if replace else published.files), *files))
+            kept = () if replace else published.files
+            return self._own(table.version(), table.file_uris(), (*kept, *files))
 
     def swap(self, at: TableVersion, parts: Sequence[DataFile], whole: DataFile) -> TableVersion:
         """Put one file in the place of those whose rows it holds. A stream sees nothing new."""
@@ -87,7 +89,8 @@ class Table:
             added = _adds([whole], is_news=False)
             table.create_write_transaction([*removed, *added], "append", table.schema())
             table.update_incremental()
-            return self._version_of(table, (*(f for f in at.files if f not in parts), whole))
+            kept = (file for file in at.files if file not in parts)
+            return self._own(table.version(), table.file_uris(), (*kept, whole))
 
     def forget_before(self, version: int) -> None:
         """Shorten the log, as far as leaves this version and the later ones readable."""
@@ -101,27 +104,33 @@ class Table:
         """How what a Delta reader sees at the published version differs from the publication."""
         try:
             table = DeltaTable(self._uri, published.version, self._options)
-            listed = _names(table.file_uris())
+            listed = table.file_uris()
         except (DeltaError, OSError) as error:
             self._store.names(self._log)  # Raises if it is the store that has gone away.
             return f"its Delta log cannot be read ({cause_of(error)})"
-        if sorted(listed) != sorted(file.name for file in published.files):
-            return "its Delta log lists other files than the publication does"
-        return None
+        return None if _are(listed, published.files) else _OTHER_FILES
 
-    def _version_of(self, table: DeltaTable, files: tuple[DataFile, ...]) -> TableVersion:
+    def _created(self, version: int, files: Sequence[DataFile]) -> TableVersion:
+        # Its one entry of the log says it all, and is quicker to read than the table.
+        entry = self._store.get(f"{self._log}/{version:020}.json") or b""
+        actions = (json.loads(line) for line in entry.splitlines())
+        return self._own(version, [each["add"]["path"] for each in actions if "add" in each], files)
+
+    def _own(self, version: int, listed: Sequence[str], files: Sequence[DataFile]) -> TableVersion:
         """Only a run that has lost its lock can have committed in between."""
-        if not _holds(table, files):
-            raise RefusedError(f"another run wrote to {self._address} meanwhile: run again")
-        return TableVersion(table.version(), files)
+        if not _are(listed, files):
+            raise StorageError(f"another run wrote to {self._address} meanwhile: run again")
+        return TableVersion(version, tuple(files))
 
     @contextmanager
     def _at(self, published: TableVersion) -> Iterator[DeltaTable]:
         with self._failing_as("is damaged ({}): rebuild it with `lastro run --full`"):
             table = DeltaTable(self._uri, storage_options=self._options)
-            if not _holds(table, published.files):
+            if not _are(table.file_uris(), published.files):
                 # A run died before it published. Building on its commit would count money twice.
                 table.restore(published.version)
+                if not _are(table.file_uris(), published.files):
+                    raise DeltaError(_OTHER_FILES)
             yield table
 
     @contextmanager
@@ -147,12 +156,8 @@ def _is_of_the_storage(error: DeltaError) -> bool:
     return bool(_OF_THE_STORAGE.search(str(error)))
 
 
-def _holds(table: DeltaTable, files: Sequence[DataFile]) -> bool:
-    return set(_names(table.file_uris())) == {file.name for file in files}
-
-
-def _names(uris: Sequence[str]) -> list[str]:
-    return [uri.rpartition("/")[2] for uri in uris]
+def _are(uris: Sequence[str], files: Sequence[DataFile]) -> bool:
+    return sorted(uri.rpartition("/")[2] for uri in uris) == sorted(file.name for file in files)
 
 
 def _schema(columns: Columns) -> Schema:

@@ -34,6 +34,7 @@ _THREADS = 4
 
 def commit_and_publish(build: Build) -> Publication:
     workspace, plan, names = build.workspace, build.plan, published_tables()
+    workspace.database.require_locks()
     require_own_lake(workspace)
     ahead = delta.left_ahead(workspace.files, plan.base.tables) if plan.base else set()
     with ThreadPoolExecutor(_THREADS) as pool:

@@ -9,10 +9,24 @@ from typing import Any, Self
 import sqlalchemy as sa
 
 from lastro.core.errors import RefusedError, StorageError
-from lastro.store.locks import WAIT_SECONDS, SessionLocks, file_lock, lock_until_commit
+from lastro.store.locks import (
+    WAIT_SECONDS,
+    LostLockError,
+    SessionLocks,
+    file_lock,
+    lock_until_commit,
+)
 from lastro.store.migrations import migrate
 
 metadata = sa.MetaData()
+
+# A server that vanishes without a word is given up after a minute, and not after two hours.
+_PATIENCE = {
+    "connect_timeout": 10,
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+}
 
 
 class Instant(sa.TypeDecorator[datetime]):
@@ -84,7 +98,11 @@ class Database:
         """Hold a lock across transactions. It dies with the process that holds it."""
         if self.is_postgres:
             with self._connect() as session, self._locks.hold(session, name, on_wait):
-                yield
+                try:
+                    yield
+                except (StorageError, OSError):
+                    self._blame_a_lost_lock()
+                    raise
         else:
             with file_lock(Path(str(self.engine.url.database)).parent / ".lastro", name, on_wait):
                 yield
@@ -102,6 +120,15 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    def _blame_a_lost_lock(self) -> None:
+        """Its next holder clears the work in progress, which makes other errors of that one."""
+        try:
+            self.require_locks()
+        except LostLockError:
+            raise
+        except StorageError:
+            return
 
     @contextmanager
     def _connect(self) -> Iterator[sa.Connection]:
@@ -142,9 +169,9 @@ def _postgres(url: str) -> sa.Engine:
     if scheme not in ("postgres", "postgresql", "postgresql+psycopg"):
         raise RefusedError(refusal)
     try:
-        return sa.create_engine(
-            f"postgresql+psycopg://{rest}", pool_pre_ping=True, connect_args={"connect_timeout": 10}
-        )
+        place = sa.make_url(f"postgresql+psycopg://{rest}")
+        patience = {name: value for name, value in _PATIENCE.items() if name not in place.query}
+        return sa.create_engine(place, pool_pre_ping=True, connect_args=patience)
     except ImportError:
         raise RefusedError("PostgreSQL needs its driver: pip install 'lastro[postgres]'") from None
     except (ValueError, sa.exc.ArgumentError):

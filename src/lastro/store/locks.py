@@ -18,6 +18,10 @@ _GRANTED = sa.text(
 )
 
 
+class LostLockError(StorageError):
+    """Another process may have taken the holder's place."""
+
+
 class _Held(NamedTuple):
     name: str
     session: int | None
@@ -53,7 +57,7 @@ class SessionLocks:
         # One that another thread has let go of meanwhile is not lost.
         for lock in held & self._held:
             if (lock.session, _number(lock.name)) not in granted:
-                raise StorageError(
+                raise LostLockError(
                     f"the database {connection.engine.url} failed: it dropped the connection that "
                     f"held the lock `{lock.name}`. Try again"
                 )

@@ -44,10 +44,10 @@ class Fault(ExitStack):
 
 
 def faults_at(point, world):
-    """What can go wrong there. The disk's faults are the same with a server, and are not redone."""
+    """What can go wrong there. With a server, the disk's faults are new only in the cache."""
     if point.operation in _WITH_THE_SERVER:
         return ["kill", "lost connection", "outage", "restart"]
-    if world.port:
+    if world.port and "/.lastro/cache" not in point.subject:
         return []
     kinds = ["kill", "I/O error"]
     kinds += ["full disk"] * (point.operation in _NEED_SPACE)

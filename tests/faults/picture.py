@@ -29,6 +29,7 @@ FUND, DAYS = "003AA", (4, 5)
 _OF_A_ROW = "provider settlement_batch partner expected carried_in payable confirmed status"
 _OF_A_CASE = "group cause settlement_batch partner amount"
 _VARYING_CELLS = ("Timestamp", "ImportId")
+_COMPANIES = sa.text("SELECT empresa FROM ct_controle ORDER BY 1")
 _ENTRIES = """
     SELECT l.empresa, l.lote, d.documento, e.codigo, e.data, e.conta_debito, e.conta_credito,
         e.valor_centavos
@@ -98,7 +99,7 @@ def _recorded(workspace):
             "registry": [{v.id: v.status for v in versions}, kept_tables(connection)],
             "decisions": sum(action.startswith("decisions.") for action in actions),
             "closes": [(each.month, each.action, each.pack) for each in closing_log(connection)],
-            "companies": list(connection.scalars(sa.text("SELECT empresa FROM ct_controle"))),
+            "companies": list(connection.scalars(_COMPANIES)),
             "entries": [tuple(map(str, row)) for row in connection.execute(sa.text(_ENTRIES))],
         }
 
@@ -113,7 +114,7 @@ def _ledger(workspace):
             rows = csv.DictReader(data.decode().splitlines(), delimiter=";")
             reports[key] = [row | dict.fromkeys(_VARYING_CELLS) for row in rows]
     with workspace.database.read() as connection:
-        companies = connection.scalars(sa.text("SELECT empresa FROM ct_controle")).all()
+        companies = connection.scalars(_COMPANIES).all()
     balances = {
         f"{company} {row.account}": row.balance
         for company in companies

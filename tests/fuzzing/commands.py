@@ -6,6 +6,7 @@ python -m tests.fuzzing.commands [--files N] [--folder FOLDER]
 import argparse
 import random
 import tempfile
+import warnings
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ from lastro import api, ledger
 from lastro.core.errors import InputError, RefusedError
 from tests.books import Books, contract
 from tests.fuzzing import oracles, samples
+from tests.fuzzing.mutations import mutated
+from tests.fuzzing.targets import TARGETS
 from tests.ledger.books import ACTOR
 from tests.ledger.books import Books as Fund
 
@@ -54,14 +57,17 @@ def send(books, inputs):
 
     fund = Fund(books.workspace)
     fund.set_up()
-    for number, data in enumerate(inputs["ipl"]):
-        upload = ledger.Upload("003AA_20260501.IPL", data, delivery=f"fuzzing:{number}")
+    for data in inputs["ipl"]:
+        upload = ledger.Upload("003AA_20260501.IPL", data)
         outcomes[f"ledger: {ledger.import_file(fund.ledger, upload, ACTOR).final_status}"] += 1
     for data in (*inputs["contracts"], *inputs["contract_tables"]):
         outcomes["contracts: sent"] += 1
         with suppress(InputError, RefusedError):
             api.import_contracts(books.workspace, books.write(data, "file"), api.Actor("author"))
             outcomes["contracts: drafted"] += 1
+            api.approve_drafts(books.workspace, api.Actor("approver"))
+            outcomes["contracts: approved"] += 1
+    books.run()
     return outcomes
 
 
@@ -69,11 +75,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=30, help="of each target")
     parser.add_argument("--folder", type=Path, default=FOLDER)
+    warnings.simplefilter("ignore", UserWarning)  # Each query says that the figures are partial.
     given, inputs = parser.parse_args(), {}
     for name in (*samples.SOURCES, "amounts", "ipl", "contracts", "contract_tables"):
         corpus = sorted((given.folder / name).iterdir())
-        chosen = random.Random(name).sample(corpus, min(given.files, len(corpus)))
+        chosen = (seeded := random.Random(name)).sample(corpus, min(given.files, len(corpus)))
         inputs[name] = [file.read_bytes() for file in chosen]
+        # Most of a corpus is refused before it reaches SQL, and what is nearly sound is not.
+        inputs[name] += [mutated(seeded.choice(TARGETS[name].seeds), seeded) for _ in chosen]
     with (
         tempfile.TemporaryDirectory() as folder,
         api.Workspace.create(Path(folder, "workspace")) as workspace,

@@ -55,12 +55,16 @@ def _passes(target, corpus, seconds):
 
 
 def _fuzz(target, corpus, seconds):
-    def mutate(data, most_bytes, seed):
-        if seed % 2:
-            return atheris.Mutate(data, most_bytes)
-        return mutated(data, random.Random(seed))[:most_bytes]
+    seeds = target.seeds
 
-    for number, seed in enumerate(target.seeds):
+    def mutate(data, most_bytes, seed):
+        seeded = random.Random(seed)
+        if seed % 3 == 0:
+            return atheris.Mutate(data, most_bytes)
+        # A corpus drifts towards what is refused at once, so a third start from a sound sample.
+        return mutated(data if seed % 3 == 1 else seeded.choice(seeds), seeded)[:most_bytes]
+
+    for number, seed in enumerate(seeds):
         (corpus / f"seed-{number}").write_bytes(seed)
     options = [f"-max_total_time={seconds}", f"-artifact_prefix={corpus}-", *_BOUNDS]
     atheris.Setup([corpus.name, *options, str(corpus)], target, custom_mutator=mutate)

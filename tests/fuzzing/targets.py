@@ -43,6 +43,7 @@ from lastro.web.uploads import own_name
 from tests.formats import test_ipl
 from tests.fuzzing import oracles, samples
 from tests.fuzzing.oracles import assert_says_zero, assert_storable, saved
+from tests.ledger.books import ipl, line
 from tests.suggestions import documents
 from tests.suggestions.test_sentences import REGISTERED
 
@@ -86,11 +87,11 @@ def _zip(data):
 
 def _ipl(data):
     lines, texts = read_ipl(data, "file", IplLayout()), split_lines(data, "file")
-    numbers = {line.number for line in lines}
+    numbers = {each.number for each in lines}
     assert all(n in numbers for n, text in enumerate(texts, 1) if text.replace("\x1a", "").strip())
-    for line in lines:
-        if isinstance(line, IplLine):
-            assert line.cents == int(texts[line.number - 1][63:80]) > 0
+    for each in lines:
+        if isinstance(each, IplLine):
+            assert each.cents == int(texts[each.number - 1][63:80]) > 0
 
 
 def _contracts(data):
@@ -197,7 +198,7 @@ TARGETS = {name: Target(oracles.read_source, files) for name, files in samples.S
     ),
     "workbook": Target(oracles.read_source, [samples.workbook()], 10),
     "pdf": Target(_clauses, [documents.pdf_of(documents.PARTIES)], 1),
-    "ipl": Target(_ipl, [test_ipl.TEXT]),
+    "ipl": Target(_ipl, [test_ipl.TEXT, ipl(1, line(1), line(2, 5, text="Ação", lot=2)).data]),
     "ct32": Target(lambda data: parse_ct32(data).company_of("003AA"), ["#\n003AA;0001;0002\n"]),
     "contracts": Target(_contracts, samples.CONTRACTS),
     "contract_tables": Target(_contract_table, samples.CONTRACT_TABLES),

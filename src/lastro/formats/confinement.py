@@ -18,7 +18,7 @@ T = TypeVar("T")
 Source = TypeVar("Source")
 
 _OUT_OF_MEMORY = 3
-# Isolated, so that no module is taken from the folder that the user's files are in.
+# It finds its modules where this process does.
 _CHILD = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as child; child.answer()"
 
 
@@ -26,7 +26,7 @@ def confined(
     read: Callable[[Source, str], T], source: Source, name: str, memory: Limit, seconds: Limit
 ) -> T:
     """What `read(source, name)` gives. Only Linux enforces the cap on memory."""
-    command = [sys.executable, "-I", "-S", "-c", _CHILD, *filter(None, sys.path)]
+    command = [sys.executable, "-S", "-c", _CHILD, *sys.path]
     request = pickle.dumps((read, source, name, memory.most))
     try:
         child = subprocess.run(command, input=request, capture_output=True, timeout=seconds.most)

@@ -25,6 +25,7 @@ def stored_values(path: Path, name: str) -> tuple[Sheets, list[Mark]]:
     cells = 0
     with path.open("rb") as file:
         try:
+            marks = list(_marked_cells(path))  # First, so that two copies of a sheet are not held.
             workbook = CalamineWorkbook.from_filelike(file)
             for label in workbook.sheet_names:
                 sheet = workbook.get_sheet_by_name(label)
@@ -33,7 +34,6 @@ def stored_values(path: Path, name: str) -> tuple[Sheets, list[Mark]]:
                 limits.WORKBOOK_CELLS.check(cells, name)
                 limits.COLUMNS.check(last_column + 1, name)
                 sheets[label] = sheet.to_python(skip_empty_area=False)
-            marks = list(_marked_cells(path))
             for (
                 label,
                 row,

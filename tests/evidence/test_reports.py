@@ -27,7 +27,7 @@ def test_every_report_works_on_an_empty_workspace(workspace, lastro, tmp_path, n
     )
 
 
-def test_currencies_are_never_added_together(books):
+def test_currencies_are_never_added_together(books, lastro):
     books.approve(contract(), contract("K2", currency="USD"))
     books.send(event(), event(amount="7.00", payment_id="P2", contract_id="K2", currency="USD"))
     books.run()
@@ -38,6 +38,9 @@ def test_currencies_are_never_added_together(books):
         ["USD"],
     )
     assert books.report("summary", currency="USD")["gross"] == "7.00"
+    command = ("-w", books.workspace.root, "report", "summary", "--currency")
+    assert "no event counts in BLR" in lastro(*command, "BLR").err
+    assert lastro(*command, "USD").err == ""
     assert len(books.report("reconciliation")) == 4
     assert [row["gross"] for row in books.report("partners", currency="USD")] == ["4.20", "2.80"]
 

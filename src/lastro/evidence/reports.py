@@ -57,7 +57,11 @@ def report(
     number = None if as_of is None else history.publication_at(workspace, as_of)
     with open_published(workspace, number) as published:
         found = report_of(published, name, currency, days)
-        return replace(found, warnings=[*caveats(published), *found.warnings])
+        warnings = [*caveats(published), *found.warnings]
+        if name == "summary" and (total := found.rows[0])["other_currencies"]:
+            # Else a misspelt currency would give a column of zeros, and no word on why.
+            warnings += [] if total["events"] else [f"no event counts in {total['currency']}"]
+        return replace(found, warnings=warnings)
 
 
 def report_of(

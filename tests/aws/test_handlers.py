@@ -1,12 +1,14 @@
 """From an upload to its reports, through a moto server and a real PostgreSQL."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from lastro import ledger
 from lastro.aws import handlers
 from lastro.aws.runtime import Runtime
+from lastro.formats import limits
 from lastro.store.workspace import Workspace
 from tests.aws.stack import STAGES, Stack
 from tests.ledger.books import CAPITAL, CASH, QUOTA, Books, ipl, line, records
@@ -203,3 +205,12 @@ def test_a_misnamed_upload_gets_an_error_file(stack, books):
     [key] = stack.keys("importError/")
     assert [row["FileName"] for row in records(stack.read(key))] == ["003AA_20260501 (1).IPL"]
     assert (books.lots(), dead_letters(stack)) == ([], {})
+
+
+def test_an_upload_over_the_limit_gets_an_error_file_and_is_not_fetched(stack, books, monkeypatch):
+    monkeypatch.setattr(limits, "WHOLE_BYTES", replace(limits.WHOLE_BYTES, most=10, unit=1))
+    stack.upload("inbox/003AA_20260501.IPL", ipl(1, line(1)).data)
+    stack.drain()
+    [key] = stack.keys("importError/")
+    assert "over the limit of 10" in records(stack.read(key))[0]["Message"]
+    assert (stack.keys("imported/originals/"), dead_letters(stack)) == ([], {})

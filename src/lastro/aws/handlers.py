@@ -13,6 +13,7 @@ from typing import Any
 from lastro.aws.runtime import Runtime
 from lastro.aws.s3_events import Arrival, arrivals_in
 from lastro.core.errors import InputError, StorageError
+from lastro.formats import limits
 from lastro.formats.ipl import is_meant_as_ipl, parse_name
 from lastro.ledger import stages
 from lastro.ledger.context import Ledger, ct32_under
@@ -70,6 +71,7 @@ def _import(runtime: Runtime, body: str) -> None:
             continue
         try:
             parse_name(arrival.name)
+            limits.WHOLE_BYTES.check(arrival.size, arrival.name)
         except InputError as error:
             log.warning("%s", error)
             publish_misnamed(runtime.ledger, error)

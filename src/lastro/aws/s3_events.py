@@ -13,6 +13,7 @@ class Arrival:
     bucket: str
     key: str
     version: str | None
+    size: int
     at: datetime
     principal: str
     delivery: str
@@ -42,6 +43,7 @@ def arrivals_in(body: str) -> list[Arrival]:
                 bucket=bucket,
                 key=unquote_plus(found["key"]),
                 version=version,
+                size=found.get("size", 0),  # Without it, the limit is met once the file is read.
                 at=datetime.fromisoformat(record["eventTime"]),
                 principal=record.get("userIdentity", {}).get("principalId") or "S3",
                 delivery=f"s3://{bucket}/{found['key']}#{which or record['eventTime']}",

@@ -16,7 +16,7 @@ from lastro.registry import accounts
 from lastro.store.database import Database
 from lastro.store.workspace import Workspace
 from tests.books import Books
-from tests.servers import AzuriteServer, MotoServer, PostgresServer
+from tests.servers import AzuriteServer, MotoServer, PostgresServer, trusting_one_authority
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
@@ -70,7 +70,7 @@ def moto_server():
 
 
 @pytest.fixture
-def bucket(moto_server, monkeypatch, tmp_path):
+def bucket(moto_server, monkeypatch, tmp_path, tmp_path_factory):
     """The name of a new bucket. Every AWS client then goes to the moto server, with dummy keys."""
     import boto3
 
@@ -84,6 +84,7 @@ def bucket(moto_server, monkeypatch, tmp_path):
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_CONFIG_FILE": tmp_path / "aws-config",
         "AWS_SHARED_CREDENTIALS_FILE": tmp_path / "aws-credentials",
+        **trusting_one_authority(tmp_path_factory.getbasetemp()),
     }.items():
         monkeypatch.setenv(variable, str(value))
     name = f"lastro-{uuid.uuid4()}"
@@ -98,13 +99,15 @@ def azurite_server():
 
 
 @pytest.fixture
-def container(azurite_server, monkeypatch):
+def container(azurite_server, monkeypatch, tmp_path_factory):
     """A new container, as Microsoft's own client. Lastro's clients then go to Azurite."""
     from azure.storage.blob import ContainerClient
 
     for variable in [name for name in os.environ if name.startswith(("AZURE_", "IDENTITY_"))]:
         monkeypatch.delenv(variable)
     monkeypatch.setenv("AZURE_STORAGE_CONNECTION_STRING", azurite_server.connection_string)
+    for variable, value in trusting_one_authority(tmp_path_factory.getbasetemp()).items():
+        monkeypatch.setenv(variable, value)
     name = f"lastro-{uuid.uuid4()}"
     with ContainerClient.from_connection_string(azurite_server.connection_string, name) as client:
         client.create_container()

@@ -12,6 +12,7 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
+import certifi
 import psycopg
 import pytest
 
@@ -27,6 +28,14 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def trusting_one_authority(folder):
+    """Variables for clients that speak no TLS here, and would each load all of the system's."""
+    last = Path(certifi.where()).read_text().rpartition("-----BEGIN")
+    (folder := folder / "authorities").mkdir(exist_ok=True)
+    (file := folder / "one.pem").write_text("".join(last[1:]))
+    return {"SSL_CERT_FILE": str(file), "SSL_CERT_DIR": str(folder), "AWS_CA_BUNDLE": str(file)}
 
 
 class MotoServer:

@@ -54,15 +54,15 @@ static int ask_at(const char *operation, int folder, const char *name) {
     return ask(operation, path);
 }
 
-/* The subject is the server's port, and how the message begins. */
+/* The subject is the server's port, the connection, and how the message begins. */
 static int ask_server(const char *operation, int descriptor, const char *data, size_t size) {
     struct sockaddr_in peer;
     socklen_t length = sizeof peer;
     int saved = errno;
     if (channel < 0 || getpeername(descriptor, &peer, &length) || peer.sin_family != AF_INET)
         return errno = saved, 0;
-    char subject[HEAD_BYTES + 8];
-    int at = sprintf(subject, "%d ", ntohs(peer.sin_port));
+    char subject[HEAD_BYTES + 24];
+    int at = sprintf(subject, "%d %d ", ntohs(peer.sin_port), descriptor);
     for (size_t i = 0; i < size && i < HEAD_BYTES; i++) subject[at++] = data[i] < 32 ? ' ' : data[i];
     subject[at] = 0;
     int answer = ask(operation, subject);

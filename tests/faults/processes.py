@@ -71,7 +71,7 @@ class Process:
     def __init__(self, launcher, world, arguments, on_call=lambda _: GO):
         self.world, self.arguments, self.on_call = world, arguments, on_call
         self.points, self.status, self.is_held, self.is_over = [], None, False, False
-        self._counts, self._awaited = Counter(), None
+        self._counts, self._awaited = Counter(), {}
         self._outputs = [tempfile.TemporaryFile(), tempfile.TemporaryFile()]  # noqa: SIM115
         self.channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
@@ -116,7 +116,7 @@ class Process:
 
     def _point(self, operation, subject):
         if operation in ("send", "receive"):
-            operation, subject = self._exchange(operation, *subject.split(" ", 1))
+            operation, subject = self._exchange(operation, *subject.split(" ", 2))
         elif subject.startswith(disk := f"{self.world.disk}/"):
             subject = _TEMPORARY.sub("tmp/#", subject.removeprefix(disk))
         else:
@@ -128,20 +128,20 @@ class Process:
         self.points.append(Point(operation, subject, self._counts[operation, subject]))
         return self.points[-1]
 
-    def _exchange(self, operation, port, head):
+    def _exchange(self, operation, port, connection, head):
         """Only a commit or an upload changes anything. The rest is `talk`, which can fail too."""
         if int(port) != self.world.port:
             return operation, None
         if operation == "receive":
-            awaited, self._awaited = self._awaited, None
+            awaited = self._awaited.pop(connection, None)
             return ("reply", awaited) if awaited else ("talk", "server")
         if request := _REQUEST.match(head):
-            self._awaited = f"{request[1]} {request[2].partition('/')[2]}"
+            self._awaited[connection] = f"{request[1]} {request[2].partition('/')[2]}"
         elif "COMMIT" in head[:16]:
-            self._awaited = "COMMIT"
+            self._awaited[connection] = "COMMIT"
         else:
             return "talk", "server"
-        return "send", self._awaited
+        return "send", self._awaited[connection]
 
     def _collect(self):
         self.is_over = True

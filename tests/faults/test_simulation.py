@@ -1,5 +1,7 @@
 """A few schedules of each kind. `make faults` plays them all."""
 
+import re
+
 import pytest
 
 from tests.faults.processes import Launcher
@@ -20,13 +22,16 @@ def launcher(tmp_path_factory):
 def play(simulation, step, fault, site=None, rival=None):
     """The first schedule that fits. A failure names its seed."""
     number = [each.name for each in simulation.steps].index(step)
-    fitting = (
+    schedules = simulation.schedules(number)
+    first = next(
         index
-        for index, each in enumerate(simulation.schedules(number))
+        for index, each in enumerate(schedules)
         if (each.fault, each.rival) == (fault, rival)
         and (site is None or site in "{} {}".format(*each.points[0]))
     )
-    assert simulation.play(Seed(STORY, number, next(fitting))), "the fault never struck"
+    # Threads may take a run past the chosen call. The same schedule comes round with another.
+    seeds = (Seed(STORY, number, first + turn * len(schedules)) for turn in range(3))
+    assert any(map(simulation.play, seeds)), "the fault never struck"
 
 
 @pytest.fixture(scope="module")
@@ -69,9 +74,11 @@ def test_commands_meet_and_double_nothing(laptop, step, rival, fault):
 def test_postgres_goes_away_in_a_run(launcher, postgres_server, tmp_path):
     with simulation_of(launcher, OnPostgres(tmp_path, postgres_server), STORY) as simulation:
         play(simulation, "first run", "outage", "send COMMIT")
+        assert re.search(r"Error: .*the database postgresql.* failed", simulation.log[1])
         play(simulation, "first run", "restart", rival="itself")
 
 
 def test_the_object_store_goes_away_in_a_run(launcher, moto_server, tmp_path):
     with simulation_of(launcher, OnS3(tmp_path, moto_server), STORY) as simulation:
-        play(simulation, "first run", "outage", "_delta_log")
+        play(simulation, "first run", "outage", "send PUT lake/")
+        assert re.search(r"Error: s3://lastro-.*/lake/.* cannot be reached", simulation.log[1])

@@ -9,6 +9,7 @@ from moto.core import DEFAULT_ACCOUNT_ID
 from moto.s3.models import s3_backends
 
 from tests.collect.apis import SECRET
+from tests.servers import trusting_one_authority
 
 
 class Laptop:
@@ -79,6 +80,7 @@ class OnS3(Laptop):
         self.environment |= {name.upper(): value for name, value in keys.items()} | {
             "AWS_ENDPOINT_URL": server.url,
             "AWS_DEFAULT_REGION": "us-east-1",
+            **trusting_one_authority(folder),
         }
         client = boto3.client("s3", "us-east-1", endpoint_url=server.url, **keys)
         client.create_bucket(Bucket=self._bucket)

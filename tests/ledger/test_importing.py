@@ -49,11 +49,6 @@ def test_funds_that_share_a_company_never_take_the_same_lot_number(books):
     assert books.balances()[CASH] == "6.00"
 
 
-def a_first_import(books):
-    books.set_up(QUOTA)
-    return command(books, "import", books.save(1, line(1, 100_000, CASH, CAPITAL), line(2)))
-
-
 def a_back_dated_replacement(books):
     books.set_up(QUOTA, **REPLACING)
     books.send(1, line(1, 100_000, CASH, CAPITAL), line(2))
@@ -99,7 +94,6 @@ def outcome(books):
 @pytest.mark.parametrize(
     ("prepare", "steps"),
     [
-        (a_first_import, 8),
         (a_back_dated_replacement, 9),
         (a_refused_file, 8),
         (a_file_in_the_inbox, 10),

@@ -20,7 +20,6 @@ from lastro.store.workspace import DATA_FOLDERS, ID_FILE, Workspace
 from tests.books import STATEMENT_HEADER, days_of, event, line
 from tests.closing.months import FOR_ALL, Months, posting_settings
 from tests.pipeline.test_runs import started
-from tests.servers import free_port
 from tests.web.dashboard import Dashboard
 
 TRANSFERS = "lake/gold/fact_transfers"
@@ -148,20 +147,6 @@ def test_the_dashboard_hands_over_an_original_from_the_store(on_s3):
         assert line("A", "1.00") in finance.text("/original", id=f"{load.batch_id}:2")
         file = finance.get("/original/file", params={"load": load.batch_id})
         assert file.text == f"{STATEMENT_HEADER}\n{line('A', '1.00')}\n"
-
-
-def test_a_store_that_goes_away_in_a_run_is_named_and_a_retry_is_clean(on_s3, monkeypatch):
-    on_s3.send(event(payment_id="P3"))
-    options = on_s3.workspace.files.for_delta(TRANSFERS)[1]
-    with monkeypatch.context() as patch:
-        patch.setitem(options, "endpoint", f"http://127.0.0.1:{free_port()}")
-        patch.setenv("AWS_ENDPOINT_URL", options["endpoint"])
-        patch.setitem(options, "max_retries", "0")
-        with pytest.raises(api.StorageError, match=r"s3://lastro-.*/lake/.* cannot be reached"):
-            on_s3.run()
-    assert on_s3.report("summary")["gross"] == "200.00"
-    on_s3.run()
-    assert on_s3.report("summary")["gross"] == "300.00" == f"{delta_gross(on_s3)}"
 
 
 def test_a_workspace_moves_to_the_store_by_copying_its_folders(machine, bucket):

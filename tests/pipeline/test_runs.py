@@ -37,18 +37,33 @@ def started(books):
     return books
 
 
-def test_any_delta_reader_opens_every_table_and_its_sums_are_right(books):
-    started(books).send(event(amount="70.00", version=2))
-    books.run()
+@pytest.fixture(scope="module")
+def _published(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("published")
+    with api.Workspace.create(folder / "workspace") as workspace:
+        started(Books(workspace, folder / "inbox"))
+    return folder / "workspace"
+
+
+@pytest.fixture
+def published(_published, tmp_path):
+    """Books that were `started`."""
+    with api.Workspace.open(shutil.copytree(_published, tmp_path / "published")) as workspace:
+        yield Books(workspace, tmp_path / "published-inbox")
+
+
+def test_any_delta_reader_opens_every_table_and_its_sums_are_right(published):
+    published.send(event(amount="70.00", version=2))
+    published.run()
     for name in published_tables():
-        table = DeltaTable(books.workspace.root.joinpath("lake", *name.split(".")))
+        table = DeltaTable(published.workspace.root.joinpath("lake", *name.split(".")))
         assert [field.name for field in table.schema().fields] == list(model(name).columns)
         assert table.protocol().min_reader_version == 1
         QueryBuilder().register("t", table).execute("select * from t").read_all()
     for name in ("silver.allocations", "gold.fact_transfers", "gold.fact_reconciliation"):
-        assert delta_sum(books, name, "gross") == Decimal("170.00")
-    assert delta_sum(books, "gold.fact_fees", "fee") == Decimal("3.40")
-    assert delta_sum(books, "gold.fact_transfers", "sign") == 4
+        assert delta_sum(published, name, "gross") == Decimal("170.00")
+    assert delta_sum(published, "gold.fact_fees", "fee") == Decimal("3.40")
+    assert delta_sum(published, "gold.fact_transfers", "sign") == 4
 
 
 def test_a_run_does_only_what_its_changes_call_for(any_books):
@@ -86,22 +101,24 @@ def test_a_run_does_only_what_its_changes_call_for(any_books):
         ("work.named_matches", "where rows_that_fit = 1", "", "matched_twice"),
     ],
 )
-def test_a_fault_in_the_sql_stops_the_publication(books, monkeypatch, table, right, wrong, check):
-    before = started(books).report("summary")
-    books.send(
+def test_a_fault_in_the_sql_stops_the_publication(
+    published, monkeypatch, table, right, wrong, check
+):
+    before = published.report("summary")
+    published.send(
         event(amount="0.01", version=2),
         event(amount="50.00", payment_id="P3", settlement_batch="B2"),
     )
-    books.bank(line("A", "1.00", description="B2"))
+    published.bank(line("A", "1.00", description="B2"))
     faulty = replace(model(table), query=model(table).query.replace(right, wrong))
     with monkeypatch.context() as patch:
         patch.setattr(build, "model", lambda name: faulty if name == table else model(name))
         with pytest.raises(api.InvariantError, match=check):
-            books.run()
-    assert books.report("summary") == before
-    assert delta_sum(books, "gold.fact_transfers", "gross") == 200
-    books.run()
-    assert books.report("summary")["gross"] == "150.01"
+            published.run()
+    assert published.report("summary") == before
+    assert delta_sum(published, "gold.fact_transfers", "gross") == 200
+    published.run()
+    assert published.report("summary")["gross"] == "150.01"
 
 
 @pytest.mark.parametrize("full", [False, True])
@@ -142,19 +159,18 @@ def test_runs_and_ingests_at_once_double_nothing(any_books):
     assert api.verify(any_books.workspace).problems == []
 
 
-def test_other_code_rebuilds_from_the_originals(books, monkeypatch):
-    started(books)
+def test_other_code_rebuilds_from_the_originals(published, monkeypatch):
     for module in (plan, publishing):
         monkeypatch.setattr(module, "code_version", lambda: "next")
-    assert books.run().loads == ["L000001"]
-    assert books.report("summary")["gross"] == "200.00"
+    assert published.run().loads == ["L000001"]
+    assert published.report("summary")["gross"] == "200.00"
 
 
-def test_a_moved_workspace_works_in_a_folder_with_any_name(books, tmp_path):
-    started(books).send(event(payment_id="P3"))
-    books.workspace.close()
-    shutil.rmtree(books.workspace.scratch)
-    moved = books.workspace.root.rename(tmp_path / "d'Ávila [2026] #1 50% sign=2")
+def test_a_moved_workspace_works_in_a_folder_with_any_name(published, tmp_path):
+    published.send(event(payment_id="P3"))
+    published.workspace.close()
+    shutil.rmtree(published.workspace.scratch)
+    moved = published.workspace.root.rename(tmp_path / "d'Ávila [2026] #1 50% sign=2")
     with api.Workspace.open(moved) as workspace:
         there = Books(workspace, tmp_path / "other")
         there.run()
@@ -171,23 +187,23 @@ def test_a_moved_workspace_works_in_a_folder_with_any_name(books, tmp_path):
         ("lake/silver/events/_delta_log/*.json", "silver.events is damaged"),
     ],
 )
-def test_verify_names_what_was_changed(books, lastro, pattern, words):
-    root = started(books).workspace.root
+def test_verify_names_what_was_changed(published, lastro, pattern, words):
+    root = published.workspace.root
     assert lastro("-w", root, "verify", "--json").json["status"] == "ok"
     [file] = root.glob(pattern)
     file.write_bytes(file.read_bytes().replace(b"1", b"2", 1) + b"x")
     assert words in lastro("-w", root, "verify", status=1).err
     if pattern.startswith("lake"):
-        books.run(full=True)
+        published.run(full=True)
         lastro("-w", root, "verify")
 
 
-def test_a_rebuild_refuses_an_original_that_is_gone(books):
-    [original] = started(books).workspace.root.glob("landing/*/*/*")
+def test_a_rebuild_refuses_an_original_that_is_gone(published):
+    [original] = published.workspace.root.glob("landing/*/*/*")
     original.unlink()
     with pytest.raises(api.InvariantError, match=r"events\.jsonl is missing"):
-        books.run(full=True)
-    assert books.report("summary")["gross"] == "200.00"
+        published.run(full=True)
+    assert published.report("summary")["gross"] == "200.00"
 
 
 @pytest.mark.parametrize(
@@ -206,10 +222,10 @@ def test_verify_checks_the_tables_against_each_other(books, monkeypatch, table, 
     assert check in problem
 
 
-def test_a_lake_that_is_gone_is_built_again(books):
-    shutil.rmtree(started(books).workspace.root / "lake")
-    books.run()
-    assert books.report("summary")["gross"] == "200.00"
+def test_a_lake_that_is_gone_is_built_again(published):
+    shutil.rmtree(published.workspace.root / "lake")
+    published.run()
+    assert published.report("summary")["gross"] == "200.00"
 
 
 @pytest.mark.parametrize("command", [["run"], ["verify"], ["report", "summary"], ["ingest", "."]])
@@ -227,11 +243,11 @@ def test_a_path_that_delta_would_decode_is_refused_by_name(lastro, tmp_path):
     assert "take %20 out" in lastro("-w", tmp_path / "May%202026", "run", status=1).err
 
 
-def test_with_too_many_words_for_a_type_the_tables_are_the_same(books, monkeypatch):
-    usual = started(books).standing_tables()
+def test_with_too_many_words_for_a_type_the_tables_are_the_same(published, monkeypatch):
+    usual = published.standing_tables()
     monkeypatch.setattr(engine, "_MAX_WORDS", 1)
-    books.run(full=True)
-    assert books.standing_tables() == usual
+    published.run(full=True)
+    assert published.standing_tables() == usual
 
 
 def test_with_too_many_events_for_memory_the_tables_are_the_same(books, monkeypatch):

@@ -2,8 +2,6 @@
 
 from itertools import permutations
 
-import pytest
-
 from lastro import api
 from tests.books import PARTNERS, contract, line, plain
 from tests.provider_records import (
@@ -56,23 +54,28 @@ def test_a_payable_that_returns_with_another_id_or_amount_is_a_conflict(books):
     assert books.verdicts() == ["conflict"] * 4
 
 
-NAMINGS = {
-    "ch_1": {},
-    "77": {"charge_id": None, "gateway_id": 77},
-    "payable-pb_1": {"charge_id": ...},
-}
+def copy_named_by(naming, n):
+    """Of payable n, and the name that this gives its payment. The best naming is the first."""
+    name, changes = [
+        (f"ch_{n}", {"charge_id": f"ch_{n}"}),
+        (f"7{n}", {"charge_id": None, "gateway_id": 70 + n}),
+        (f"payable-pb_{n}", {"charge_id": ...}),
+    ][naming]
+    return payable(id=f"pb_{n}", anticipation_fee=300, **changes), name
 
 
-@pytest.mark.parametrize("names", [*permutations(NAMINGS, 2), ("payable-pb_1", "77", "ch_1")])
-def test_a_payable_counts_once_however_its_copies_name_the_payment(books, names):
+def test_a_payable_counts_once_however_its_copies_name_the_payment(books):
+    orders = [*permutations(range(3), 2), (2, 1, 0)]
     books.approve(terms("pagarme", shares="as_reported", fee_rate=None))
-    for name in names:
-        save(books, payable(anticipation_fee=300, **NAMINGS[name]))
+    for turn in range(3):
+        copies = (copy_named_by(own[turn], n) for n, own in enumerate(orders) if own[turn:])
+        save(books, *(copy for copy, _ in copies))
         books.run()
-        assert books.rows("expected") == {"2025-07-01/A": ("95.00",)}
-    assert books.verdicts() == ["counted"] * 2 + ["duplicate"] * 2 * (len(names) - 1)
-    best = min(names, key=list(NAMINGS).index)
-    assert books.query("select distinct payment_id from silver.current_events") == [(best,)]
+        assert books.rows("expected") == {"2025-07-01/A": (f"{95 * len(orders)}.00",)}
+    assert books.verdicts() == ["counted"] * 2 * len(orders) + ["duplicate"] * 2 * (len(orders) + 1)
+    best = {copy_named_by(min(own), n)[1]: 2 * len(own) for n, own in enumerate(orders)}
+    names = "select payment_id, count(*) from silver.current_events group by all"
+    assert dict(books.query(names)) == best
     step_by_step = books.standing_tables()
     books.run(full=True)
     assert books.standing_tables() == step_by_step

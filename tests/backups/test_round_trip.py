@@ -1,9 +1,11 @@
 """A backup gives back the whole workspace, wherever it was and wherever it goes."""
 
 import json
+import shutil
 import stat
 import zipfile
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -12,8 +14,10 @@ from lastro import api
 from lastro.demo.ledger import load_sample_fund
 from lastro.store.copying import snapshot
 from lastro.store.database import Database
+from lastro.store.settings import FORMAT_VERSION
 from tests.books import Books, event
 from tests.pipeline.test_runs import started
+from tests.released.keeping import unpacked
 
 ODD_NAME = "extrato #1 50%41 ç [2].jsonl"
 
@@ -101,6 +105,12 @@ def test_a_backup_is_private_and_replaces_nothing(books, saved, lastro):
     assert stat.S_IMODE(saved.stat().st_mode) == 0o600
     assert "replaces nothing" in lastro("-w", root, "backup", saved, status=1).err
     assert "another place" in lastro("-w", root, "backup", root / "lake" / "a.zip", status=1).err
+    assert "another place" in lastro("restore", saved, root / "landing" / "new", status=1).err
+    assert "for a URL" in lastro("-w", root, "backup", "s3://bucket/a.zip", status=1).err
+    assert "for a URL" in lastro("restore", saved, "s3://bucket/new", status=1).err
+    assert "an empty URL" in lastro("restore", saved, root / "new", "--database", "", status=1).err
+    shutil.unpack_archive(saved, unzipped := saved.with_suffix(""))
+    assert "is not a workspace" in lastro("-w", unzipped, "run", status=1).err
     assert saved.read_bytes() == content
 
 
@@ -120,6 +130,25 @@ def test_a_backup_names_the_damage_that_it_copies(books, lastro, tmp_path):
         f"{table.relative_to(root)} has changed",
         f"{journal.relative_to(root)} has changed",
     ]
+
+
+def test_linked_folders_are_followed_and_what_a_close_rests_on_is_checked(lastro, tmp_path):
+    unpacked(FORMAT_VERSION, tmp_path)
+    root, pack = tmp_path / "books", Path("closings/2026-07")
+    (root / pack).symlink_to((root / pack).rename(tmp_path / "elsewhere"))
+    (root / "landing" / "a\\b.txt").touch()
+    outcome = lastro("-w", root, "backup", tmp_path / "1.zip")
+    assert "a\\\\b.txt' is left out" in outcome.err
+    lastro("restore", tmp_path / "1.zip", tmp_path / "new")
+    assert (tmp_path / "new" / pack / "1" / "manifest.json").exists()
+
+    [frozen] = root.glob("lake/gold/fact_reconciliation/*.parquet")
+    lastro("-w", root, "run", "--full")
+    frozen.unlink()
+    (root / pack).unlink()
+    error = lastro("-w", root, "backup", tmp_path / "2.zip", status=1).err
+    assert f"{frozen.name} is missing" in error
+    assert "manifest.json is missing" in error
 
 
 def listing(files=(), **changes):
@@ -152,7 +181,7 @@ def test_a_backup_that_is_not_as_written_makes_no_workspace(saved, lastro, tmp_p
             for name, content in change(members).items():
                 archive.writestr(name, content)
         assert words in lastro("restore", file, tmp_path / str(number), status=1).err
-        assert not (tmp_path / str(number) / "lastro.toml").exists()
+        assert not (tmp_path / str(number)).exists()
     saved.write_bytes(saved.read_bytes()[:-100])
     assert "not a whole backup" in lastro("restore", saved, tmp_path / "cut", status=1).err
     assert not (tmp_path / "out").exists()

@@ -238,6 +238,13 @@ def test_a_workspace_refuses_a_database_that_is_not_its_own(books, lastro, tmp_p
     assert "another workspace" in lastro("-w", tmp_path / "other", *command, status=1).err
 
 
+def test_the_ledger_is_not_shown_as_empty_for_want_of_its_database(books, lastro):
+    books.send(event())
+    books.workspace.close()
+    (books.workspace.root / "lastro.db").unlink()
+    assert "is empty" in lastro("-w", books.workspace.root, "ledger", "imports", status=1).err
+
+
 def test_a_path_that_delta_would_decode_is_refused_by_name(lastro, tmp_path):
     lastro("init", tmp_path / "May%202026")
     assert "take %20 out" in lastro("-w", tmp_path / "May%202026", "run", status=1).err

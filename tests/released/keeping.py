@@ -45,6 +45,12 @@ def main():
                 )
 
 
+def unpacked(version, folder):
+    with tarfile.open(HERE / f"format-{version}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return json.loads((folder / "expected.json").read_text())
+
+
 def rows_in(database):
     with closing(sqlite3.connect(database)) as connection:
         tables = connection.execute(

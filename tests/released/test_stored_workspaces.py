@@ -1,20 +1,11 @@
 """What any released version stored opens whole in this one, and work goes on in it."""
 
-import json
-import tarfile
-
 import pytest
 
 from lastro.store.settings import FORMAT_VERSION
-from tests.released.keeping import HERE, rows_in
+from tests.released.keeping import rows_in, unpacked
 
 VERSIONS = range(1, FORMAT_VERSION + 1)
-
-
-def unpacked(version, folder):
-    with tarfile.open(HERE / f"format-{version}.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return json.loads((folder / "expected.json").read_text())
 
 
 def as_much_as(found, stored):

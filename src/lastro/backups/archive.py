@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -11,17 +13,20 @@ from pathlib import Path
 from typing import IO
 
 from lastro import __version__
-from lastro.core.errors import InputError
+from lastro.core.errors import InputError, RefusedError
+from lastro.formats import limits
 from lastro.store.files import copy_and_hash
 from lastro.store.objects import is_key
-from lastro.store.workspace import DATA_FOLDERS, DATABASE_FILE, ID_FILE, SETTINGS_FILE
+from lastro.store.workspace import DATA_FOLDERS, DATABASE_FILE, ID_FILE
 
 FORMAT = 1
 LEDGER = "ledger"
+# Under its own name, an unzipped backup would be a workspace, on the very database that is in use.
+SETTINGS = "settings.toml"
 
 _CONTENTS = "backup.json"
 _MOST_CONTENTS_BYTES = 256 << 20  # About a million files.
-_NEEDED = (SETTINGS_FILE, DATABASE_FILE, ID_FILE)
+_NEEDED = (SETTINGS, DATABASE_FILE, ID_FILE)
 _PIECE_BYTES = 4 << 20
 _BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 
@@ -57,6 +62,14 @@ class Reader:
         self.hashes = self._listed()
         self.size = sum(archive.getinfo(key).file_size for key in self.hashes)
 
+    def check(self) -> None:
+        for key in self.hashes:
+            self.extract(key, Path(os.devnull))
+
+    def settings(self) -> bytes:
+        limits.SETUP_BYTES.check(self._archive.getinfo(SETTINGS).file_size, self._name)
+        return self._archive.read(SETTINGS)
+
     def extract(self, key: str, target: Path) -> Path:
         with self._archive.open(key) as member:
             if copy_and_hash(member, target) != self.hashes[key]:
@@ -78,7 +91,7 @@ class Reader:
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise _damaged(self._name, f"{_CONTENTS} cannot be read") from None
         for key in (*_NEEDED, *hashes):
-            if not _has_a_place(key):
+            if not has_a_place(key):
                 raise _damaged(self._name, f"{key!r} is no file of a workspace")
             if key not in members or key not in hashes:
                 raise _damaged(self._name, f"{key} is missing")
@@ -95,10 +108,16 @@ def reading(path: Path) -> Iterator[Reader]:
         raise InputError(str(path), None, cause) from error
 
 
-def _has_a_place(key: str) -> bool:
+def on_this_machine(place: Path | str) -> Path:
+    if re.match("[a-z][a-z0-9]+:/", str(place)):
+        raise RefusedError(f"{place} is taken for a URL, and a path on this machine is needed")
+    return Path(place)
+
+
+def has_a_place(key: str) -> bool:
     folder, _, rest = key.partition("/")
-    is_inside = folder in (*DATA_FOLDERS, LEDGER) and is_key(rest) and "\x00" not in rest
-    return is_inside or key in _NEEDED
+    is_plain = is_key(rest) and not re.search("[\x00\ud800-\udfff]", rest)
+    return (is_plain and folder in (*DATA_FOLDERS, LEDGER)) or key in _NEEDED
 
 
 def _damaged(name: str, cause: str) -> InputError:

@@ -44,17 +44,21 @@ def restore(
 
     The folder is no workspace until the end. After a crash, the same call carries on.
     """
-    folder = Path(folder).resolve()
+    folder = archive.on_this_machine(folder).resolve()
+    if "" in (database, data_root):
+        raise RefusedError("an empty URL names no database and no data root: give one, or none")
     url = _database_url(database)
     try:
         data_root = data_root and parse_data_root(data_root)
     except ValueError as error:
         raise RefusedError(f"{data_root} cannot be the data root: {error}") from None
-    with archive.reading(Path(file)) as backup:
+    with archive.reading(archive.on_this_machine(file)) as backup:
+        on_progress(f"Checking {file}")
+        backup.check()
+        name = f"{file}, {archive.SETTINGS}"
+        text, settings = _pointed_at(backup.settings(), name, database, data_root)
         _begin(folder, backup, url, data_root)
         with empty_folder(folder / ".lastro" / "restore") as scratch:
-            old = backup.extract(SETTINGS_FILE, scratch / SETTINGS_FILE).read_bytes()
-            text, settings = _pointed_at(old, f"{file}, {SETTINGS_FILE}", database, data_root)
             _restore_database(backup.extract(DATABASE_FILE, scratch / DATABASE_FILE), folder, url)
             with Workspace(folder, settings, Database.open(url or folder / DATABASE_FILE)) as new:
                 _restore_files(backup, new, scratch, on_progress)
@@ -78,6 +82,9 @@ def _begin(folder: Path, backup: archive.Reader, url: str | None, data_root: str
     request = hashlib.sha256(json.dumps([backup.hashes, url, data_root]).encode()).hexdigest()
     if (folder / SETTINGS_FILE).exists():
         raise RefusedError(f"{folder} is already a workspace: restore into a new folder")
+    for place in (folder, *folder.parents):
+        if place.name in (*DATA_FOLDERS, archive.LEDGER) and (place.parent / ID_FILE).exists():
+            raise RefusedError(f"{folder} is among another workspace's files: name another place")
     if (folder / _BEGUN).exists() and (folder / _BEGUN).read_bytes() == request.encode():
         return
     if folder.exists() and not all(is_draft(path.name) for path in folder.iterdir()):
@@ -124,7 +131,10 @@ def _restore_files(
     backup: archive.Reader, workspace: Workspace, scratch: Path, on_progress: Callable[[str], None]
 ) -> None:
     # With no `ledger_root`, the ledger's folder is beside the others.
-    for key in [*sorted(backup.hashes.keys() - {SETTINGS_FILE, DATABASE_FILE, ID_FILE}), ID_FILE]:
+    for key in [
+        *sorted(backup.hashes.keys() - {archive.SETTINGS, DATABASE_FILE, ID_FILE}),
+        ID_FILE,
+    ]:
         on_progress(f"Restoring {key}")
         workspace.files.move_in(backup.extract(key, scratch / "next"), key)
     on_progress("Writing the ledger's reports")

@@ -5,7 +5,7 @@ only a run removes a file, so runs wait and everything else goes on.
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from io import BytesIO
@@ -18,6 +18,7 @@ from lastro.lake.publications import latest_publication
 from lastro.ledger.context import Ledger, ct32_under
 from lastro.ledger.verification import original_hashes
 from lastro.pipeline.verification import recorded_originals
+from lastro.review.months import CLOSE, closing_log, pack_problems
 from lastro.store.copying import snapshot
 from lastro.store.database import Database
 from lastro.store.files import CHANGED, MISSING, empty_folder, is_draft, move_file
@@ -26,18 +27,22 @@ from lastro.store.workspace import DATA_FOLDERS, DATABASE_FILE, ID_FILE, SETTING
 
 @dataclass(frozen=True)
 class Backup:
-    """`problems` are files that were already missing or changed in the workspace."""
+    """`problems` are files that were already missing or changed in the workspace.
+
+    Those `left_out` are not Lastro's, and have names that no backup can hold.
+    """
 
     files: int
     size: int
     problems: list[str]
+    left_out: list[str]
 
 
 def backup(
     workspace: Workspace, file: Path | str, *, on_progress: Callable[[str], None] = lambda _: None
 ) -> Backup:
     """Write the workspace to one new file, which is there whole or not at all."""
-    file = Path(file)
+    file = archive.on_this_machine(file)
     if any(file.resolve().is_relative_to(workspace.root / name) for name in DATA_FOLDERS):
         raise RefusedError(f"{file} is among the files to be backed up: name another place")
     workspace.claim_database()
@@ -49,17 +54,22 @@ def backup(
             raise RefusedError(f"{file} exists, and a backup replaces nothing: name a new file")
         snapshot(workspace.database, database := scratch / DATABASE_FILE)
         named = _named_files(database)
+        listed = {key for folder in DATA_FOLDERS for key in workspace.files.keys(folder)}
+        keys = sorted(key for key in listed if archive.has_a_place(key) and not is_draft(key))
         file.parent.mkdir(parents=True, exist_ok=True)
         # One name for every attempt, so that a killed one leaves nothing behind for long.
         draft = file.with_name(f".{file.name}.part")
         try:
             with open(draft, "wb", opener=_for_its_owner) as out, archive.writing(out) as writer:
-                _add_all(writer, workspace, database, named, on_progress)
+                _add_files(writer, workspace, database, keys, on_progress)
+                _add_ledger(writer, workspace, named)
             workspace.database.require_locks()
             move_file(draft, file)
         finally:
             draft.unlink(missing_ok=True)
-    return Backup(len(writer.hashes), file.stat().st_size, list(_problems(named, writer.hashes)))
+        problems = [*_problems(named, writer.hashes), *pack_problems(workspace)]
+    left_out = sorted(ascii(key) for key in listed if not archive.has_a_place(key))
+    return Backup(len(writer.hashes), file.stat().st_size, problems, left_out)
 
 
 def _for_its_owner(path: str, flags: int) -> int:
@@ -69,24 +79,29 @@ def _for_its_owner(path: str, flags: int) -> int:
 def _named_files(file: Path) -> dict[str, str | None]:
     """The SHA-256 that the copy of the database expects of each file, by its key in the backup."""
     with closing(Database.open(file)) as database, database.read() as connection:
-        latest = latest_publication(connection)
+        closed_on = (
+            each.publication_id for each in closing_log(connection) if each.action == CLOSE
+        )
+        needed = [latest_publication(connection, number) for number in (*closed_on, None)]
         of_ledger = {f"{archive.LEDGER}/{k}": v for k, v in original_hashes(connection).items()}
-        tables = latest.hashes(latest.tables) if latest else {}
+        tables = {k: v for each in needed if each for k, v in each.hashes(each.tables).items()}
         return {**recorded_originals(connection), **tables, **of_ledger}
 
 
-def _add_all(
+def _add_files(
     writer: archive.Writer,
     workspace: Workspace,
     database: Path,
-    named: dict[str, str | None],
+    keys: list[str],
     on_progress: Callable[[str], None],
 ) -> None:
-    for path in (workspace.root / SETTINGS_FILE, database):
+    for key, path in {
+        archive.SETTINGS: workspace.root / SETTINGS_FILE,
+        DATABASE_FILE: database,
+    }.items():
         with path.open("rb") as content:
-            writer.add(path.name, content)
-    keys = sorted(key for folder in DATA_FOLDERS for key in workspace.files.keys(folder))
-    for key in (ID_FILE, *(key for key in keys if not is_draft(key))):
+            writer.add(key, content)
+    for key in (ID_FILE, *keys):
         on_progress(f"Copying {key}")
         # One that has gone since it was listed is a problem only if the database names it.
         with workspace.files.borrowed(key) as path:
@@ -94,7 +109,9 @@ def _add_all(
                 with path.open("rb") as content:
                     writer.add(key, content)
 
-    # The ledger's reports are left out: by now they may tell of imports that the copy lacks.
+
+def _add_ledger(writer: archive.Writer, workspace: Workspace, named: Iterable[str]) -> None:
+    """Its reports are left out: by now they may tell of imports that the copy lacks."""
     root, prefix = Ledger.of(workspace).root, f"{archive.LEDGER}/"
     for key in (prefix + CT32_NAME, *(key for key in named if key.startswith(prefix))):
         own_key = key.removeprefix(prefix)

@@ -1,5 +1,6 @@
 """`lastro backup` and `lastro restore`."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -24,6 +25,8 @@ def backup(
         print_json({"backup": file} | asdict(saved))
     else:
         say(f"Wrote {file}: {saved.files:,} files, {saved.size:,} bytes.")
+    for name in saved.left_out:
+        warn(f"Warning: {name} is left out: rename it, if it should be in backups")
     for problem in saved.problems:
         warn(f"Error: {problem}")
     if saved.problems:
@@ -50,6 +53,8 @@ def restore(
         restoring.restore(
             file, folder, database=database, data_root=data_root, on_progress=show
         ).close()
+    if os.environ.get("LASTRO_DATABASE_URL") and not database:
+        warn("Warning: its database is the one that LASTRO_DATABASE_URL names: keep that set")
     if as_json:
         print_json({"workspace": folder.resolve()})
     else:

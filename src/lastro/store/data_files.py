@@ -72,8 +72,9 @@ class LocalFiles(Folder):
         return (path.stat().st_size for path in (self._root / folder).rglob("*") if path.is_file())
 
     def keys(self, folder: str) -> Iterator[str]:
-        files = (path for path in (self._root / folder).rglob("*") if path.is_file())
-        return (path.relative_to(self._root).as_posix() for path in files)
+        # Old months may have been moved to another disk, with a link left in their place.
+        for place, _, names in os.walk(self._root / folder, followlinks=True):
+            yield from (Path(place, name).relative_to(self._root).as_posix() for name in names)
 
     def names(self, folder: str) -> set[str]:
         try:

@@ -87,14 +87,23 @@ class Workspace:
                 connection.execute(workspace_identity.insert().values(id=new_id))
                 self.files.put(ID_FILE, f"{new_id}\n".encode())
 
-    def _is_claimed(self, connection: sa.Connection) -> bool:
-        claimed_by = connection.scalar(sa.select(workspace_identity.c.id))
-        stored, place = self.files.get(ID_FILE), self.settings.data_root or self.root
-        if claimed_by is None and stored is not None and self._holds_data():
+    def refuse_an_empty_database(self) -> None:
+        """Half of `claim_database`, for the ledger, which may use the database of an AWS stack."""
+        with self.database.read() as connection:
+            self._claimant(connection)
+
+    def _claimant(self, connection: sa.Connection) -> str | None:
+        claimed_by: str | None = connection.scalar(sa.select(workspace_identity.c.id))
+        if claimed_by is None and self.files.get(ID_FILE) is not None and self._holds_data():
             raise RefusedError(
-                f"{place} holds data, and its database is empty. Set LASTRO_DATABASE_URL "
-                "if it uses PostgreSQL, or restore lastro.db from a backup"
+                f"{self.settings.data_root or self.root} holds data, and its database is empty. "
+                "Set LASTRO_DATABASE_URL if it uses PostgreSQL, or restore a backup"
             )
+        return claimed_by
+
+    def _is_claimed(self, connection: sa.Connection) -> bool:
+        claimed_by = self._claimant(connection)
+        stored, place = self.files.get(ID_FILE), self.settings.data_root or self.root
         if claimed_by and stored is None and self.settings.data_root:
             raise RefusedError(
                 f"the database lists files that {place} does not hold. To move a workspace there, "

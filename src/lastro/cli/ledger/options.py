@@ -32,4 +32,6 @@ Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the a
 def open_ledger(context: typer.Context) -> "Ledger":
     from lastro.ledger import Ledger
 
-    return Ledger.of(open_workspace(context))
+    workspace = open_workspace(context)
+    workspace.refuse_an_empty_database()
+    return Ledger.of(workspace)

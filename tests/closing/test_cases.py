@@ -1,8 +1,12 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import date
 
 import pytest
 
 from lastro import api
+from lastro.closing import deciding
 from lastro.evidence.cases import cases as cases_of
 from lastro.evidence.cases import undecided
 from lastro.evidence.published import open_published
@@ -179,3 +183,23 @@ def test_a_close_says_that_an_accepted_second_payment_is_in_no_total(books, case
     closed = api.close_month(books.workspace, JULY, api.Actor("controller"))
     assert closed.status == "closed"
     assert [warning.split(":")[1] for warning in closed.warnings] == ["3, 98.00 BRL to A"]
+
+
+def test_two_people_who_decide_a_group_at_once_decide_it_once(books, monkeypatch):
+    books.approve(contract())
+    books.send(event(contract_id="K9"))
+    books.run()
+    [case] = books.report("cases")
+    both_have_read, take_up = threading.Barrier(2), deciding._take_up
+
+    def once_both_have_read(*arguments):
+        with suppress(threading.BrokenBarrierError):
+            both_have_read.wait(1)
+        take_up(*arguments)
+
+    monkeypatch.setattr(deciding, "_take_up", once_both_have_read)
+    arguments = (books.workspace, api.Actor("controller"), "dispute", [case["group"]], "asked")
+    with ThreadPoolExecutor(2) as pool:
+        attempts = [pool.submit(api.decide, *arguments) for _ in range(2)]
+    [refusal] = filter(None, (attempt.exception() for attempt in attempts))
+    assert "has no case to decide" in str(refusal)

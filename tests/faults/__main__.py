@@ -26,6 +26,8 @@ def main():
     parser.add_argument("--story", type=int, default=0)
     parser.add_argument("--steps", type=int, nargs="+", help="default: all")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="play one in N")
+    parser.add_argument("--meetings", type=int, default=1, help="points to try each rival at")
+    parser.add_argument("--only-meetings", action="store_true")
     parser.add_argument("--storms", type=int, default=3, help="times to strike every step in turn")
     options = parser.parse_args()
     seeds = [Seed.of(number) for number in options.seed or ()]
@@ -49,8 +51,14 @@ def main():
 
 def _every_seed(simulation, options):
     for step in options.steps or range(len(simulation.steps)):
-        numbers = range(step % options.every, len(simulation.schedules(step)), options.every)
-        yield from (Seed(options.story, step, number) for number in numbers)
+        schedules = simulation.schedules(step)
+        numbers = [
+            number + turn * len(schedules)
+            for number, each in enumerate(schedules)
+            for turn in range(options.meetings if each.rival else not options.only_meetings)
+        ]
+        chosen = numbers[step % options.every :: options.every]
+        yield from (Seed(options.story, step, number) for number in chosen if number < 1000)
     yield from (Seed(options.story, STORM, number) for number in range(options.storms))
 
 

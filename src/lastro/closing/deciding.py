@@ -1,7 +1,8 @@
 """What a person does with cases. None of it changes a figure, save the winner of a conflict."""
 
 import hashlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -25,6 +26,13 @@ from lastro.store.files import safe_name
 from lastro.store.workspace import Workspace
 
 Ruling = Literal["accept", "dispute", "carry", "reopen"]
+
+
+@contextmanager
+def open_to_decide(workspace: Workspace) -> Iterator[Published]:
+    """One person at a time, so that each decides knowing of the other's decision."""
+    with workspace.database.lock("decision"), open_published(workspace) as published:
+        yield published
 
 
 def decide(
@@ -62,7 +70,7 @@ def decide(
         month = carry_to or (next_month(due) if due else workspace.today())
         return {"facts": facts_of(case), "to": month.replace(day=1)}
 
-    with open_published(workspace) as published:
+    with open_to_decide(workspace) as published:
         chosen = _chosen(published, ids, ruling)
         for case in chosen:
             require_unchanged(case["case_id"], seen_of(case), (seen or {}).get(case["case_id"]))
@@ -82,7 +90,7 @@ def pick_winner(
 
     `among` are the records that the actor compared. No other is overruled.
     """
-    with open_published(workspace) as published:
+    with open_to_decide(workspace) as published:
         [case] = find_cases(published, [case_id], may_be_closed=True)
         if case["kind"] != "conflict":
             raise RefusedError(f"{case['case_id']} is no conflict: its cause is {case['cause']}")

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
+from lastro.closing.deciding import open_to_decide
 from lastro.core.errors import RefusedError
 from lastro.evidence.explanation import find_row
-from lastro.evidence.published import Published, open_published
+from lastro.evidence.published import Published
 from lastro.evidence.suggestions import suggestions
 from lastro.formats.policies import MAX_DAYS_LATE, parse_wording
 from lastro.lake.engine import Row
@@ -56,7 +57,7 @@ def link(
     workspace: Workspace, actor: Actor, pair: Pair, reason: str, amount: Decimal | None = None
 ) -> list[str]:
     """Give the row `amount` of the line, or all that other links leave. Returns its case's id."""
-    with open_published(workspace) as published:
+    with open_to_decide(workspace) as published:
         line, row = _find(published, pair)
         holders = published.engine.rows(
             _HOLDERS,
@@ -91,7 +92,7 @@ def link(
 
 def unlink(workspace: Workspace, actor: Actor, pair: Pair, reason: str) -> list[str]:
     """Say that the line does not pay the row, whatever any method finds."""
-    with open_published(workspace) as published:
+    with open_to_decide(workspace) as published:
         line, row = _find(published, pair)
         pairs = [(line["record_id"], *(row[name] for name in ROW_KEY), None)]
         return _record(published, actor, pairs, reason)
@@ -107,7 +108,7 @@ def confirm(
     wording: str | None = None,
 ) -> list[str]:
     """Link what a suggestion proposes. Returns the payer rule that it drafted, if it was to."""
-    with open_published(workspace) as published:
+    with open_to_decide(workspace) as published:
         found = [
             each for each in suggestions(published) if each["suggestion"] == suggestion.upper()
         ]

@@ -101,6 +101,7 @@ class _Lander:
                 load = replace(self._placed(load, arrival.name), error_line=error.line)
                 load = replace(load, error=error.cause)
             if load.source_file:
+                self.workspace.database.require_locks()  # Else its place may be another's by now.
                 self.workspace.files.move_in(arrival.path, load.source_file)
             arrival.path.unlink(missing_ok=True)
 

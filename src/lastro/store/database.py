@@ -100,7 +100,7 @@ class Database:
             with self._connect() as session, self._locks.hold(session, name, on_wait):
                 try:
                     yield
-                except (StorageError, OSError):
+                except Exception:
                     self._blame_a_lost_lock()
                     raise
         else:
@@ -122,7 +122,7 @@ class Database:
         self.engine.dispose()
 
     def _blame_a_lost_lock(self) -> None:
-        """Its next holder clears the work in progress, which makes other errors of that one."""
+        """Its next holder clears the work in progress and takes its ids, so other errors follow."""
         try:
             self.require_locks()
         except LostLockError:

@@ -158,7 +158,7 @@ class Simulation:
             require_between(self._restored(other), *map(_own, (before.picture, after.picture)))
         elif rival != "itself":
             assert other.status == self._status_of(rival, number), other
-        if held.status != after.status and not (rival == "itself" and other.status == after.status):
+        if not any(_ended_as(after, each) for each in (held, other)[: 1 + (rival == "itself")]):
             assert held.status == KILLED or ending == "restart", held
             if reference.look() != after.picture:
                 self.log.append(f"then {reference.perform(own)}")
@@ -195,6 +195,11 @@ class Simulation:
         shutil.rmtree(folder)
         assert picture["problems"] == [], picture["problems"]
         return picture
+
+
+def _ended_as(outcome, process):
+    """An import that takes only some lines exits with 1, as does one that loses its database."""
+    return process.status == outcome.status and "Error: the database" not in process.err
 
 
 def _own(picture):

@@ -1,8 +1,10 @@
 import importlib
+import logging
 import pkgutil
 import threading
 from contextlib import closing
 
+import psycopg
 import pytest
 import sqlalchemy as sa
 from alembic import command
@@ -15,6 +17,7 @@ from lastro.core.errors import RefusedError, StorageError
 from lastro.lake.publications import latest_publication
 from lastro.registry import audit
 from lastro.store import migrations
+from lastro.store.copying import snapshot
 from lastro.store.database import Database, metadata
 from lastro.store.workspace import Workspace
 from tests.servers import free_port
@@ -64,6 +67,25 @@ def test_nothing_is_written_under_a_lock_that_a_restart_took_away(postgres_serve
         write()
         with database.read() as connection:
             assert len(audit.entries(connection)) == 2
+
+
+def test_a_connection_lost_while_rows_are_copied_is_blamed_on_its_own_database(
+    postgres_url, tmp_path, monkeypatch, capsys
+):
+    close = psycopg.ServerCursor.close
+
+    def lose_the_connection(cursor):
+        with psycopg.connect(postgres_url) as other:
+            session = cursor.connection.info.backend_pid
+            other.execute("SELECT pg_terminate_backend(%s, 10000)", [session])
+        close(cursor)
+
+    with closing(Database.open(postgres_url)) as database, monkeypatch.context() as patch:
+        patch.setattr(psycopg.ServerCursor, "close", lose_the_connection)
+        patch.setattr(logging.root, "handlers", [])  # As in a command.
+        with pytest.raises(StorageError, match=r"the database postgresql\S+ failed"):
+            snapshot(database, tmp_path / "copy.db")
+    assert capsys.readouterr().err == ""
 
 
 def test_a_write_that_raises_keeps_nothing(any_workspace):

@@ -1,5 +1,7 @@
 """The relational database, SQLite or PostgreSQL, and its transactions."""
 
+import logging
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -19,6 +21,9 @@ from lastro.store.locks import (
 from lastro.store.migrations import migrate
 
 metadata = sa.MetaData()
+
+# Else Python prints a traceback whenever the pool fails to tidy up a connection that is gone.
+logging.getLogger("sqlalchemy.pool").addHandler(logging.NullHandler())
 
 # A server that vanishes without a word is given up after a minute, and not after two hours.
 _PATIENCE = {
@@ -136,7 +141,9 @@ class Database:
             with self.engine.connect() as connection:
                 yield connection
         except sa.exc.DBAPIError as error:
-            if not _is_outage(error):
+            # While rows are copied, the error may be that of the other kind of database.
+            is_own = isinstance(error.orig, sqlite3.Error) != self.is_postgres
+            if not (is_own and _is_outage(error)):
                 raise
             place = self.engine.url if self.is_postgres else self.engine.url.database
             cause = str(error.orig).strip().splitlines()[0]

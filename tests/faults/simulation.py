@@ -160,7 +160,8 @@ class Simulation:
             assert other.status == self._status_of(rival, number), other
         if not any(_ended_as(after, each) for each in (held, other)[: 1 + (rival == "itself")]):
             assert held.status == KILLED or ending == "restart", held
-            if reference.look() != after.picture:
+            done = [after, reference.after(number, own)] if rival == "itself" else [after]
+            if reference.look() not in [each.picture for each in done]:
                 self.log.append(f"then {reference.perform(own)}")
         assert reference.perform(RUN).status == 0
         require_one_of(reference.look(), *(each.picture for each in outcomes))

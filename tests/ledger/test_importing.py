@@ -6,7 +6,7 @@ import pytest
 
 from lastro import ledger
 from lastro.core.errors import StorageError
-from lastro.ledger import stages
+from lastro.ledger import importing, stages
 from tests.ledger.books import ACTOR, CAPITAL, CASH, QUOTA, Books, ipl, line, records
 from tests.ledger.processes import is_killed_at, run_together
 
@@ -153,6 +153,17 @@ def test_a_report_that_cannot_be_written_is_written_by_the_retry(books):
     obstacle.rmdir()
     assert books.send(1, line(1)).final_status == "DONE"
     assert len(records(books.monthly())) == 1
+
+
+def test_an_outage_after_the_last_commit_says_that_the_import_had_ended(books, monkeypatch):
+    def go_away(*_):
+        raise StorageError("the database failed")
+
+    books.set_up()
+    monkeypatch.setattr(importing, "_result", go_away)
+    with pytest.raises(StorageError, match=r"import of 003AA_20260501.IPL had ended"):
+        books.send(1, line(1))
+    assert [row["FinalStatus"] for row in records(books.monthly())] == ["DONE"]
 
 
 def test_earlier_executions_and_originals_stay_readable_by_id(books):

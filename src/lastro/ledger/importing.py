@@ -80,8 +80,12 @@ def import_file(
         except StorageError as error:
             advice = f"The lines of {upload.name} are recorded: import it again to get its reports"
             raise StorageError(f"{error}. {advice}") from error
-    with ledger.database.read() as connection:
-        return _result(connection, import_id, addresses)
+    try:
+        with ledger.database.read() as connection:
+            return _result(connection, import_id, addresses)
+    except StorageError as error:
+        advice = f"The import of {upload.name} had ended: see its report before you send it again"
+        raise StorageError(f"{error}. {advice}") from error
 
 
 def conclude(ledger: Ledger, import_id: str, stage: str = executions.REPORTED) -> list[str]:

@@ -161,12 +161,20 @@ def subjects(people):
     }
 
 
-def requests_to(path, subjects):
-    queries = next(
-        q for start, q in subjects.items() if path.removeprefix("/api").startswith(start)
-    )
-    for query in queries:
-        yield path.format_map(query), {k: v for k, v in query.items() if f"{{{k}}}" not in path}
+@pytest.fixture(scope="module")
+def requests_to(market, subjects):
+    """The API is sent only the parameters that it takes, or it would refuse and so leak nothing."""
+    described = market.nobody().json("/openapi.json")["paths"]
+
+    def requests(path):
+        starts = (start for start in subjects if path.removeprefix("/api").startswith(start))
+        operations = described.get(path, {}).values()
+        taken = {each["name"] for it in operations for each in it.get("parameters", ())}
+        for query in subjects[next(starts)]:
+            sent = (k for k in query if f"{{{k}}}" not in path and (k in taken or not operations))
+            yield path.format_map(query), {name: query[name] for name in sent}
+
+    return requests
 
 
 def all_text(response, sent=()):
@@ -210,12 +218,12 @@ def outcome(client, method, path, query):
 
 
 @pytest.mark.parametrize("who", ["nobody", *PEOPLE])
-def test_each_route_admits_only_whom_its_rule_names(market, subjects, who):
+def test_each_route_admits_only_whom_its_rule_names(market, requests_to, who):
     client = market.nobody() if who == "nobody" else market.person(*PEOPLE[who])
     client.headers.pop("authorization", None)
     found, expected = {}, {}
     for (method, path), admitted in allowed().items():
-        address, query = next(requests_to(path, subjects), (path, {}))
+        address, query = next(requests_to(path), (path, {}))
         found[method, path] = outcome(client, method, address, query)
         turned_away = "sign in" if who == "nobody" else "refused"
         expected[method, path] = "allowed" if who in admitted else turned_away
@@ -231,10 +239,10 @@ def test_a_token_that_only_reads_changes_nothing(market):
 
 
 @pytest.mark.parametrize("who", ["nobody", "partner", "own-finance"])
-def test_no_answer_holds_another_companys_data(market, people, subjects, who):
+def test_no_answer_holds_another_companys_data(market, people, requests_to, who):
     client, leaks = people.get(who) or market.nobody(), []
     for (method, path), admitted in allowed().items():
-        requests = list(requests_to(path, subjects)) if method == "GET" else []
+        requests = list(requests_to(path)) if method == "GET" else []
         for address, query in requests if who in admitted else requests[-1:]:
             response = client.get(address, params=query)
             assert response.status_code < 500, (address, query)
@@ -243,13 +251,13 @@ def test_no_answer_holds_another_companys_data(market, people, subjects, who):
     assert leaks == []
 
 
-def test_the_same_walk_shows_it_all_to_one_who_may_see_it(people, subjects):
+def test_the_same_walk_shows_it_all_to_one_who_may_see_it(people, requests_to):
     """So the requests are sound, and the search for secrets can find them."""
     seen, never_answered = "", []
     for (method, path), admitted in allowed().items():
         if method == "GET" and "own-finance" in admitted:
             is_rich = path.startswith("/api/") and "proof" not in path
-            requests = list(requests_to(path, subjects))[: None if is_rich else 1]
+            requests = list(requests_to(path))[: None if is_rich else 1]
             answers = [people["admin"].get(address, params=query) for address, query in requests]
             seen += "".join(map(all_text, answers))
             never_answered += [path] * all(answer.status_code >= 400 for answer in answers)

@@ -112,6 +112,20 @@ def test_a_filter_that_names_nothing_gives_no_zero(finance, path, query, error):
     assert finance.json(f"/api{path}", 404, **query) == {"error": error}
 
 
+@pytest.mark.parametrize(
+    ("address", "error"),
+    [
+        (
+            "/api/overview?partner=D",
+            "there is no parameter `partner` here. It takes: by, currency, from, to",
+        ),
+        ("/api/reconciliation?partner=C&partner=D", "the parameter `partner` takes one value"),
+    ],
+)
+def test_the_api_passes_over_no_parameter(finance, address, error):
+    assert finance.json(address, 400) == {"error": error}
+
+
 def test_a_real_filter_may_find_nothing_and_anothers_partner_is_no_real_one(finance, partner):
     assert finance.json("/api/cases", cause="wrong_split")["count"] == 0
     refused = partner.json("/api/reconciliation", 404, partner="ZEBRA")

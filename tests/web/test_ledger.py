@@ -207,7 +207,7 @@ def reads():
     """Each path, what names its subject, and the rest of its query."""
     csv = {"format": "csv"}
     for name in ("trial-balance", "entries", "lots", "quota", "imports"):
-        rest = {"account": CASH}
+        rest = {"account": CASH} if name == "entries" else {}
         yield from ((f"{api}/ledger/{name}", "fund", rest) for api in ("", "/api"))
         yield f"/ledger/{name}/export", "fund", rest | csv
     yield from ((f"/ledger/import{tail}", "id", {}) for tail in ("", "/changes", "/original"))
@@ -242,8 +242,9 @@ def test_lists_hold_only_the_account_s_companies(filled):
         {"003AA"},
         {"003AA", "777ZZ", "555XX"},
     )
-    for path in ("/ledger", "/ledger/imports", "/ledger/imports/export", "/api/ledger/companies"):
-        assert not OTHERS.search(filled.limited.text(path, format="csv"))
+    for path in ("/ledger", "/ledger/imports", "/api/ledger/companies"):
+        assert not OTHERS.search(filled.limited.text(path))
+    assert not OTHERS.search(filled.limited.text("/ledger/imports/export", format="csv"))
     elsewhere = filled.dashboard.person("finance", "9/9")
     assert funds(elsewhere) == set()
     assert "lists no company of the ledger" in elsewhere.text("/ledger")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Annotated
 
@@ -33,7 +33,7 @@ class Filters:
     first: date | None
     last: date | None
     currency: str | None
-    search: str
+    search: str = ""
 
     def days(self, usual: NamedDate = "due") -> Days | None:
         return Days(self.by or usual, self.first, self.last) if self.first or self.last else None
@@ -100,8 +100,7 @@ async def _search(q: Words = "") -> str:
 Search = Annotated[str, Depends(_search)]
 
 
-async def _filters(
-    search: Search,
+async def _dated(
     by: Annotated[NamedDate | None, Query(description="Which date `from` and `to` go by.")] = None,
     first: Annotated[str, Query(alias="from", description="Such as 2026-10-01.")] = "",
     last: Annotated[str, Query(alias="to", description="Inclusive.")] = "",
@@ -111,10 +110,17 @@ async def _filters(
         code = parse_currency(currency) if currency else None
     except ValueError as error:
         raise RefusedError(str(error)) from None
-    return Filters(by, *parse_days(first, last), code, search)
+    return Filters(by, *parse_days(first, last), code)
 
 
-async def _by_due_date(filters: Annotated[Filters, Depends(_filters)]) -> Filters:
+ByAnyDate = Annotated[Filters, Depends(_dated)]
+
+
+async def _filtered(filters: ByAnyDate, search: Search) -> Filters:
+    return replace(filters, search=search)
+
+
+async def _by_due_date(filters: ByAnyDate) -> Filters:
     if filters.by not in (None, "due"):
         raise RefusedError("this goes by due date alone")
     return filters
@@ -134,6 +140,6 @@ def _as_stored(word: str) -> str:
     return word.replace(",", "") if _ENGLISH_AMOUNT.fullmatch(word) else word
 
 
-Filtered = Annotated[Filters, Depends(_filters)]
+Filtered = Annotated[Filters, Depends(_filtered)]
 ByDueDate = Annotated[Filters, Depends(_by_due_date)]
 Paged = Annotated[Paging, Depends(_paging)]

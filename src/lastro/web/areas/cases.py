@@ -15,7 +15,7 @@ from lastro.registry.access import Right
 from lastro.web.answers import download
 from lastro.web.areas.jobs import api_job
 from lastro.web.fields import Body, Text
-from lastro.web.filters import ByDueDate, Paged, searched
+from lastro.web.filters import ByDueDate, Paged, Search, searched
 from lastro.web.jobs import Job
 from lastro.web.routes import Routes
 from lastro.web.running import start_run
@@ -75,12 +75,14 @@ Wanted = Annotated[CaseFilter, Depends(_wanted)]
 
 
 @routes.get("/cases", Right.REVIEW)
-def listing(visit: Here, filters: ByDueDate, wanted: Wanted, paging: Paged) -> Response:
+def listing(
+    visit: Here, filters: ByDueDate, search: Search, wanted: Wanted, paging: Paged
+) -> Response:
     return visit.page(
         "cases/index.html",
         filters=filters,
         wanted=wanted,
-        found=api_cases(visit, filters, wanted, paging),
+        found=api_cases(visit, search, wanted, paging),
         groups=cases.groups(visit.reader, wanted.cause) if wanted.cause else [],
         partners=rows.choices(visit.reader)["partners"],
     )
@@ -134,10 +136,10 @@ def pick(visit: Here, winner: Text, among: Text, reason: Text) -> Response:
 
 
 @routes.get("/api/cases", Right.REVIEW)
-def api_cases(visit: Here, filters: ByDueDate, wanted: Wanted, paging: Paged) -> Row:
+def api_cases(visit: Here, search: Search, wanted: Wanted, paging: Paged) -> Row:
     """A page of cases, open ones first, with counts by state and by cause that ignore `q`."""
     found = cases.queue(visit.reader, wanted)
-    fitting = searched(found["rows"], filters.search, _SEARCHED.split(), visit.language)
+    fitting = searched(found["rows"], search, _SEARCHED.split(), visit.language)
     return found | paging.of(fitting)
 
 

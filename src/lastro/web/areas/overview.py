@@ -7,7 +7,7 @@ from lastro.evidence.scoped.overview import overview
 from lastro.evidence.scoped.reader import Row
 from lastro.evidence.scoped.totals import freshness
 from lastro.registry.access import Right
-from lastro.web.filters import Filtered
+from lastro.web.filters import ByAnyDate
 from lastro.web.routes import Routes
 from lastro.web.visit import Here
 
@@ -15,12 +15,12 @@ routes = Routes("figures")
 
 
 @routes.get("/", Right.READ)
-def page(visit: Here, filters: Filtered) -> Response:
+def page(visit: Here, filters: ByAnyDate) -> Response:
     return visit.page("overview.html", filters=filters, **api_overview(visit, filters))
 
 
 @routes.get("/api/overview", Right.READ)
-def api_overview(visit: Here, filters: Filtered) -> Row:
+def api_overview(visit: Here, filters: ByAnyDate) -> Row:
     """The totals in one currency, by month and by partner, and what is yet to come."""
     require_known(visit.reader, currency=filters.currency)
     return overview(visit.reader, filters.currency, filters.days())

@@ -47,7 +47,8 @@ def main():
 
 def unpacked(version, folder):
     with tarfile.open(HERE / f"format-{version}.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # From Python 3.11.4.
+        archive.extractall(folder)
     return json.loads((folder / "expected.json").read_text())
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from lastro.formats import limits
 
-_STRING = r'"(?:[^"\\]++|\\.)*+"?'
-_NEXT_BRACKET = r"(?:[^\[\]{}%s]++|%s)*+(?:(?P<opens>[\[{])|[\]}]|\Z)"
+_STRING = r'"(?>[^"\\]++|\\.)*+"?'
+_NEXT_BRACKET = r"(?>[^\[\]{}%s]++|%s)*+(?:(?P<opens>[\[{])|[\]}]|\Z)"
 _IN_JSON = re.compile(_NEXT_BRACKET % ('"', _STRING), re.DOTALL)
 _TOML_TEXT = r"""\#[^\n]*|"{3}(?:[^\\]|\\.)*?(?:"{3,}|\Z)|'{3}.*?(?:'{3,}|\Z)|'[^']*+'?"""
 _IN_TOML = re.compile(_NEXT_BRACKET % ("\"'#", f"{_TOML_TEXT}|{_STRING}"), re.DOTALL)
-_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?>[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _DEEP_KEY = re.compile(f"(?:{_KEY_PART}){{{limits.NESTING.most}}}")
 
 

@@ -16,7 +16,7 @@ from lastro.formats import limits
 _SECRET = frozenset(("signature", "signaturevalue", "keyinfo", "x509data", "x509certificate"))
 _DECLARATION = re.compile(r"<\?xml\s[^<>]*\?>", re.IGNORECASE)
 _DOCUMENT_TYPE = re.compile(r"<!(DOCTYPE|ENTITY)\b", re.IGNORECASE)
-_TAG = re.compile(rb"""(?:[^>"']|"[^"]*"|'[^']*')*+>""")
+_TAG = re.compile(rb"""(?>[^>"']|"[^"]*"|'[^']*')*+>""")
 # Around the whole text, so that documents which were joined end to end are all read.
 _OPENING, _CLOSING = b"<_>", b"</_>"
 

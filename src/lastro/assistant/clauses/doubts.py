@@ -38,7 +38,7 @@ _OF_THE_PROVIDER = (
     r"|meios?|contrato|mdr|processing|provider|acquirer|acquiring|discount|fixed|flat"
 )
 _TAXES = r"tribut\w+|impostos?|fiscal|fiscais|fins|ibs|cbs|tax\w*"
-_ARTICLES = r"(?:(?:cada|tod[oa]s?|[oa]s?|seus?|suas?|each|every|all|the|its|their|any) )*+"
+_ARTICLES = r"(?>(?:cada|tod[oa]s?|[oa]s?|seus?|suas?|each|every|all|the|its|their|any) )*+"
 _NOUN = rf"{_ARTICLES}(?!r\$|us\$|brl|usd|eur)(?=[a-z])"
 _OTHER_CHARGE = re.compile(
     rf"\b(?:{FEE}) (?:(?:d[aeo]s?|por|para|for) {_NOUN}(?!(?:{_PAYMENT}|{_OF_THE_PROVIDER})\b)"

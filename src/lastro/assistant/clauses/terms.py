@@ -71,7 +71,7 @@ def _parse_day(text: str) -> str:
 
 def _parse_shares(text: str) -> str:
     # A comma parts two pairs only after a share, since an id or a percentage may hold one.
-    text = re.sub(r"(=(?:[^,;]|,(?=[0-9]+ ?%))*+),", r"\1;", text)
+    text = re.sub(r"(=(?>[^,;]|,(?=[0-9]+ ?%))*+),", r"\1;", text)
     pairs = [each.rpartition("=") for each in text.split(";") if each.strip(", ")]
     if not pairs or not all(partner.strip() for partner, _, _ in pairs):
         raise ValueError("write the shares as A=60%; B=40%")

@@ -25,7 +25,7 @@ def is_clean_csv(path: Path, table: Table, options: ReadOptions) -> bool:
         return False
     if "event_date" not in columns or len(set(columns)) < len(columns):
         return False
-    lines = re.compile(b"(?:%b\n)*+" % b",".join(b"(?:%b)" % _cell(name) for name in columns))
+    lines = re.compile(b"(?>%b\n)*+" % b",".join(b"(?:%b)" % _cell(name) for name in columns))
     with path.open("rb") as file:
         if not file.read(len(codecs.BOM_UTF8) + 1).removeprefix(codecs.BOM_UTF8)[:1].isalpha():
             return False

@@ -22,8 +22,9 @@ from lastro.store.migrations import migrate
 
 metadata = sa.MetaData()
 
-# Else Python prints a traceback whenever the pool fails to tidy up a connection that is gone.
-logging.getLogger("sqlalchemy.pool").addHandler(logging.NullHandler())
+# Else Python prints a traceback whenever these fail to tidy up a connection that is gone.
+for _library in ("sqlalchemy.pool", "psycopg"):
+    logging.getLogger(_library).addHandler(logging.NullHandler())
 
 # A server that vanishes without a word is given up after a minute, and not after two hours.
 _PATIENCE = {

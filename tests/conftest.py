@@ -28,6 +28,9 @@ LONG_GROUPS = ("spark", "browser", "market")
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 for variable in ("LASTRO_WORKSPACE", "LASTRO_DATABASE_URL", "LASTRO_LEDGER_ROOT"):
     os.environ.pop(variable, None)
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # CI gives the workers another allocator. What they start must use memory as it does for users.
+    os.environ.pop("LD_PRELOAD", None)
 
 
 @pytest.hookimpl(tryfirst=True)

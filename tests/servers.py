@@ -42,7 +42,12 @@ class MotoServer:
     """Stands in for S3, SQS and Secrets Manager."""
 
     def __enter__(self):
+        from moto import backends
+
         logging.getLogger("werkzeug").setLevel(logging.WARNING)  # Else a line for each request.
+        # Else each request lists moto's own folder, which takes a sixth of its time.
+        services = tuple(backends.list_of_moto_modules())
+        backends.list_of_moto_modules = lambda: services
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._start()

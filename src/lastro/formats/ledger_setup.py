@@ -1,6 +1,7 @@
 """The ledger's set-up file, and the tables of accounts, histories and balances that it names."""
 
 import re
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -150,7 +151,9 @@ def _periods(section: Section) -> set[str] | None:
 def _table_path(section: Section, key: str, folder: Path) -> Path:
     path = folder / section.need(key, str)
     try:
-        is_file = path.is_file()
+        is_file = stat.S_ISREG(path.stat().st_mode)  # From Python 3.14, `is_file` hides the cause.
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        is_file = False
     except OSError as error:
         raise section.error(key, f"{key}: the file cannot be read: {error.strerror}") from error
     if not is_file:

@@ -17,7 +17,7 @@ from tests.books import ACCOUNTS, line
 from tests.pipeline import scenario
 from tests.pipeline.model import Model
 
-SEEDS = range(int(os.environ.get("LASTRO_TEST_SEEDS", "5")))
+SEEDS = range(int(os.environ.get("LASTRO_TEST_SEEDS", "10")))
 
 
 def cents(text):

@@ -158,7 +158,7 @@ class Simulation:
             require_between(self._restored(other), *map(_own, (before.picture, after.picture)))
         elif rival != "itself":
             assert other.status == self._status_of(rival, number), other
-        if not any(_ended_as(after, each) for each in (held, other)[: 1 + (rival == "itself")]):
+        if not (_ended_as(after, held) or (rival == "itself" and _ended_as(after, other))):
             assert held.status == KILLED or ending == "restart", held
             done = [after, reference.after(number, own)] if rival == "itself" else [after]
             if reference.look() not in [each.picture for each in done]:

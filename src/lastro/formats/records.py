@@ -41,7 +41,15 @@ FIELDS = {
         *("partner", "contract_id", "order_id", "method", "installments", "settlement_batch"),
         *("currency", "description", *EVENT_DATES, *EVENT_AMOUNTS, "fingerprint", "observed_at"),
     ),
-    STATEMENT: ("account", "date", "amount", "currency", "description", "reference"),
+    STATEMENT: (
+        "account",
+        "date",
+        "amount",
+        "currency",
+        "description",
+        "reference",
+        "reversal_code",
+    ),
     INVOICES: (
         *("type", "invoice_id", "key", "model", "issuer", "municipality", "series", "number"),
         *("environment", "direction", "purpose", "customer", "intermediary", "date"),

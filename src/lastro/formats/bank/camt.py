@@ -15,6 +15,8 @@ from lastro.formats.xml_tree import Node, parse_xml
 _SIGNS = {"CRDT": "", "DBIT": "-"}
 _NOT_BOOKED = ("PDNG", "INFO", "FUTR")
 _DETAILS = "NtryDtls/TxDtls"
+# Bank transaction codes: a returned or cancelled transfer, an unpaid direct debit or cheque.
+_RETURNS = ("RRTN", "RPCR", "UPDD", "UPCQ")
 _MIDNIGHT = re.compile(r"T00:00:00(\.0+)?($|[Z+-])")
 
 
@@ -79,6 +81,7 @@ def _entry(entry: Node, status: str) -> Entry:
     paths += (f"{_DETAILS}/RmtInf/Strd/CdtrRefInf/Ref", f"{_DETAILS}/AddtlTxInf")
     texts = dict.fromkeys(one_line(node.content) for path in paths for node in entry.all(path))
     values.put(description=one_line(*texts), reference=_reference(entry), currency=_currency(entry))
+    values.put(reversal_code=_reversal_code(entry))
     return Entry(entry.own_text(), values, day, cents if direction in _SIGNS else None)
 
 
@@ -89,6 +92,16 @@ def _reference(entry: Node) -> str:
         if len(texts) == 1 and not texts & {"", "NOTPROVIDED"}:
             return texts.pop()
     return entry.text("AcctSvcrRef")
+
+
+def _reversal_code(entry: Node) -> str:
+    """An entry that bundles payments is a return only if each of them is."""
+    if entry.text("RvslInd") in ("true", "1"):
+        return "RvslInd"
+    if (family := entry.text("BkTxCd/Domn/Fmly/SubFmlyCd")) in _RETURNS:
+        return family
+    details = entry.all(_DETAILS)
+    return "RtrInf" if details and all(each.first("RtrInf") for each in details) else ""
 
 
 def _currency(node: Node) -> str:

@@ -9,6 +9,9 @@ _DAY, _AMOUNT = (143, 150), (151, 168)
 _SIGNS = {"C": "", "D": "-"}
 _BANCO_DO_BRASIL, _BRADESCO, _ITAU = "001", "237", "341"
 _FUTURE_ENTRY = "5"
+_CATEGORY = (170, 172)
+# FEBRABAN's categories for estornos, items returned by the clearing house, and bounced cheques.
+_REVERSALS = ("103", "118", "119", "203", "204", "215")
 
 
 def batch_statement(
@@ -57,6 +60,8 @@ def _entry(line: Line, header: Line) -> Entry:
     if line.unless_zeros((59, 70)) and line.count(59, 70) != header.count(59, 70):
         values.reject("invalid_field", "the line is of another account than its batch")
     values.put(description=one_line(line.at(177, 201)), reference=line.unless_zeros((202, 240)))
+    if line.at(*_CATEGORY) in _REVERSALS:
+        values.put(reversal_code=line.at(*_CATEGORY))
     return Entry(line.text, values, day, cents if mark in _SIGNS else None)
 
 

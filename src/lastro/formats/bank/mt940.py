@@ -138,6 +138,7 @@ def _entry(field: _Field, note: _Field | None, *, is_cut: bool) -> Entry:
     values.put(
         description=one_line(_unwrapped(note.texts) if note else "", *field.texts[1:]),
         reference=next((text for text in references if text.upper() not in _NO_REFERENCE), ""),
+        reversal_code=match["mark"] if match["mark"].startswith("R") else "",
     )
     return Entry(payload, values, day, cents)
 

@@ -17,5 +17,6 @@ create table bronze.bank_statements (
     amount text,
     currency text,
     description text,
-    reference text
+    reference text,
+    reversal_code text  -- the format's own mark of a line that undoes another
 );

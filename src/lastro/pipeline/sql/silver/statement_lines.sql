@@ -8,6 +8,7 @@ create table silver.statement_lines (
     currency text,
     description text,
     reference text,
+    is_reversal boolean,  -- the format's own code says so, in this copy or in one that repeats it
     verdict text,  -- accepted, duplicate or rejected
     reason text,
     detail text,
@@ -16,7 +17,7 @@ create table silver.statement_lines (
 
 with typed as (
     select
-        record_id, lines.batch_id, lines.account, description, reference,
+        record_id, lines.batch_id, lines.account, description, reference, reversal_code,
         as_date(date) as date,
         as_money(amount) as amount,
         as_currency(currency) as currency,
@@ -58,6 +59,7 @@ compared as (
 
 select
     record_id, batch_id, account, date, amount, currency, description, reference,
+    bool_or(reversal_code is not null) over (partition by first_alike) as is_reversal,
     case
         when problem is not null then 'rejected'
         when record_id <> first_alike then 'duplicate'

@@ -133,6 +133,7 @@ class Model:
             for n, event in enumerate(self.events)
             if standing[n] in (None, "conflict")
             and event["type"] in ("settlement", "capture", "tax_withholding", *REVERSALS)
+            and not (event["type"] == "tax_withholding" and "partner" in event)
         ]
         self.groups = self._groups()
         for group in self.groups:
@@ -269,6 +270,9 @@ class Model:
             )
             for partner in [partner_of(event)] if "partner" in event else terms["rates"]:
                 self._allocate(event, self._date(event, "sale_date"), partner, 0, parts[partner], 0)
+        if event["type"] == "tax_withholding" and "partner" in event:
+            sold_on = self._date(event, "sale_date")
+            self._allocate(event, sold_on, partner_of(event), 0, 0, 0, event["amount"])
         return "counted"
 
     def _settlements(self, event):

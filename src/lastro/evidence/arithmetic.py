@@ -9,7 +9,8 @@ from lastro.evidence.published import Published
 from lastro.lake.engine import Row
 from lastro.pipeline.loads import record_label
 
-# Where the provider has split an instalment, its first event holds the sums.
+# Where the provider has split an instalment, its first event holds the sums. Tax withheld from a
+# named partner is no part of a whole.
 _EVENTS = """
     with parts as materialized ({transfers}),
     wholes as (
@@ -18,6 +19,7 @@ _EVENTS = """
             list_filter(rates_in(tax_rates), lambda rate: rate.partner = $partner)[1].ppm as ppm
         from silver.current_events
         where record_id in (select coalesce(split_id, record_id) from parts)
+            and not (type = 'tax_withholding' and partner is not null and split_id is null)
     )
     select parts.* exclude (split_id, revision, sign), whole, whole_fee, ppm
     from parts

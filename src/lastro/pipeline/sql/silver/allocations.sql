@@ -84,9 +84,10 @@ others as (
     from sides
     group by record_id, sign, partner
     union all
+    -- What is charged to a named partner, or withheld from them, is theirs alone.
     select record_id, sign, partner, 0, fee_cents, 0
     from work.other_moves
-    where type = 'fee' and partner is not null
+    where type in ('fee', 'tax_withholding') and partner is not null
     union all
     select
         record_id, sign, partner, gross_cents, fee_cents,
@@ -111,7 +112,8 @@ allocated as (
     select
         moves.record_id, split_id, provider, payment_id, installment, type, others.partner,
         contract_version_id, settlement_batch, event_date, sale_date, currency, revision, moves.sign,
-        gross_cents, others.fee_cents, 0, provision_cents
+        gross_cents, others.fee_cents,
+        case when type = 'tax_withholding' then cents else 0 end, provision_cents
     from others
     join work.other_moves as moves on moves.record_id = others.record_id and moves.sign = others.sign
 )

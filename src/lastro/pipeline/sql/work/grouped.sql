@@ -1,10 +1,10 @@
--- One row is an event that moves money, of a payment that has reversals or was split by its
+-- One row is a settlement or a reversal, of a payment that has reversals or was split by its
 -- provider, with the sums of its group: the partners' parts of one movement, or else itself.
 -- The captures of a payment with reversals are here too, since one may stand in for a settlement.
 create table work.grouped as
 with linked as materialized (
     select
-        record_id, family, provider, payment_id, installment, installments, type, event_ref, kind,
+        record_id, family, provider, payment_id, installment, installments, type, event_ref,
         recipient, partner, currency, amount, reported_fee, event_date, sale_date, reference_date,
         standing, is_orphan, contract_version_id, contract_problem, refund_returns_fee, splits_net,
         type = 'settlement' and paid_ahead.payment_id is not null and not priced.is_as_reported
@@ -18,7 +18,7 @@ with linked as materialized (
     left join registry.shares using (contract_version_id, partner)
     where has_linked_events
         and standing in ('current', 'conflict')
-        and (type in ('settlement', 'capture', 'tax_withholding') or is_reversal(type))
+        and (type in ('settlement', 'capture') or is_reversal(type))
 ),
 
 moving as (
@@ -62,8 +62,7 @@ summed as (
     from owned
     window members as (
         partition by
-            family, provider, payment_id, installment, type, event_ref, key_kind(type, kind),
-            recipient is null, owner
+            family, provider, payment_id, installment, type, event_ref, recipient is null, owner
         order by recipient, record_id
         rows between unbounded preceding and unbounded following
     )

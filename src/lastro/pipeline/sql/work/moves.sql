@@ -19,8 +19,9 @@ with in_cents as (
 select
     in_cents.*, fixed_cents, split_base, has_chargeback_bearers, refund_returns_fee, is_as_reported,
     -- See work.paid_ahead.
-    partner is not null and split_id is null and not is_as_reported and type <> 'fee' as is_ahead,
-    type = 'tax_withholding'
+    partner is not null and split_id is null and not is_as_reported
+        and type not in ('fee', 'tax_withholding') as is_ahead,
+    (type = 'tax_withholding' and partner is null)
         or (type = 'settlement' and fixed_cents = 0 and split_base = 'gross' and not is_ahead)
         as is_plain,
     -- One key for both, and null for most, since each key costs a comparison for each allocation.

@@ -17,7 +17,6 @@ from lastro.evidence.explanation import explain
 from lastro.evidence.listing import Days
 from lastro.evidence.reports import report
 from lastro.evidence.trail import explain_order, explain_payment
-from lastro.pipeline.approving import approve_drafts
 from lastro.pipeline.contract_files import import_contracts
 from lastro.pipeline.ingestion import ingest
 from lastro.pipeline.inspection import inspect_file
@@ -26,8 +25,8 @@ from lastro.pipeline.runner import run
 from lastro.pipeline.schemas import approve_schemas
 from lastro.pipeline.spark import Spark
 from lastro.pipeline.verification import verify
+from lastro.registry.approval import approve_drafts
 from lastro.registry.audit import Actor
-from lastro.registry.revocations import revoke_version
 from lastro.store.workspace import Workspace
 
 __all__ = [
@@ -61,7 +60,6 @@ __all__ = [
     "reopen_month",
     "report",
     "restore",
-    "revoke_version",
     "run",
     "split",
     "table",

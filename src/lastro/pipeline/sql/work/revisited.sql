@@ -7,9 +7,7 @@ with changed_periods as (
 ),
 
 changed_recipients as (
-    (select * from registry.recipients except select * from previous.recipients)
-    union all
-    (select * from previous.recipients except select * from registry.recipients)
+    select * from registry.recipients except select * from previous.recipients
 ),
 
 changed_picks as (

@@ -18,6 +18,12 @@ NOW = datetime.now(UTC)
 REAL_HASHER = accounts._HASHER  # Read before the fixture that makes hashes cheap.
 
 
+def save(dashboard, admin, action="/accounts/change", **fields):
+    """From a page that shows the account as it is now."""
+    seen = dashboard.account("finance", name=fields["name"]).seen
+    return admin.submit(action, seen=seen, **fields)
+
+
 def sign_in(client, name="finance", password=PASSWORD, **fields):
     fields |= {"name": name, "password": password, "csrf": client.csrf("/sign-in")}
     return client.post("/sign-in", data=fields)
@@ -170,9 +176,9 @@ def test_an_admin_makes_changes_and_disables_an_account(books, dashboard):
     assert sign_in(partner, "loja", password).headers["location"] == "/statement"
     assert partner.json("/api/me")["companies"] == ["0001/0001", "A"]
 
-    admin.submit("/accounts/change", name="loja", role="partner", companies="B", is_active=True)
+    save(dashboard, admin, name="loja", role="partner", companies="B", is_active=True)
     assert partner.json("/api/me")["companies"] == ["B"]
-    admin.submit("/accounts/change", name="loja", role="partner", companies="B")
+    save(dashboard, admin, name="loja", role="partner", companies="B")
     assert (partner.get("/api/me").status_code, sign_in(partner, "loja", password).status_code) == (
         401,
         401,
@@ -180,9 +186,9 @@ def test_an_admin_makes_changes_and_disables_an_account(books, dashboard):
     finance = dashboard.person("finance")
     job = dashboard.app.state.site.jobs.start(dashboard.account("finance").asker(), "upload", str)
     assert finance.finished(finance.json(f"/api/jobs/{job.id}"))["state"] == "done"
-    admin.submit("/accounts/change", name="finance", role="finance", companies="B", is_active=True)
+    save(dashboard, admin, name="finance", role="finance", companies="B", is_active=True)
     assert finance.get(f"/api/jobs/{job.id}").status_code == 404
-    own = admin.submit("/accounts/change", referer="/accounts", name="admin", role="finance")
+    own = save(dashboard, admin, referer="/accounts", name="admin", role="finance")
     assert "Ask another admin" in own.text
 
 
@@ -200,7 +206,7 @@ def test_a_new_password_signs_out_everywhere_else(dashboard):
 def test_a_reset_password_revokes_that_accounts_tokens_alone(dashboard):
     admin, finance = dashboard.person("admin"), dashboard.person("finance")
     assert finance.json("/api/me")["name"] == "finance"
-    admin.submit("/accounts/password", name="finance")
+    save(dashboard, admin, "/accounts/password", name="finance")
     assert (finance.get("/api/me").status_code, admin.json("/api/me")["name"]) == (401, "admin")
 
 
@@ -213,7 +219,7 @@ def test_a_partners_id_with_a_comma_is_one_company(books, dashboard):
 
     def change(companies):
         fields = {"name": "loja", "role": "partner", "companies": companies, "is_active": True}
-        return text_of(admin.submit("/accounts/change", **fields))
+        return text_of(save(dashboard, admin, **fields))
 
     shown = re.search(r'rows="3">([^<]*)</textarea>', admin.get("/accounts").text)[1]
     assert "The account has changed" in change(shown)

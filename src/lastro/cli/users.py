@@ -93,13 +93,12 @@ def password(
     as_json: AsJson = False,
 ) -> None:
     """Replace a password, ending its sessions and tokens."""
-    from lastro.registry.accounts import need_account, set_password
+    from lastro.registry.accounts import set_password
     from lastro.registry.audit import Actor
 
     workspace, secret = open_workspace(context), _password(from_input)
-    set_password(workspace, Actor.declared(user), name, secret)
-    with workspace.database.read() as connection:
-        _show(need_account(connection, name), None if from_input else secret, as_json)
+    account = set_password(workspace, Actor.declared(user), name, secret)
+    _show(account, None if from_input else secret, as_json)
 
 
 @users.command("list")
@@ -107,7 +106,7 @@ def list_users(context: typer.Context, as_json: AsJson = False) -> None:
     """List the accounts."""
     from lastro.registry.accounts import list_accounts
 
-    rows = [asdict(account) for account in list_accounts(open_workspace(context))]
+    rows = [_row(account) for account in list_accounts(open_workspace(context))]
     if as_json:
         print_json(rows)
     else:
@@ -182,9 +181,13 @@ def _password(from_input: bool) -> str:
     return sys.stdin.readline().rstrip("\r\n")
 
 
+def _row(account: "Account") -> dict[str, object]:
+    return {name: value for name, value in asdict(account).items() if name != "seen"}
+
+
 def _show(account: "Account", secret: str | None, as_json: bool) -> None:
     if as_json:
-        print_json(asdict(account) | {"password": secret})
+        print_json(_row(account) | {"password": secret})
         return
     sees = ", ".join(account.companies or ["every company"])
     say(f"{account.name}: {account.role}, {f'sees {sees}' if account.is_active else 'disabled'}.")

@@ -1,5 +1,6 @@
 """The accounts that may sign in. None exists until someone makes it."""
 
+import hashlib
 import json
 import re
 import secrets
@@ -31,11 +32,14 @@ _HASHER = PasswordHasher()
 
 @dataclass(frozen=True)
 class Account:
+    """`seen` changes with its access and its password, so a form can say which it showed."""
+
     name: str
     role: Role
     companies: list[str] | None
     is_active: bool
     created_at: datetime
+    seen: str
 
     def asker(self, *, may_write: bool = True) -> Asker:
         companies = None if self.companies is None else frozenset(self.companies)
@@ -81,12 +85,11 @@ def add_account(
     with workspace.database.write("accounts") as connection:
         if _row(connection, name):
             raise RefusedError(f"there is already an account {name}")
-        seen = _companies(connection, role, companies)
-        account = Account(name, role, seen, True, datetime.now(UTC))
-        values = {"name": name, "created_at": account.created_at, "password_hash": password_hash}
-        connection.execute(accounts.insert().values(**values, **_access(role, seen, True)))
-        audit.record(connection, actor, "accounts.add", name, role=role, companies=seen)
-    return account
+        own = _companies(connection, role, companies)
+        values = {"name": name, "created_at": datetime.now(UTC), "password_hash": password_hash}
+        connection.execute(accounts.insert().values(**values, **_access(role, own, True)))
+        audit.record(connection, actor, "accounts.add", name, role=role, companies=own)
+        return need_account(connection, name)
 
 
 def change_account(
@@ -97,33 +100,37 @@ def change_account(
     role: Role | None = None,
     companies: Iterable[str] | None = None,
     is_active: bool | None = None,
+    seen: str | None = None,
 ) -> Account:
     """What is None stays. It holds from the account's next request."""
     with workspace.database.write("accounts") as connection:
-        old = need_account(connection, name)
+        old = need_account(connection, name, seen)
         if actor.signed_in and actor.is_named(old.name):
             raise RefusedError("ask another admin to change your own access")
         role, is_active = role or old.role, old.is_active if is_active is None else is_active
-        seen = _companies(connection, role, old.companies or () if companies is None else companies)
-        values = _access(role, seen, is_active)
+        own = _companies(connection, role, old.companies or () if companies is None else companies)
+        values = _access(role, own, is_active)
         connection.execute(accounts.update().filter_by(name=old.name).values(values))
         if not is_active:
             _end_sessions_and_tokens(connection, old.name)
-        details = {"role": role, "companies": seen, "is_active": is_active}
+        details = {"role": role, "companies": own, "is_active": is_active}
         audit.record(connection, actor, "accounts.change", old.name, **details)
-    return Account(old.name, role, seen, is_active, old.created_at)
+        return need_account(connection, name)
 
 
-def set_password(workspace: Workspace, actor: Actor, name: str, password: str) -> None:
+def set_password(
+    workspace: Workspace, actor: Actor, name: str, password: str, *, seen: str | None = None
+) -> Account:
     """Signs the account out everywhere, and revokes its tokens: the old password could make one."""
     password_hash = _hashed(password)
     with workspace.database.write("accounts") as connection:
-        name = need_account(connection, name).name
+        name = need_account(connection, name, seen).name
         connection.execute(
             accounts.update().filter_by(name=name).values(password_hash=password_hash)
         )
         revoked = _end_sessions_and_tokens(connection, name)
         audit.record(connection, actor, "accounts.password", name, tokens_revoked=revoked)
+        return need_account(connection, name)
 
 
 def account_with_password(workspace: Workspace, name: str, password: str) -> Account | None:
@@ -139,9 +146,11 @@ def account_with_password(workspace: Workspace, name: str, password: str) -> Acc
     return _account(row) if row.is_active else None
 
 
-def need_account(connection: sa.Connection, name: str) -> Account:
+def need_account(connection: sa.Connection, name: str, seen: str | None = None) -> Account:
     if (account := find_account(connection, name)) is None:
         raise NotFoundError(f"there is no account {name}")
+    if seen not in (None, account.seen):
+        raise RefusedError("this account has changed meanwhile: look at it, and try again")
     return account
 
 
@@ -184,7 +193,9 @@ def _row(connection: sa.Connection, name: str) -> Any:
 
 def _account(row: Any) -> Account:
     companies = None if row.companies is None else json.loads(row.companies)
-    return Account(row.name, Role(row.role), companies, row.is_active, row.created_at)
+    state = json.dumps([row.role, companies, row.is_active, row.password_hash])
+    seen = hashlib.sha256(state.encode()).hexdigest()[:16]
+    return Account(row.name, Role(row.role), companies, row.is_active, row.created_at, seen)
 
 
 def _access(role: Role, companies: list[str] | None, is_active: bool) -> dict[str, object]:

@@ -10,7 +10,13 @@ import sqlalchemy as sa
 from lastro.core.errors import RefusedError, StorageError
 from lastro.registry import audit
 from lastro.registry.access import Asker
-from lastro.registry.accounts import Account, account_name, account_with_password, find_account
+from lastro.registry.accounts import (
+    Account,
+    account_name,
+    account_with_password,
+    find_account,
+    need_account,
+)
 from lastro.registry.tables import sessions, sign_in_attempts
 from lastro.store.workspace import Workspace
 
@@ -54,8 +60,10 @@ def check_password(
 
 
 def open_session(workspace: Workspace, account: Account, now: datetime) -> str:
+    """Refused if the account has changed since its password was checked, as a reset changes it."""
     secret = new_secret()
-    with workspace.database.write() as connection:
+    with workspace.database.write("accounts") as connection:
+        need_account(connection, account.name, account.seen)
         connection.execute(sessions.delete().where(sessions.c.created_at < now - AGE_LIMIT))
         values = {"secret_hash": hash_of(secret), "account": account.name}
         connection.execute(sessions.insert().values(**values, created_at=now, seen_at=now))

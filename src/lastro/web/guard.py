@@ -2,7 +2,6 @@
 
 import hmac
 import json
-from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine
 from datetime import UTC, datetime
 from functools import partial
@@ -10,7 +9,6 @@ from typing import Any
 
 from fastapi import HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 from starlette.types import Message
 
@@ -18,7 +16,8 @@ from lastro.core.errors import ForbiddenError
 from lastro.registry.access import Asker, Right
 from lastro.registry.sessions import asker_of_session
 from lastro.registry.tokens import asker_of_token
-from lastro.web.routes import API, Route
+from lastro.web.parameters import Parameters, parse_json
+from lastro.web.routes import Route
 from lastro.web.visit import Visit
 
 _MOST_BYTES = 1 << 20
@@ -28,10 +27,8 @@ _NOT_TEXT = "some of what was sent is not plain text"
 def guarded(route: Route) -> type[APIRoute]:
     class GuardedRoute(APIRoute):
         def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-            answer = super().get_route_handler()
-            if route.path.startswith(API):
-                answer = partial(_with_known_parameters, _parameters_of(self.dependant), answer)
-            return partial(_admit, route, answer)
+            takes = Parameters.of(route, self.dependant)
+            return partial(_admit, route, takes, super().get_route_handler())
 
     return GuardedRoute
 
@@ -45,7 +42,10 @@ def identify(visit: Visit) -> Asker | None:
 
 
 async def _admit(
-    route: Route, answer: Callable[[Request], Awaitable[Response]], request: Request
+    route: Route,
+    takes: Parameters,
+    answer: Callable[[Request], Awaitable[Response]],
+    request: Request,
 ) -> Response:
     options = request.app.state.site.options
     most = options.max_upload_mb << 20 if route.takes_files else _MOST_BYTES
@@ -63,27 +63,10 @@ async def _admit(
     try:
         if route.method != "GET":
             await _check_change(visit)
+        await takes.check(request)
         return await answer(request)
     finally:
         await request.close()
-
-
-def _parameters_of(dependant: Dependant) -> set[str]:
-    own = {field.alias for field in dependant.query_params}
-    return own.union(*map(_parameters_of, dependant.dependencies))
-
-
-async def _with_known_parameters(
-    known: set[str], answer: Callable[[Request], Awaitable[Response]], request: Request
-) -> Response:
-    """A filter that was passed over would give everyone's figures as one partner's."""
-    for name, times in Counter(name for name, _ in request.query_params.multi_items()).items():
-        if name not in known:
-            choices = ", ".join(sorted(known)) or "none"
-            raise HTTPException(400, f"there is no parameter `{name}` here. It takes: {choices}")
-        if times > 1:
-            raise HTTPException(400, f"the parameter `{name}` takes one value")
-    return await answer(request)
 
 
 def _limited(request: Request, most: int, refusal: Exception) -> Request:
@@ -126,7 +109,7 @@ def _token(visit: Visit) -> str | None:
 
 def _json_text(body: bytes) -> str:
     try:
-        return json.dumps(json.loads(body or "0"), ensure_ascii=False).replace("\\u0000", "\0")
+        return json.dumps(parse_json(body or b"0"), ensure_ascii=False).replace("\\u0000", "\0")
     except (ValueError, RecursionError):
         raise HTTPException(400, "the body is not JSON") from None
 

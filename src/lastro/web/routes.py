@@ -25,6 +25,7 @@ class Route:
     endpoint: Callable[..., Any]
     tag: str
     takes_files: bool
+    other_fields: str | None
 
     @property
     def gives_file(self) -> bool:
@@ -38,18 +39,20 @@ class Routes:
     declared: list[Route] = field(default_factory=list)
 
     def get(self, path: str, rule: Rule) -> Callable[[Endpoint], Endpoint]:
-        return self._declare("GET", path, rule, takes_files=False)
+        return self._declare("GET", path, rule, takes_files=False, other_fields=None)
 
     def post(
-        self, path: str, rule: Rule, *, takes_files: bool = False
+        self, path: str, rule: Rule, *, takes_files: bool = False, other_fields: str | None = None
     ) -> Callable[[Endpoint], Endpoint]:
-        return self._declare("POST", path, rule, takes_files=takes_files)
+        """`other_fields` is a pattern for the names of fields that the endpoint reads itself."""
+        return self._declare("POST", path, rule, takes_files=takes_files, other_fields=other_fields)
 
     def _declare(
-        self, method: str, path: str, rule: Rule, *, takes_files: bool
+        self, method: str, path: str, rule: Rule, *, takes_files: bool, other_fields: str | None
     ) -> Callable[[Endpoint], Endpoint]:
         def declare(endpoint: Endpoint) -> Endpoint:
-            self.declared.append(Route(method, path, rule, endpoint, self.tag, takes_files))
+            route = Route(method, path, rule, endpoint, self.tag, takes_files, other_fields)
+            self.declared.append(route)
             return endpoint
 
         return declare

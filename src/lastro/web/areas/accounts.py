@@ -31,7 +31,7 @@ def change_password(
         raise RefusedError("the new password was not typed the same way twice")
     if not (account := sessions.check_password(workspace, name, password, visit.client, now)):
         raise RefusedError("the current password is wrong")
-    accounts.set_password(workspace, visit.actor, name, new_password)
+    account = accounts.set_password(workspace, visit.actor, name, new_password, seen=account.seen)
     visit.secret = sessions.open_session(workspace, account, now)
     response = visit.redirect("/account", visit.say("Your password has changed."))
     visit.set_cookie(response, SESSION_COOKIE, visit.secret)
@@ -66,8 +66,8 @@ def everyone(visit: Here) -> Response:
 @routes.post("/accounts", Right.ADMINISTER)
 def add(visit: Here, name: Text, role: Annotated[Role, Form()], companies: Text = "") -> Response:
     workspace, password = visit.site.accounts, accounts.new_password()
-    seen = accounts.companies_typed(workspace, companies)
-    account = accounts.add_account(workspace, visit.actor, name, role, seen, password)
+    own = accounts.companies_typed(workspace, companies)
+    account = accounts.add_account(workspace, visit.actor, name, role, own, password)
     return _everyone_page(visit, (account.name, password))
 
 
@@ -75,6 +75,7 @@ def add(visit: Here, name: Text, role: Annotated[Role, Form()], companies: Text 
 def change(
     visit: Here,
     name: Text,
+    seen: Text,
     role: Annotated[Role, Form()],
     companies: Text = "",
     is_active: Flag = False,
@@ -86,16 +87,17 @@ def change(
         role=role,
         companies=accounts.companies_typed(visit.site.accounts, companies),
         is_active=is_active,
+        seen=seen,
     )
     return visit.redirect("/accounts", visit.say("The account has changed."))
 
 
 @routes.post("/accounts/password", Right.ADMINISTER)
-def reset_password(visit: Here, name: Text) -> Response:
+def reset_password(visit: Here, name: Text, seen: Text) -> Response:
     if visit.actor.is_named(accounts.account_name(name)):
         raise RefusedError("change your own password on your account's page")
     password = accounts.new_password()
-    accounts.set_password(visit.site.accounts, visit.actor, name, password)
+    accounts.set_password(visit.site.accounts, visit.actor, name, password, seen=seen)
     return _everyone_page(visit, (name, password))
 
 

@@ -93,7 +93,7 @@ def page(visit: Here, id: str) -> Response:
     return visit.page("cases/case.html", case=api_case(visit, id))
 
 
-@routes.post("/cases/decide", Right.DECIDE)
+@routes.post("/cases/decide", Right.DECIDE, other_fields="(case|group):.+")
 def decide(
     visit: Here,
     ticked: Annotated[dict[str, dict[str, str]], Depends(_ticked)],

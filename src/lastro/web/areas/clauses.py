@@ -17,7 +17,7 @@ from lastro.evidence.scoped.reader import Row
 from lastro.formats.limits import CONTRACT_BYTES
 from lastro.registry.access import Right
 from lastro.web.answers import download
-from lastro.web.fields import Body
+from lastro.web.fields import Body, Flag
 from lastro.web.filters import Paged
 from lastro.web.jobs import Job
 from lastro.web.routes import Routes
@@ -35,8 +35,8 @@ class ClausesDraft(Body):
     usual: bool = Field(False, description="Take the usual value of each term not found.")
 
 
-async def _posted(visit: Here) -> Supplied:
-    return _supplied(await visit.request.form())
+async def _posted(visit: Here, usual: Flag = False) -> Supplied:
+    return Supplied(_supplied(await visit.request.form()).values, usual)
 
 
 @routes.get(_PAGE, Right.OVERSEE)
@@ -69,7 +69,7 @@ def read(visit: Here, file: UploadFile) -> Response:
     return visit.redirect(f"/jobs/{_start(visit, file).id}")
 
 
-@routes.post(f"{_PAGE}/draft", Right.OPERATE)
+@routes.post(f"{_PAGE}/draft", Right.OPERATE, other_fields=r"set\..+")
 def draft(
     visit: Here, reading: Annotated[int, Form()], supplied: Annotated[Supplied, Depends(_posted)]
 ) -> Response:

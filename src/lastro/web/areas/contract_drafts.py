@@ -72,7 +72,7 @@ def blank_or_prefilled(
     return _form_page(visit, kind, form, based_on)
 
 
-@routes.post("/contracts/draft", Right.OPERATE)
+@routes.post("/contracts/draft", Right.OPERATE, other_fields=".+")
 def draft(
     visit: Here, sent: Annotated[Sent, Depends(_sent)], kind: FormKind = "contracts"
 ) -> Response:

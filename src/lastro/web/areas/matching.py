@@ -115,7 +115,8 @@ def link(visit: Here, paired: Paired, amount: Text = "") -> Response:
 
 
 @routes.post("/matching/unlink", Right.DECIDE)
-def unlink(visit: Here, paired: Paired) -> Response:
+def unlink(visit: Here, paired: Paired, amount: Text = "") -> Response:
+    """One of its buttons is in the form that links, so that form's `amount` comes along."""
     return visit.redirect(f"/jobs/{api_unlink_line(visit, paired).id}")
 
 

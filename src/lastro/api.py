@@ -25,6 +25,7 @@ from lastro.pipeline.runner import run
 from lastro.pipeline.schemas import approve_schemas
 from lastro.pipeline.spark import Spark
 from lastro.pipeline.verification import verify
+from lastro.pipeline.withdrawing import restore_loads, withdraw_loads
 from lastro.registry.approval import approve_drafts
 from lastro.registry.audit import Actor
 from lastro.store.workspace import Workspace
@@ -60,8 +61,10 @@ __all__ = [
     "reopen_month",
     "report",
     "restore",
+    "restore_loads",
     "run",
     "split",
     "table",
     "verify",
+    "withdraw_loads",
 ]

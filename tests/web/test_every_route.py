@@ -71,6 +71,7 @@ RULES = {
         GET /upload /contracts/draft /contracts/import
         POST */upload */run */operations/schemas/approve */months/close */months/reopen
         POST */months/post */contracts/draft /api/contracts/draft-partner */contracts/import
+        POST */operations/loads/withdraw */operations/loads/restore
         POST */contracts/propose */contracts/discard
         POST */suggestions/fees/suggest */suggestions/contracts/read */suggestions/contracts/draft
     """,

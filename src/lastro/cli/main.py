@@ -26,6 +26,7 @@ from lastro.cli import (
     explain,
     files,
     ledger,
+    loads,
     matching,
     query,
     reports,
@@ -133,6 +134,7 @@ app.command()(backups.restore)
 app.command()(serve.serve)
 app.command()(questions.mcp)
 app.add_typer(contracts.app, name="contracts")
+app.add_typer(loads.app, name="loads")
 app.add_typer(cases.app, name="cases")
 app.add_typer(matching.app, name="match")
 app.add_typer(schemas.app, name="schemas")

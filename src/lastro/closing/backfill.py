@@ -21,7 +21,7 @@ from lastro.lake.publications import Publication
 from lastro.pipeline import runner
 from lastro.pipeline.build import Build
 from lastro.pipeline.catalog import code_version, pipeline_engine, published_tables
-from lastro.pipeline.plan import Plan
+from lastro.pipeline.plan import Plan, taken_back
 from lastro.pipeline.verification import damaged_tables
 from lastro.pipeline.views import show_files
 from lastro.registry import audit
@@ -152,6 +152,8 @@ def _pending(plan: Plan, latest: Publication) -> Iterator[str]:
         yield "contracts, rates, settings or decisions have changed since the last run"
     if new := sum(load.id > latest.inputs.last_load for load in plan.loads):
         yield f"{new:,} file(s) have arrived since the last run"
+    if changed := taken_back(plan.inputs, latest.inputs):
+        yield f"{len(changed):,} file(s) were withdrawn or restored since the last run"
     if released := set(latest.inputs.held_loads) - set(plan.inputs.held_loads):
         yield f"{len(released):,} file(s) were released since the last run"
     if latest.code_version != code_version():

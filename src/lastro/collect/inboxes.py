@@ -167,7 +167,7 @@ class InboxVisit:
             connection.execute(inbox_files.insert().values(row | state))
 
     def _unread_parts(self, path: Path) -> list[str]:
-        """Why it failed, unless the same bytes have since been ingested with the right options."""
+        """Why it failed, unless it was withdrawn, or has since come with the right options."""
         known = self._known.get(self._key(path))
         if not known or not (failed_ids := json.loads(known["failed_loads"])):
             return []
@@ -180,7 +180,7 @@ class InboxVisit:
         return [
             str(InputError(load.received_as, load.error_line, str(load.error)))
             for load in failed
-            if load.sha256 not in read
+            if load.sha256 not in read and not load.is_withdrawn
         ]
 
 

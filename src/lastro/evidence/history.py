@@ -41,7 +41,7 @@ def publication_at(workspace: Workspace, as_of: AsOf) -> int:
 def _publications(request: Request) -> Iterator[Row]:
     published = request.published
     newest = published.publication.id if published.publication else 0
-    landed = [load.id for load in published.loads.values() if load.status == "landed"]
+    landed = [load.id for load in published.loads.values() if load.was_read]
     last_load, registry_hash = 0, None
     columns = (column for column in publications.c if column.name != "tables")
     query = sa.select(*columns).where(publications.c.id <= newest).order_by(publications.c.id)
@@ -53,6 +53,7 @@ def _publications(request: Request) -> Iterator[Row]:
                 "published_at": each.published_at.astimezone(published.settings.timezone),
                 "new_loads": bisect(landed, inputs.last_load) - bisect(landed, last_load),
                 "last_load": batch_id(inputs.last_load) if inputs.last_load else None,
+                "withdrawn_loads": [batch_id(number) for number in inputs.withdrawn_loads],
                 "rules_changed": inputs.registry_hash != registry_hash,
                 "code_version": each.code_version,
                 "is_kept": each.retired_at is None,
@@ -63,4 +64,6 @@ def _publications(request: Request) -> Iterator[Row]:
 
 _SHOWN = "publication published_at new_loads last_load rules_changed code_version is_kept"
 
-REPORTS = {"publications": Listing(_publications, f"{_SHOWN} registry_hash", _SHOWN)}
+REPORTS = {
+    "publications": Listing(_publications, f"{_SHOWN} registry_hash withdrawn_loads", _SHOWN)
+}

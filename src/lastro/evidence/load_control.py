@@ -10,7 +10,7 @@ from lastro.evidence.slices import inside
 from lastro.evidence.totals import VERDICTS, ZERO
 from lastro.lake.engine import Row
 from lastro.pipeline.loads import Load, batch_id, count_unread
-from lastro.pipeline.plan import pending_schema
+from lastro.pipeline.plan import loads_of, pending_schema
 from lastro.pipeline.schemas import Schema
 
 # Of each kind of record, the day of its sale and the day on which its money moves.
@@ -84,7 +84,9 @@ _QUARANTINE = """
 def received_file(load: Load, schemas: list[Schema]) -> Row:
     """A load as it stands on arrival. Its verdicts are unknown until a run has read it."""
     status, detail = load.status, load.error or "; ".join(load.warnings) or None
-    if load.error_line:
+    if withdrawal := load.withdrawal:
+        detail = f"withdrawn by {withdrawal.actor}: {withdrawal.reason}"
+    elif load.error_line:
         detail = f"line {load.error_line}: {load.error}"
     elif load.resent_of:
         detail = f"the same file as {batch_id(load.resent_of)}"
@@ -119,6 +121,7 @@ def load_rows(published: Published, currency: str, days: Days | None = None) -> 
     totals = published.engine.rows(query, currency=currency)
     by_verdict = {(row["batch_id"], row["verdict"]): row for row in totals}
     held = published.publication.inputs.held_loads if published.publication else []
+    read = _read_by_publication(published)
     for load in published.loads.values():
         row = received_file(load, published.schemas)
         found = {v: by_verdict.get((load.batch_id, v), {}) for v in VERDICTS}
@@ -126,7 +129,7 @@ def load_rows(published: Published, currency: str, days: Days | None = None) -> 
             continue
         if days:
             row["received"] = sum(total.get("records", 0) for total in found.values())
-        if load.status == "landed" and load.id <= published.last_load:
+        if load.status == "landed" and load.id in read:
             row |= {verdict: found[verdict].get("records", 0) for verdict in VERDICTS}
             row["status"] = row["status"] if load.id in held else "processed"
         amounts = {verdict: found[verdict].get("amount") for verdict in VERDICTS}
@@ -154,11 +157,20 @@ def quarantine_rows(published: Published) -> Iterator[Row]:
 def caveats(published: Published) -> Iterator[str]:
     """What the reader may believe to be in the figures, and is not."""
     loads = list(published.loads.values())
-    waiting = sum(load.status == "landed" and load.id > published.last_load for load in loads)
+    read = _read_by_publication(published)
+    waiting = sum(load.status == "landed" and load.id not in read for load in loads)
     if waiting and not published.as_it_stood:
         yield f"{waiting:,} file(s) arrived after these figures: use `lastro run`"
+    if gone := sum(load.is_withdrawn and load.id in read for load in loads):
+        yield f"{gone:,} file(s) were withdrawn after these figures: use `lastro run`"
     if failed := count_unread(loads):
         yield f"{failed:,} file(s) could not be read: see `lastro report loads`"
     for source, failure in sorted(published.failing.items()):
         yield f"the last attempt at the source {source} failed: {failure.error}"
     yield from doubts(published)
+
+
+def _read_by_publication(published: Published) -> set[int]:
+    if published.publication is None:
+        return set()
+    return {load.id for load in loads_of(published.publication.inputs, published.loads.values())}

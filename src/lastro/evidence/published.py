@@ -15,6 +15,7 @@ from lastro.lake.publications import Publication, latest_publication
 from lastro.pipeline.catalog import code_version, pipeline_engine, published_tables
 from lastro.pipeline.failures import Failure, stored_failures, watched
 from lastro.pipeline.loads import Load, load_and_number, stored_loads
+from lastro.pipeline.rereading import as_reread
 from lastro.pipeline.schemas import Schema, stored_schemas
 from lastro.pipeline.views import show_published
 from lastro.review.decisions import Decision, stored_decisions
@@ -87,9 +88,10 @@ def read_logs(connection: sa.Connection, as_of: int | None = None) -> Logs:
     publication = latest_publication(connection, as_of)
     if as_of is not None and (publication is None or publication.id != as_of):
         raise RefusedError(f"there is no publication {as_of}: see `lastro report publications`")
-    loads = {load.id: load for load in stored_loads(connection)}
     then = publication.published_at if publication and as_of is not None else None
-    schemas, decisions = stored_schemas(connection), stored_decisions(connection)
+    rereadings = publication.inputs.rereadings if publication else {}
+    loads = {load.id: as_reread(load, rereadings) for load in stored_loads(connection, at=then)}
+    schemas, decisions = stored_schemas(connection, then), stored_decisions(connection)
     return Logs(publication, loads, schemas, decisions, stored_failures(connection, then))
 
 

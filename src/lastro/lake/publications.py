@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -29,12 +30,17 @@ class TableVersion:
 
 @dataclass(frozen=True)
 class Inputs:
-    """What the tables were computed from: loads up to `last_load`, and a registry snapshot."""
+    """What the tables were computed from: loads up to `last_load`, and a registry snapshot.
+
+    `rereadings` are what today's readers made of loads that older ones had read otherwise.
+    """
 
     last_load: int
     held_loads: list[int]
     registry_hash: str
     has_rules: bool
+    withdrawn_loads: list[int] = field(default_factory=list)
+    rereadings: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,14 @@ from lastro.pipeline import tables
 from lastro.pipeline.arrivals import Arrival, NamedFile, find_arrivals
 from lastro.pipeline.catalog import code_version, pipeline_engine
 from lastro.pipeline.loads import Load, LoadOptions, log_load, next_load_id, stored_loads
-from lastro.pipeline.schemas import Schema, Shape, keep_schema, schema_for, stored_schemas
+from lastro.pipeline.schemas import (
+    Schema,
+    Shape,
+    keep_schema,
+    next_version,
+    schema_for,
+    stored_schemas,
+)
 from lastro.pipeline.sources import read_source_file, source_named_by
 from lastro.pipeline.staged import clear_staged, staging_folder
 from lastro.pipeline.staging import stage
@@ -98,8 +105,9 @@ class _Lander:
                 load = replace(load, sha256=arrival.sha256)
             except InputError as error:
                 shutil.rmtree(staging_folder(self.workspace, load), ignore_errors=True)
-                load = replace(self._placed(load, arrival.name), error_line=error.line)
-                load = replace(load, error=error.cause)
+                load = replace(load, error=error.cause, error_line=error.line)
+                earlier = self._first_sending(load)
+                load = _resent(load, earlier) if earlier else self._placed(load, arrival.name)
             if load.source_file:
                 self.workspace.database.require_locks()  # Else its place may be another's by now.
                 self.workspace.files.move_in(arrival.path, load.source_file)
@@ -141,15 +149,17 @@ class _Lander:
             load, source=file.source, kind=reading.kind, format=reading.format, options=file.options
         )
         if earlier := load.sha256 and self._first_sending(load):
-            return replace(load, status="resent", resent_of=earlier.id), None
+            return _resent(load, earlier), None
 
         # Bronze rows carry their schema's version, which only reading them all can confirm.
         load = replace(self._placed(load, name), status="landed")
         load = replace(load, periods=reading.periods, warnings=reading.warnings)
         columns = None if reading.columns is None else sorted(reading.columns)
-        guess = schema_for(schemas, load.source, Shape(reading.kind, columns, []))
+        with self.workspace.database.read() as connection:
+            version = next_version(connection, load.source)
+        guess = schema_for(schemas, load.source, Shape(reading.kind, columns, []), version)
         load, shape = self._stage(load, reading, guess)
-        schema = schema_for(schemas, load.source, shape)
+        schema = schema_for(schemas, load.source, shape, version)
         if schema.version != guess.version:
             load, _ = self._stage(load, reading, schema)
         if schema not in schemas and shape.unknown_fields and not schema.is_pending:
@@ -166,11 +176,17 @@ class _Lander:
         return replace(load, records=staged.records), staged.shape
 
     def _first_sending(self, load: Load) -> Load | None:
+        """A withdrawn file stays so, or the next ingest of its folder would bring it back."""
         with self.workspace.database.read() as connection:
             same_bytes = stored_loads(
-                connection, tables.loads.c.sha256 == load.sha256, tables.loads.c.status == "landed"
+                connection, tables.loads.c.sha256 == load.sha256, tables.loads.c.status != "resent"
             )
-        same = [s for s in same_bytes if (s.source, s.options) == (load.source, load.options)]
+        same = [
+            each
+            for each in same_bytes
+            if (each.source, each.options, each.error) == (load.source, load.options, load.error)
+            and each.status != "failed"
+        ]
         return same[0] if same else None
 
     def _placed(self, load: Load, name: str) -> Load:
@@ -180,3 +196,14 @@ class _Lander:
         if not self.workspace.files.missing([place]):  # The database is older than the files.
             place = f"{folder}/{load.batch_id}_{uuid.uuid4().hex[:12]}_{name}"
         return replace(load, source_file=place)
+
+
+def _resent(load: Load, first: Load) -> Load:
+    load = replace(load, status="resent", resent_of=first.id, error=None, error_line=None)
+    if not first.is_withdrawn:
+        return load
+    stays_out = (
+        f"it was withdrawn as {first.batch_id}, and stays out. "
+        f"To count it: lastro loads restore {first.batch_id} --reason TEXT"
+    )
+    return replace(load, warnings=(stays_out,) if first.was_read else ())

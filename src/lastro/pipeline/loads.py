@@ -21,7 +21,7 @@ from lastro.formats.records import (
     ReadOptions,
 )
 from lastro.formats.spellings import Spelling
-from lastro.pipeline.tables import loads
+from lastro.pipeline.tables import loads, withdrawals
 
 IDS_PER_LOAD = 10**9 * PARTS_PER_RECORD
 
@@ -66,8 +66,17 @@ class LoadOptions:
         return cls(**values)
 
 
+@dataclass(frozen=True)
+class Withdrawal:
+    at: datetime
+    actor: str
+    reason: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Load:
+    """`status` is landed, resent or failed, and withdrawn while it has a `withdrawal`."""
+
     id: int
     status: str
     source: str
@@ -88,23 +97,57 @@ class Load:
     duration_ms: int = 0
     periods: tuple[Period, ...] = ()
     warnings: tuple[str, ...] = ()
+    withdrawal: Withdrawal | None = None
 
     @property
     def batch_id(self) -> str:
         return batch_id(self.id)
+
+    @property
+    def is_withdrawn(self) -> bool:
+        return self.withdrawal is not None
+
+    @property
+    def was_read(self) -> bool:
+        """Whether it landed, even if it has been withdrawn since."""
+        return self.error is None and self.resent_of is None
 
 
 def batch_id(load_id: int) -> str:
     return f"L{load_id:06}"
 
 
-def stored_loads(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Load]:
-    found = []
+def parse_batch_id(label: str) -> int | None:
+    found = re.fullmatch(r"[Ll]([0-9]{1,7})", label.strip())
+    return int(found[1]) if found else None
+
+
+def stored_withdrawals(
+    connection: sa.Connection, at: datetime | None = None
+) -> dict[int, Withdrawal]:
+    """By load, those that stood at that time, or else stand now."""
+    query = sa.select(withdrawals).order_by(withdrawals.c.id)
+    rows = connection.execute(query if at is None else query.where(withdrawals.c.at <= at))
+    last = {row.load_id: row for row in rows}
+    return {
+        load_id: Withdrawal(row.at, row.actor, row.reason)
+        for load_id, row in last.items()
+        if row.action == "withdraw"
+    }
+
+
+def stored_loads(
+    connection: sa.Connection, *conditions: sa.ColumnElement[bool], at: datetime | None = None
+) -> list[Load]:
+    """The conditions are on each load as it arrived. `at` is the time of its withdrawals."""
+    found, withdrawn = [], stored_withdrawals(connection, at)
     for row in connection.execute(sa.select(loads).where(*conditions).order_by(loads.c.id)):
         values: dict[str, Any] = row._asdict()
         values["options"] = LoadOptions.from_json(row.options)
-        values["periods"] = tuple(map(_period, json.loads(row.periods)))
+        values["periods"] = tuple(map(parse_period, json.loads(row.periods)))
         values["warnings"] = tuple(json.loads(row.warnings))
+        if row.id in withdrawn:
+            values |= {"status": "withdrawn", "withdrawal": withdrawn[row.id]}
         found.append(Load(**values))
     return found
 
@@ -117,6 +160,7 @@ def log_load(connection: sa.Connection, load: Load) -> None:
     values = asdict(load) | {"options": load.options.to_json()}
     values |= {name: json.dumps(values[name], default=str) for name in ("periods", "warnings")}
     values["error"] = load.error and load.error.replace("\x00", "\\0")  # PostgreSQL refuses it.
+    del values["withdrawal"]
     connection.execute(loads.insert().values(values))
 
 
@@ -138,19 +182,31 @@ def parse_record_label(label: str) -> int | None:
     return int(found[1]) * IDS_PER_LOAD + int(found[2]) * PARTS_PER_RECORD + int(found[3] or 0)
 
 
-def _period(values: dict[str, Any]) -> Period:
+def parse_period(values: dict[str, Any]) -> Period:
     days = (values[name] and date.fromisoformat(values[name]) for name in ("first_day", "last_day"))
     return Period(values["account"], next(days), next(days), values["is_whole"])
 
 
-def count_unread(loads: Collection[Load]) -> int:
+def unread(loads: Collection[Load]) -> list[Load]:
     """Files whose last attempt failed, and whose bytes were not read under another name either.
 
-    Contracts in a folder of inputs hold no record that the figures could lack.
+    Withdrawing a file takes its earlier attempts with it. Contracts in a folder of inputs hold no
+    record that the figures could lack.
     """
-    read = {load.sha256 for load in loads if load.status != "failed"}
-    last_attempts = {load.received_as: load for load in loads}.values()
-    return sum(
-        load.status == "failed" and load.sha256 not in read and load.error != ARE_CONTRACTS
-        for load in last_attempts
-    )
+    read = {load.sha256 for load in loads if load.status == "landed"}
+    withdrawn = {load.sha256 or load.received_as: load.id for load in loads if load.is_withdrawn}
+    last_attempts = {
+        load.received_as: load
+        for load in loads
+        if load.id > withdrawn.get(load.sha256 or load.received_as, 0)
+        and (load.status == "failed" or load.sha256 in read)
+    }
+    return [
+        load
+        for load in last_attempts.values()
+        if load.status == "failed" and load.sha256 not in read and load.error != ARE_CONTRACTS
+    ]
+
+
+def count_unread(loads: Collection[Load]) -> int:
+    return len(unread(loads))

@@ -1,7 +1,7 @@
 """What a run has to do: the difference between the workspace now and its last publication."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 
 from lastro.formats.exports import to_json
@@ -10,7 +10,8 @@ from lastro.lake.engine import Row
 from lastro.lake.publications import Inputs, Publication, latest_publication
 from lastro.pipeline import tables
 from lastro.pipeline.catalog import code_version
-from lastro.pipeline.loads import Load, stored_loads
+from lastro.pipeline.loads import Load, load_and_number, stored_loads
+from lastro.pipeline.rereading import as_reread, reread
 from lastro.pipeline.schemas import Schema, stored_schemas
 from lastro.registry.snapshot import take_snapshot
 from lastro.review.decisions import snapshot_of, stored_decisions
@@ -54,22 +55,55 @@ def make_plan(workspace: Workspace, *, full: bool = False) -> Plan:
     workspace.claim_database()
     with workspace.database.read() as connection:
         latest = latest_publication(connection)
-        loads = stored_loads(connection, tables.loads.c.status == "landed")
-        schemas = stored_schemas(connection)
-        registry = take_snapshot(connection) | snapshot_of(stored_decisions(connection))
+        landed = stored_loads(connection, tables.loads.c.status == "landed")
+        schemas, decisions = stored_schemas(connection), stored_decisions(connection)
+        registry = take_snapshot(connection)
+    withdrawn = {load.id for load in landed if load.is_withdrawn}
+    # A record that was withdrawn overrules no other.
+    registry |= snapshot_of(
+        decision
+        for decision in decisions
+        if load_and_number(decision.details.get("record_id", 0))[0] not in withdrawn
+    )
     registry["settings"] = [{"starts_on": workspace.settings.starts_on}]
+    same_code = latest if latest and latest.code_version == code_version() else None
+    rereadings = same_code.inputs.rereadings if same_code else reread(workspace, landed)
+    loads = [as_reread(load, rereadings) for load in landed if not load.is_withdrawn]
     inputs = Inputs(
-        last_load=loads[-1].id if loads else 0,
+        last_load=landed[-1].id if landed else 0,
         held_loads=[load.id for load in loads if pending_schema(load, schemas)],
         registry_hash=hashlib.sha256(to_json(registry).encode()).hexdigest(),
         has_rules=bool(registry["rules"]),
+        withdrawn_loads=sorted(withdrawn),
+        rereadings=rereadings,
     )
+    base = same_code if same_code and not full and _follows(inputs, same_code.inputs) else None
+    if base and workspace.files.missing(list(base.hashes(base.tables))):
+        base = None
+    return Plan(latest, base, loads, registry, inputs)
+
+
+def loads_of(inputs: Inputs, loads: Iterable[Load]) -> list[Load]:
+    """Those that a publication reads, as it reads them, whatever was withdrawn since."""
+    withdrawn = set(inputs.withdrawn_loads)
+    return [
+        as_reread(load, inputs.rereadings)
+        for load in loads
+        if load.was_read and load.id <= inputs.last_load and load.id not in withdrawn
+    ]
+
+
+def taken_back(now: Inputs, before: Inputs) -> set[int]:
+    """The loads that were withdrawn or restored after a publication that had seen them."""
+    changed = set(now.withdrawn_loads) ^ set(before.withdrawn_loads)
+    return {load_id for load_id in changed if load_id <= before.last_load}
+
+
+def _follows(now: Inputs, before: Inputs) -> bool:
+    """Whether a run can add to the earlier tables. Bronze only grows, so nothing can leave it."""
+    held_again = {n for n in now.held_loads if n <= before.last_load} - set(before.held_loads)
     # The first rule releases events that were rejected, as they were read, for lacking a contract.
-    built_alike = latest and (latest.code_version, latest.inputs.has_rules)
-    can_build_on = not full and built_alike == (code_version(), inputs.has_rules)
-    if latest and can_build_on:
-        can_build_on = not workspace.files.missing(list(latest.hashes(latest.tables)))
-    return Plan(latest, latest if can_build_on else None, loads, registry, inputs)
+    return now.has_rules == before.has_rules and not (held_again or taken_back(now, before))
 
 
 def pending_schema(load: Load, schemas: list[Schema]) -> Schema | None:

@@ -18,8 +18,9 @@ from lastro.lake.publications import Inputs
 from lastro.pipeline.build import Build, Output
 from lastro.pipeline.catalog import code_version, pipeline_engine
 from lastro.pipeline.graph import WORDS, Task, task_graph
+from lastro.pipeline.loads import stored_loads
 from lastro.pipeline.manifest import keep_manifest_current
-from lastro.pipeline.plan import Plan, make_plan
+from lastro.pipeline.plan import Plan, loads_of, make_plan
 from lastro.pipeline.publishing import commit_and_publish, is_current
 from lastro.pipeline.runner import RunLog, tidy_up, wrap_up
 from lastro.pipeline.scheduler import run_in_order
@@ -72,7 +73,9 @@ class Relay:
             else:
                 log = RunLog(self.workspace, datetime.fromisoformat(fixed["started_at"]))
                 with log.recording_failure():
-                    outcome = self._carry_out(stages()[name], _as_fixed(now, fixed), log, spark)
+                    outcome = self._carry_out(
+                        stages()[name], _as_fixed(self.workspace, now, fixed), log, spark
+                    )
                 tidy = tidy_up
             if name == PUBLISH:
                 tidy(self.workspace)
@@ -166,17 +169,19 @@ class Relay:
             ) from None
 
 
-def _as_fixed(now: Plan, fixed: dict[str, Any]) -> Plan:
+def _as_fixed(workspace: Workspace, now: Plan, fixed: dict[str, Any]) -> Plan:
     if fixed["code_version"] != code_version():
         raise RefusedError(
             f"Lastro {fixed['code_version']} planned this run, and this is {code_version()}: "
             "start a new run"
         )
     inputs = Inputs(**fixed["inputs"])
+    with workspace.database.read() as connection:
+        loads = loads_of(inputs, stored_loads(connection))
     return replace(
         now,
         base=now.latest if fixed["has_base"] else None,
-        loads=[load for load in now.loads if load.id <= inputs.last_load],
+        loads=loads,
         registry=fixed["registry"],
         inputs=inputs,
     )

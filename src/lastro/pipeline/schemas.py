@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
 from lastro.core.errors import RefusedError
-from lastro.pipeline.tables import source_schemas
+from lastro.pipeline.loads import stored_withdrawals
+from lastro.pipeline.tables import loads, source_schemas
 from lastro.registry import audit
 from lastro.registry.audit import Actor
 from lastro.store.workspace import Workspace
@@ -37,24 +38,56 @@ class Schema:
         return self.change is not None and self.approved_at is None
 
 
-def stored_schemas(connection: sa.Connection) -> list[Schema]:
+def stored_schemas(connection: sa.Connection, at: datetime | None = None) -> list[Schema]:
+    """As they would be without the loads that were withdrawn at that time, or else are now."""
     rows = connection.execute(sa.select(source_schemas).order_by(source_schemas.c.version))
-    return [
+    schemas = [
         Schema(
             r.source, r.version, Shape(**json.loads(r.shape)), r.change, r.approver, r.approved_at
         )
         for r in rows
     ]
+    if not (withdrawn := stored_withdrawals(connection, at)):
+        return schemas
+    landed = sa.select(loads.c.id, loads.c.source, loads.c.schema_version).filter_by(
+        status="landed"
+    )
+    used = {tuple(own) for number, *own in connection.execute(landed) if number not in withdrawn}
+    standing: list[Schema] = []
+    for schema in schemas:
+        if (schema.source, schema.version) in used:
+            if schema.is_pending:  # It may have differed only from a wrong file.
+                schema = replace(schema, change=_change(standing, schema.source, schema.shape))
+            standing.append(schema)
+    return standing
 
 
-def schema_for(stored: list[Schema], source: str, shape: Shape) -> Schema:
+def next_version(connection: sa.Connection, source: str) -> int:
+    """The schemas of withdrawn loads keep their numbers."""
+    last = sa.select(sa.func.max(source_schemas.c.version)).where(source_schemas.c.source == source)
+    return (connection.scalar(last) or 0) + 1
+
+
+def schema_for(stored: list[Schema], source: str, shape: Shape, new_version: int) -> Schema:
     """The stored schema that a load of this shape follows, or else a new one."""
-    history = [schema for schema in stored if schema.source == source]
-    approved = [s for s in history if s.shape.kind == shape.kind and not s.is_pending]
+    if change := _change(stored, source, shape):
+        same = [s for s in stored if s.source == source and s.is_pending and s.shape == shape]
+    else:
+        approved = _approved(stored, source, shape.kind)
+        same = [s for s in approved if shape.columns is None or s.shape.columns == shape.columns]
+    return same[-1] if same else Schema(source, new_version, shape, change)
+
+
+def _approved(stored: list[Schema], source: str, kind: str) -> list[Schema]:
+    return [s for s in stored if (s.source, s.shape.kind) == (source, kind) and not s.is_pending]
+
+
+def _change(stored: list[Schema], source: str, shape: Shape) -> str | None:
+    """What sets this shape apart from the source's approved schemas."""
+    approved = _approved(stored, source, shape.kind)
     tables = [schema for schema in approved if schema.shape.columns is not None]
     columns = set(shape.columns or ())
     known = {name for schema in approved for name in schema.shape.unknown_fields}
-
     changes = []
     if approved and (new := [name for name in shape.unknown_fields if name not in known]):
         changes.append(f"new field(s): {', '.join(new)}")
@@ -67,13 +100,7 @@ def schema_for(stored: list[Schema], source: str, shape: Shape) -> Schema:
     ):
         lost = [name for name in tables[-1].shape.columns or () if name not in columns]
         changes.append(f"lost column(s): {', '.join(lost)}")
-
-    if changes:
-        same = [schema for schema in history if schema.is_pending and schema.shape == shape]
-    else:
-        same = [s for s in approved if shape.columns is None or s.shape.columns == shape.columns]
-    change = "; ".join(changes).replace("\x00", "\\0") or None
-    return same[-1] if same else Schema(source, len(history) + 1, shape, change)
+    return "; ".join(changes).replace("\x00", "\\0") or None
 
 
 def keep_schema(connection: sa.Connection, schema: Schema) -> None:

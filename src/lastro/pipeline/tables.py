@@ -31,6 +31,19 @@ loads = sa.Table(
     sa.Column("code_version", sa.Text, nullable=False),
 )
 
+# A load is withdrawn while its last row here says so.
+withdrawals = sa.Table(
+    "withdrawals",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("at", Instant, nullable=False),
+    sa.Column("actor", sa.Text, nullable=False),
+    # withdraw or restore
+    sa.Column("action", sa.Text, nullable=False),
+    sa.Column("load_id", sa.Integer, nullable=False),
+    sa.Column("reason", sa.Text, nullable=False),
+)
+
 source_schemas = sa.Table(
     "source_schemas",
     metadata,

@@ -12,8 +12,9 @@ from lastro.pipeline.catalog import SQL, code_version, model, pipeline_engine, p
 from lastro.pipeline.checks import failure_of
 from lastro.pipeline.contract_files import kept_tables
 from lastro.pipeline.loads import Load, stored_loads
-from lastro.pipeline.plan import control_rows, make_plan
+from lastro.pipeline.plan import control_rows, loads_of
 from lastro.pipeline.views import show_published
+from lastro.pipeline.withdrawing import withdrawal_problems
 from lastro.registry import audit
 from lastro.registry.verification import registry_problems
 from lastro.registry.versions import stored_versions
@@ -38,18 +39,20 @@ class Verification:
 def verify(
     workspace: Workspace, *, on_progress: Callable[[str], None] = lambda _: None
 ) -> Verification:
-    plan = make_plan(workspace)
+    workspace.claim_database()
     with workspace.database.read() as connection:
+        latest, loads = latest_publication(connection), stored_loads(connection)
         hashes = recorded_originals(connection)
         audit_rows, problems = len(audit.entries(connection)), list(registry_problems(connection))
         problems += [*decision_problems(connection), *suggestion_problems(connection)]
+        problems += withdrawal_problems(connection)
 
     for name, sha256 in hashes.items():
         on_progress(f"Hashing {name}")
         if damage := workspace.files.damage_to(name, sha256):
             problems.append(f"the original {name} {damage}")
 
-    problems += [*pack_problems(workspace), *_lost_to_closes(workspace, plan.latest, on_progress)]
+    problems += [*pack_problems(workspace), *_lost_to_closes(workspace, latest, on_progress)]
 
     on_progress("Checking the ledger")
     books = ledger.Ledger.of(workspace)
@@ -57,7 +60,7 @@ def verify(
     originals = len(hashes) + ledger.count_originals(books)
 
     data_files, checks = 0, []
-    if publication := plan.latest:
+    if publication := latest:
         data_files = sum(len(table.files) for table in publication.tables.values())
         damaged = list(damaged_tables(workspace, publication, on_progress))
         problems += [f"{damage}. `lastro run --full` rebuilds it" for damage in damaged]
@@ -65,7 +68,7 @@ def verify(
             problems.append("another version of Lastro built the tables: use `lastro run` first")
         elif not damaged:
             checks = [f"checks.{file.stem}" for file in sorted((SQL / "checks").glob("*.sql"))]
-            loads = [load for load in plan.loads if load.id <= publication.inputs.last_load]
+            loads = loads_of(publication.inputs, loads)
             problems += _failed_checks(workspace, publication, loads, checks, on_progress)
     return Verification(originals, data_files, audit_rows, len(checks), problems)
 

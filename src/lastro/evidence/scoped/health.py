@@ -5,6 +5,7 @@ from lastro.evidence.scoped.loads import loads, sources
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.scoped.totals import freshness
 from lastro.evidence.scoped.uncounted import quarantine_groups, wanting_terms
+from lastro.pipeline.loads import count_unread
 
 
 def health(reader: Reader) -> Row:
@@ -16,13 +17,12 @@ def health(reader: Reader) -> Row:
         "missing_contracts": sum(group["records"] for group in wanting_terms(reader)),
         "duplicates": sum(file["duplicate"] or 0 for file in files),
     }
-    unread = {f["received_as"] for f in files if f["error"] and not f["read_later_as"]}
     return {
         "publication": reader.publication_id,
         "coverage": {name: fresh[name] for name in ("rows", "known", "awaiting_since")},
         "loads": len(files),
         "awaiting_run": sum(file["accepted"] is None for file in files),
-        "failed_files": len(unread),
+        "failed_files": count_unread(published.loads.values()),
         "resent_files": sum(file["status"] == "resent" for file in files),
         "pending_schemas": sum(schema.is_pending for schema in published.schemas),
         **(records if published.publication else dict.fromkeys(records)),

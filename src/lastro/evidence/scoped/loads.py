@@ -1,6 +1,7 @@
 """The files received, their sources and their schemas. A file is no single company's."""
 
 from collections import Counter, defaultdict
+from dataclasses import asdict
 from datetime import date, timedelta
 
 from lastro.core.errors import NotFoundError
@@ -9,7 +10,7 @@ from lastro.evidence.published import Published
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.totals import late_sources
 from lastro.formats.records import EVENTS
-from lastro.pipeline.loads import Load, batch_id, load_and_number, parse_record_label
+from lastro.pipeline.loads import Load, batch_id, parse_batch_id
 
 _KEPT = """batch_id received_as source kind format status received accepted duplicate rejected
     last_date ingested_at duration_ms schema_version sha256"""
@@ -27,8 +28,7 @@ def loads(reader: Reader) -> list[Row]:
 
 
 def require_load(reader: Reader, label: str) -> Load:
-    load_id, _ = load_and_number(parse_record_label(f"{label}:0") or 0)
-    if (load := reader.whole().loads.get(load_id)) is None:
+    if (load := reader.whole().loads.get(parse_batch_id(label) or 0)) is None:
         raise NotFoundError(f"there is no file {label}")
     return load
 
@@ -41,7 +41,7 @@ def sources(reader: Reader) -> list[Row]:
     published, settings = reader.whole(), reader.settings.sources
     late, landed = late_sources(published), defaultdict(list)
     for load in loads(reader):
-        if load["status"] not in ("failed", "resent"):
+        if load["status"] not in ("failed", "resent", "withdrawn"):
             landed[load["source"]].append(load)
     reach = reader.of_logs.get("reach of sources", lambda: _last_dates(reader))
     rows = []
@@ -79,7 +79,7 @@ def schemas(reader: Reader) -> list[Row]:
     """Those that await approval come first."""
     published = reader.whole()
     files, records = Counter[object](), Counter[object]()
-    for load in published.loads.values():
+    for load in (load for load in published.loads.values() if not load.is_withdrawn):
         files[load.source, load.schema_version] += 1
         records[load.source, load.schema_version] += load.records
     return [
@@ -102,10 +102,10 @@ def schemas(reader: Reader) -> list[Row]:
 
 def _loads(published: Published) -> list[Row]:
     received = published.loads.values()
-    last_attempts = {load.received_as: load for load in received}
+    last_attempts = {load.received_as: load for load in received if not load.is_withdrawn}
     rows: list[Row] = []
     for load, row in zip(received, load_rows(published, published.settings.currency), strict=True):
-        last = last_attempts[load.received_as]
+        last = last_attempts.get(load.received_as, load)
         is_held = row["status"] == "schema_pending"
         rows.append(
             {name: row[name] for name in _KEPT.split()}
@@ -113,7 +113,8 @@ def _loads(published: Published) -> list[Row]:
                 "is_kept": load.source_file is not None,
                 "error": load.error,
                 "error_line": load.error_line,
-                "warnings": load.warnings,
+                "warnings": () if load.is_withdrawn else load.warnings,
+                "withdrawal": load.withdrawal and asdict(load.withdrawal),
                 "schema_changes": row["detail"].split("; ") if is_held else [],
                 "resent_of": batch_id(load.resent_of) if load.resent_of else None,
                 "read_later_as": last.batch_id if load.error and not last.error else None,

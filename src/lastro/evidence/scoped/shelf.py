@@ -13,7 +13,7 @@ from lastro.evidence.published import Logs, Published, open_tables, read_logs
 from lastro.evidence.scoped.reader import Memo, Reader
 from lastro.lake.engine import Engine
 from lastro.lake.tables import publications
-from lastro.pipeline.tables import loads, source_failures, source_schemas
+from lastro.pipeline.tables import loads, source_failures, source_schemas, withdrawals
 from lastro.registry.access import Asker
 from lastro.review.months import closings
 from lastro.review.suggested.tables import fee_rulings
@@ -26,7 +26,7 @@ _MOST_ENGINES = 4
 _STAMP = sa.select(
     *(
         sa.select(sa.func.max(t.c.id)).scalar_subquery()
-        for t in (publications, loads, decisions, closings, fee_rulings)
+        for t in (publications, loads, withdrawals, decisions, closings, fee_rulings)
     ),
     sa.select(sa.func.count(source_schemas.c.approver)).scalar_subquery(),
     sa.select(sa.func.max(source_failures.c.tried_at)).scalar_subquery(),

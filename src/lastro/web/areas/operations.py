@@ -9,6 +9,7 @@ from lastro.evidence.scoped import activity, loads, uncounted
 from lastro.evidence.scoped.health import health
 from lastro.evidence.scoped.reader import Row
 from lastro.pipeline.schemas import approve_schemas
+from lastro.pipeline.withdrawing import restore_loads, withdraw_loads
 from lastro.registry.access import Right
 from lastro.web.fields import Body, Text
 from lastro.web.filters import Paged, Words, searched
@@ -19,7 +20,7 @@ from lastro.web.visit import Here, Visit
 
 routes = Routes("operations")
 
-Status = Literal["", "processed", "landed", "schema_pending", "resent", "failed"]
+Status = Literal["", "processed", "landed", "schema_pending", "resent", "failed", "withdrawn"]
 LoadId = Annotated[str, Query(description="Such as L000003.")]
 
 _MOST_FILES_NAMED = 10
@@ -28,6 +29,11 @@ _MOST_FILES_NAMED = 10
 class Approval(Body):
     source: str
     version: int
+
+
+class Withdrawal(Body):
+    loads: list[str]
+    reason: str
 
 
 @routes.get("/operations", Right.OVERSEE)
@@ -65,6 +71,32 @@ def api_loads(
         if source in ("", load["source"]) and status in ("", load["status"])
     )
     return paging.of(searched(rows, q, ("batch_id", "received_as"), visit.language))
+
+
+@routes.post("/operations/loads/withdraw", Right.OPERATE)
+def withdraw(visit: Here, load: Text, reason: Text) -> Response:
+    return visit.redirect(
+        f"/jobs/{api_withdraw(visit, Withdrawal(loads=[load], reason=reason)).id}"
+    )
+
+
+@routes.post("/api/operations/loads/withdraw", Right.OPERATE)
+def api_withdraw(visit: Here, body: Withdrawal) -> Job:
+    """Take files out of the figures, and run as a job. Their originals stay."""
+    withdraw_loads(visit.workspace, visit.actor, body.loads, body.reason)
+    return start_run(visit, then="/operations/loads")
+
+
+@routes.post("/operations/loads/restore", Right.OPERATE)
+def restore(visit: Here, load: Text, reason: Text) -> Response:
+    return visit.redirect(f"/jobs/{api_restore(visit, Withdrawal(loads=[load], reason=reason)).id}")
+
+
+@routes.post("/api/operations/loads/restore", Right.OPERATE)
+def api_restore(visit: Here, body: Withdrawal) -> Job:
+    """Put withdrawn files back, and run as a job."""
+    restore_loads(visit.workspace, visit.actor, body.loads, body.reason)
+    return start_run(visit, then="/operations/loads")
 
 
 @routes.get("/operations/failed", Right.OVERSEE)

@@ -17,6 +17,7 @@ from lastro.evidence.explanation import explain
 from lastro.evidence.listing import Days
 from lastro.evidence.reports import report
 from lastro.evidence.trail import explain_order, explain_payment
+from lastro.pipeline.approving import approve_drafts
 from lastro.pipeline.contract_files import import_contracts
 from lastro.pipeline.ingestion import ingest
 from lastro.pipeline.inspection import inspect_file
@@ -26,8 +27,8 @@ from lastro.pipeline.schemas import approve_schemas
 from lastro.pipeline.spark import Spark
 from lastro.pipeline.verification import verify
 from lastro.pipeline.withdrawing import restore_loads, withdraw_loads
-from lastro.registry.approval import approve_drafts
 from lastro.registry.audit import Actor
+from lastro.registry.revocations import revoke_version
 from lastro.store.workspace import Workspace
 
 __all__ = [
@@ -62,6 +63,7 @@ __all__ = [
     "report",
     "restore",
     "restore_loads",
+    "revoke_version",
     "run",
     "split",
     "table",

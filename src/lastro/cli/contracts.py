@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,6 +11,7 @@ from lastro.cli.options import (
     ActingAs,
     All,
     AsJson,
+    Reason,
     actor_named,
     approval_step,
     chosen,
@@ -82,13 +83,39 @@ def approve(
     as_json: AsJson = False,
 ) -> None:
     """Approve drafts. They count from the next run."""
-    from lastro.registry.approval import approve_drafts
+    from lastro.pipeline.approving import approve_drafts
 
     drafts = chosen(ids, every)
     decided = approve_drafts(open_workspace(context), actor_named(user), drafts)
     _show("Approved", asdict(decided), as_json)
     if any(asdict(decided).values()) and not as_json:
         say("Next: lastro ingest FILE..., if there are files to bring, and lastro run")
+
+
+@app.command()
+def revoke(
+    context: typer.Context,
+    version: Annotated[
+        str, typer.Argument(metavar="VERSION", help="Of a contract, a partner or a policy.")
+    ],
+    reason: Reason,
+    kind: Annotated[
+        Literal["partners", "contracts", "policies"] | None,
+        typer.Option(help="Where a partner and a contract share the id."),
+    ] = None,
+    user: ActingAs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Ask that an approved version stop counting. It is approved like a draft."""
+    from lastro.registry.revocations import revoke_version
+
+    workspace = open_workspace(context)
+    asked = revoke_version(workspace, version, actor_named(user), reason=reason, kind=kind)
+    if as_json:
+        print_json(asdict(asked))
+    else:
+        say(f"Drafted {asked.id}. Until that is approved, {version} still counts.")
+        say(approval_step(workspace))
 
 
 @app.command()
@@ -122,6 +149,8 @@ def list_(context: typer.Context, as_json: AsJson = False) -> None:
     print_table(registry["contracts"], [*state, *terms], title="\nContracts")
     if registry["policies"]:
         print_table(registry["policies"], [*state, "says"], title="\nPolicies")
+    if registry["revocations"]:
+        print_table(registry["revocations"], [*state, "kind", "reason"], title="\nRevocations")
 
 
 def _show(verb: str, decided: dict[str, list[str]], as_json: bool) -> None:

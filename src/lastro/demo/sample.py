@@ -5,11 +5,11 @@ from pathlib import Path
 
 from lastro.core.errors import RefusedError
 from lastro.demo.company import write_sample_company
+from lastro.pipeline.approving import approve_drafts
 from lastro.pipeline.ingestion import ingest
 from lastro.pipeline.loads import stored_loads
 from lastro.pipeline.runner import run
 from lastro.registry import audit
-from lastro.registry.approval import approve_drafts
 from lastro.registry.audit import Actor
 from lastro.registry.drafts import import_contracts
 from lastro.store.files import write_file

@@ -17,7 +17,7 @@ _UNCLAIMED = """
     from silver.current_events
     where reason = 'no_contract'
         and (contract_id is null or recipient is not null)
-        and contract not in (select contract_id from registry.contract_versions)
+        and contract not in (select contract_id from registry.periods)
 """
 _FEEDS = """
     select

@@ -12,11 +12,12 @@ from lastro.pipeline.runner import run
 from lastro.registry import audit
 from lastro.registry.audit import Actor
 from lastro.registry.drafts import LIVE, import_contracts
+from lastro.registry.outcome import chosen_drafts
 from lastro.registry.versions import (
     stored_contracts,
     stored_partners,
     stored_policies,
-    stored_versions,
+    stored_registry,
 )
 from lastro.store.files import write_file
 from lastro.store.workspace import Workspace
@@ -78,5 +79,4 @@ def draft_contracts(
 
 def _waiting(workspace: Workspace) -> list[str]:
     with workspace.database.read() as connection:
-        stored = stored_versions(connection).values()
-    return [version.id for versions in stored for version in versions if version.status == "draft"]
+        return chosen_drafts(stored_registry(connection), None).ids

@@ -1,9 +1,7 @@
-"""Approving and discarding drafts."""
+"""Approving and discarding drafts and revocations."""
 
-from collections.abc import Collection
-from dataclasses import astuple, dataclass
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Callable
+from datetime import date
 
 import sqlalchemy as sa
 
@@ -12,96 +10,105 @@ from lastro.core.errors import RefusedError
 from lastro.registry import audit
 from lastro.registry.audit import Actor
 from lastro.registry.drafts import discard_draft
-from lastro.registry.tables import contract_versions, partner_versions, policy_versions
-from lastro.registry.timeline import after_approving
-from lastro.registry.versions import Version, stored_contracts, stored_partners, stored_versions
+from lastro.registry.outcome import Chosen, Decided, after_approval, chosen_drafts
+from lastro.registry.tables import TABLES, contract_versions
+from lastro.registry.versions import Registered, Version, stored_registry
 from lastro.store.workspace import Workspace
 
-
-@dataclass(frozen=True)
-class Decided:
-    """Ids by kind. It also chooses drafts exactly, since a partner and a contract may share one."""
-
-    partners: list[str]
-    contracts: list[str]
-    policies: list[str]
+_CHANGING = ("status", "approver", "approved_at", "approved_on", "ends_on")
 
 
-def approve_drafts(
-    workspace: Workspace, approver: Actor, ids: Decided | Collection[str] | None = None
+def record_approval(
+    workspace: Workspace,
+    approver: Actor,
+    ids: Chosen,
+    check: Callable[[sa.Connection], None] = lambda _: None,
 ) -> Decided:
-    """Approve the drafts with these ids, or all of them. All are approved, or none."""
+    """Approve the drafts with these ids, or all of them. All are approved, or none.
+
+    `check` may refuse, in the same transaction.
+    """
     with workspace.database.write("registry") as connection:
-        drafts = _drafts(connection, ids)
-        own = [v.id for each in drafts.values() for v in each if approver.is_named(v.author)]
-        if own and workspace.settings.four_eyes:
-            raise RefusedError(
-                f"{approver.name} is the author of {', '.join(own)}, so someone else must approve: "
-                "use --as NAME, or set four_eyes = false in lastro.toml"
-            )
-        for partner in drafts[partner_versions]:
-            _approve(
-                connection, approver, partner_versions, partner.id, approved_on=workspace.today()
-            )
-        _approve_contracts(connection, approver, drafts[contract_versions])
-        for policy in drafts[policy_versions]:
-            _approve(connection, approver, policy_versions, policy.id)
-    return Decided(*([version.id for version in each] for each in drafts.values()))
-
-
-def discard_drafts(
-    workspace: Workspace, actor: Actor, ids: Decided | Collection[str] | None
-) -> Decided:
-    with workspace.database.write("registry") as connection:
-        drafts = _drafts(connection, ids)
-        for table, versions in drafts.items():
-            for version in versions:
-                discard_draft(connection, actor, table, version.id)
-    return Decided(*([version.id for version in each] for each in drafts.values()))
-
-
-def _drafts(
-    connection: sa.Connection, ids: Decided | Collection[str] | None
-) -> dict[sa.Table, list[Version[Any]]]:
-    stored = stored_versions(connection)
-    by_kind = astuple(ids) if isinstance(ids, Decided) else [ids] * len(stored)
-    drafts, unknown = {}, set[str]()
-    for (table, versions), wanted in zip(stored.items(), by_kind, strict=True):
-        drafts[table] = [
-            v for v in versions if v.status == "draft" and (wanted is None or v.id in wanted)
-        ]
-        unknown |= set(wanted or ()) - {version.id for version in drafts[table]}
-    if not isinstance(ids, Decided):
-        unknown -= {version.id for versions in drafts.values() for version in versions}
-    if unknown:
-        raise RefusedError(f"{min(unknown)} is not a draft: see `lastro contracts list`")
+        check(connection)
+        before = stored_registry(connection)
+        drafts = chosen_drafts(before, ids)
+        require_second_person(workspace, approver, before, drafts)
+        after = after_approval(before, drafts, approver.name, workspace.today())
+        _store(connection, before, after)
+        _audit(connection, approver, drafts, before, after)
     return drafts
 
 
-def _approve_contracts(
-    connection: sa.Connection, approver: Actor, drafts: list[Version[Contract]]
+def require_second_person(
+    workspace: Workspace, approver: Actor, registered: Registered, drafts: Decided
 ) -> None:
-    stored = stored_contracts(connection)
-    partner_ids = {v.terms.id for v in stored_partners(connection) if v.status == "approved"}
-    ends = {v.id: v.ends_on for v in after_approving(stored, drafts, partner_ids)}
-
-    # Room is made first, since PostgreSQL refuses an overlap at every step.
-    for version in (version for version in stored if version.status == "approved"):
-        change = contract_versions.update().where(contract_versions.c.id == version.id)
-        if version.id not in ends:
-            connection.execute(change.values(status="corrected"))
-            audit.record(connection, approver, "contract_versions.correct", version.id)
-        elif (ends_on := ends[version.id]) != version.ends_on:
-            connection.execute(change.values(ends_on=ends_on))
-            audit.record(connection, approver, "contract_versions.end", version.id, on=ends_on)
-    for draft in drafts:
-        outcome = {"ends_on": ends[draft.id]} if draft.id in ends else {"status": "corrected"}
-        _approve(connection, approver, contract_versions, draft.id, **outcome)
+    own = [
+        draft.id
+        for kind in TABLES
+        for draft in getattr(registered, kind)
+        if approver.is_named(draft.author) and draft.id in getattr(drafts, kind)
+    ]
+    if own and workspace.settings.four_eyes:
+        raise RefusedError(
+            f"{approver.name} is the author of {', '.join(own)}, so someone else must approve: "
+            "use --as NAME, or set four_eyes = false in lastro.toml"
+        )
 
 
-def _approve(
-    connection: sa.Connection, approver: Actor, table: sa.Table, draft_id: str, **columns: object
+def discard_drafts(workspace: Workspace, actor: Actor, ids: Chosen) -> Decided:
+    with workspace.database.write("registry") as connection:
+        drafts = chosen_drafts(stored_registry(connection), ids)
+        for kind, table in TABLES.items():
+            for draft_id in getattr(drafts, kind):
+                discard_draft(connection, actor, table, draft_id)
+    return drafts
+
+
+def _store(connection: sa.Connection, before: Registered, after: Registered) -> None:
+    for kind, table in TABLES.items():
+        pairs = zip(getattr(before, kind), getattr(after, kind), strict=True)
+        changed = [(old, new) for old, new in pairs if old != new]
+        if table is contract_versions:
+            # Each steps aside first, since PostgreSQL refuses an overlap at every step.
+            in_force = [old.id for old, _ in changed if old.status == "approved"]
+            aside = table.update().where(table.c.id.in_(in_force))
+            connection.execute(aside.values(status="corrected"))
+        for old, new in changed:
+            names = (name for name in _CHANGING if name in table.c)
+            values = {n: getattr(new, n) for n in names if getattr(new, n) != getattr(old, n)}
+            change = table.update().where(table.c.id == new.id)
+            connection.execute(change.values(values | {"status": new.status}))
+
+
+def _audit(
+    connection: sa.Connection,
+    approver: Actor,
+    drafts: Decided,
+    before: Registered,
+    after: Registered,
 ) -> None:
-    approval = {"status": "approved", "approver": approver.name, "approved_at": datetime.now(UTC)}
-    connection.execute(table.update().where(table.c.id == draft_id).values(approval | columns))
-    audit.record(connection, approver, f"{table.name}.approve", draft_id)
+    for each in (each for each in after.revocations if each.id in drafts.revocations):
+        audit.record(connection, approver, "revocations.approve", each.id)
+        details = {"reason": each.reason, "asked_by": each.author}
+        action = f"{TABLES[each.kind].name}.revoke"
+        audit.record(connection, approver, action, each.version_id, **details)
+    for partner in drafts.partners:
+        audit.record(connection, approver, "partner_versions.approve", partner)
+    for old, new in zip(before.contracts, after.contracts, strict=True):
+        if old != new and old.status != "draft" and new.status != "revoked":
+            _audit_days(connection, approver, old, new)
+    for contract in drafts.contracts:
+        audit.record(connection, approver, "contract_versions.approve", contract)
+    for policy in drafts.policies:
+        audit.record(connection, approver, "policy_versions.approve", policy)
+
+
+def _audit_days(
+    connection: sa.Connection, approver: Actor, old: Version[Contract], new: Version[Contract]
+) -> None:
+    if new.status == "corrected":
+        audit.record(connection, approver, "contract_versions.correct", new.id)
+    elif old.status == "approved" and new.ends_on and new.ends_on < (old.ends_on or date.max):
+        audit.record(connection, approver, "contract_versions.end", new.id, on=new.ends_on)
+    else:
+        audit.record(connection, approver, "contract_versions.restore", new.id, until=new.ends_on)

@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,14 +17,18 @@ from lastro.formats.contracts import ContractsFile, parse_contracts
 from lastro.formats.text import read_bytes
 from lastro.registry import audit
 from lastro.registry.audit import Actor
+from lastro.registry.conflicts import new_conflicts
+from lastro.registry.outcome import chosen_drafts, with_drafts_approved
 from lastro.registry.tables import contract_versions, partner_versions, policy_versions
-from lastro.registry.timeline import DraftRefusedError, after_approving
+from lastro.registry.timeline import DraftRefusedError
 from lastro.registry.versions import (
+    Registered,
     Terms,
     Version,
     stored_contracts,
     stored_partners,
     stored_policies,
+    stored_registry,
     terms_json,
 )
 from lastro.store.files import safe_name
@@ -71,7 +75,7 @@ def import_toml(
         contracts = drafter.draft_contracts([contract for contract, _ in file.contracts])
         listed = [policy for policy, _ in file.policies]
         policies = drafter.draft_undated(policy_versions, stored_policies(connection), listed)
-        _check_approvable(connection, file, str(path))
+        _check_approvable(stored_registry(connection), file, str(path), workspace.today())
         if partners or contracts or policies:
             workspace.files.put(kept, data)
             keep_source(connection)
@@ -86,27 +90,19 @@ def discard_draft(connection: sa.Connection, actor: Actor, table: sa.Table, draf
     audit.record(connection, actor, f"{table.name}.discard", draft_id)
 
 
-def _check_approvable(connection: sa.Connection, file: ContractsFile, name: str) -> None:
-    """Refuse now, while the line is known, what approval would refuse later."""
-    stored = stored_contracts(connection)
-    partners = {v.terms.id: v.terms for v in stored_partners(connection) if v.status in LIVE}
-    owners: dict[str, str] = {}
-    for partner in partners.values():
-        for recipient in (partner.id, *partner.recipients):
-            if (other := owners.setdefault(recipient, partner.id)) != partner.id:
-                raise InputError(name, None, f"{recipient} names both {other} and {partner.id}")
-        payer = partners.get(partner.paid_by or "")
-        if partner.paid_by and (payer is None or payer.paid_by):
-            cause = "is paid by another in turn" if payer else "is not a partner"
-            raise InputError(name, None, f"{partner.id} is paid_by {partner.paid_by}, who {cause}")
-    for policy, line in file.policies:
-        if not isinstance(policy, PayerRule) and policy.partner not in partners:
-            raise InputError(name, line, f"{policy.partner} is not a partner")
+def _check_approvable(registered: Registered, file: ContractsFile, name: str, today: date) -> None:
+    """Refuse now, while the line is known, what approving all the drafts would refuse later."""
     try:
-        after_approving(stored, [v for v in stored if v.status == "draft"], partners)
+        after = with_drafts_approved(registered, chosen_drafts(registered, None), "", today)
     except DraftRefusedError as refusal:
         lines = [line for contract, line in file.contracts if contract == refusal.draft.terms]
         raise InputError(name, lines[0] if lines else None, str(refusal)) from refusal
+    partners = {version.terms.id for version in after.partners if version.status == "approved"}
+    for policy, line in file.policies:
+        if not isinstance(policy, PayerRule) and policy.partner not in partners:
+            raise InputError(name, line, f"{policy.partner} is not a partner")
+    for conflict in new_conflicts(registered, after):
+        raise InputError(name, None, conflict.described)
 
 
 @dataclass(frozen=True)

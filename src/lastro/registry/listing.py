@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from lastro.core.contracts import Contract, Partner
-from lastro.registry.versions import Version, stored_contracts, stored_partners, stored_policies
+from lastro.registry.versions import Version, stored_registry
 from lastro.store.workspace import Workspace
 
 Row = dict[str, object]
@@ -12,12 +12,12 @@ Row = dict[str, object]
 
 def list_registry(workspace: Workspace) -> dict[str, list[Row]]:
     with workspace.database.read() as connection:
-        partners, contracts = stored_partners(connection), stored_contracts(connection)
-        policies = stored_policies(connection)
+        stored = stored_registry(connection)
     return {
-        "partners": [_partner(version.terms) | _state(version) for version in partners],
-        "contracts": [_state(version) | _contract(version) for version in contracts],
-        "policies": [_state(version) | {"says": version.terms.described()} for version in policies],
+        "partners": [_partner(version.terms) | _state(version) for version in stored.partners],
+        "contracts": [_state(version) | _contract(version) for version in stored.contracts],
+        "policies": [_state(v) | {"says": v.terms.described()} for v in stored.policies],
+        "revocations": [asdict(revocation) for revocation in stored.revocations],
     }
 
 

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from lastro.core.contracts import BankAccount, Contract, Partner, whole_weights
 from lastro.core.policies import Opening, PayerRule, TaxRate
 from lastro.registry.timeline import DAY
-from lastro.registry.versions import Version, stored_contracts, stored_partners, stored_policies
+from lastro.registry.versions import Registered, Version, stored_registry
 
 Row = dict[str, object]
 
@@ -21,16 +21,21 @@ _POLICY_TABLES = {"payer_rules": PayerRule, "tax_rates": TaxRate, "openings": Op
 
 
 def take_snapshot(connection: sa.Connection) -> dict[str, list[Row]]:
+    return registry_rows(stored_registry(connection))
+
+
+def registry_rows(registered: Registered) -> dict[str, list[Row]]:
+    """A revoked contract keeps its terms here, since retracting a split takes its weights."""
     partners: dict[str, list[Version[Partner]]] = defaultdict(list)
-    for partner in stored_partners(connection):
+    for partner in registered.partners:
         if partner.status == "approved":
             partners[partner.terms.id].append(partner)
-    contracts = [v for v in stored_contracts(connection) if v.status in ("approved", "corrected")]
+    contracts = [v for v in registered.contracts if v.status not in ("draft", "discarded")]
     in_force: dict[str, list[Version[Contract]]] = defaultdict(list)
     for contract in contracts:
         if contract.status == "approved":
             in_force[contract.terms.id].append(contract)
-    policies = {v.terms.id: v for v in stored_policies(connection) if v.status == "approved"}
+    policies = {v.terms.id: v for v in registered.policies if v.status == "approved"}
     return {
         **{
             name: [
@@ -47,7 +52,7 @@ def take_snapshot(connection: sa.Connection) -> dict[str, list[Row]]:
         "shares": [row for version in contracts for row in _share_rows(version)],
         "weights": [row for version in contracts for row in _weight_rows(version)],
         "fee_terms": [row for version in contracts for row in _fee_term_rows(version)],
-        "rules": [row for version in contracts for row in _rule_rows(version)],
+        "rules": [row for v in contracts if v.status != "revoked" for row in _rule_rows(v)],
         "periods": [row for versions in in_force.values() for row in _period_rows(versions)],
     }
 

@@ -29,7 +29,7 @@ def _versions_of(noun: str, *columns: sa.Column[Any]) -> sa.Table:
         sa.Column("number", sa.Integer, nullable=False),
         sa.Column("terms", sa.Text, nullable=False),
         *columns,
-        # draft, approved, corrected (approved, then replaced) or discarded (never approved)
+        # draft, approved, discarded (never approved), or corrected or revoked (once approved)
         sa.Column("status", sa.Text, nullable=False),
         sa.Column("source_file", sa.Text, nullable=False),
         sa.Column("source_hash", sa.Text, nullable=False),
@@ -52,6 +52,30 @@ contract_versions = _versions_of(
     # valid_to as written, or else the day before the next version starts
     sa.Column("ends_on", sa.Date),
 )
+
+revocations = sa.Table(
+    "revocations",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    # partners, contracts or policies
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("version_id", sa.Text, nullable=False),
+    sa.Column("reason", sa.Text, nullable=False),
+    # draft, approved or discarded
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("author", sa.Text, nullable=False),
+    sa.Column("drafted_at", Instant, nullable=False),
+    sa.Column("approver", sa.Text),
+    sa.Column("approved_at", Instant),
+)
+
+# All that is drafted and then approved, by kind.
+TABLES = {
+    "partners": partner_versions,
+    "contracts": contract_versions,
+    "policies": policy_versions,
+    "revocations": revocations,
+}
 
 accounts = sa.Table(
     "accounts",

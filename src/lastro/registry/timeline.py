@@ -1,14 +1,16 @@
 """What approving drafts does to the days on which each version of a contract is in force."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from lastro.core.contracts import Contract
 from lastro.core.errors import RefusedError
 from lastro.registry.versions import Version
 
 DAY = timedelta(days=1)
+_NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 class DraftRefusedError(RefusedError):
@@ -30,6 +32,28 @@ def after_approving(
         others = [version for version in in_force if version.terms.id != draft.terms.id]
         in_force = others + _join(siblings, draft)
     return in_force
+
+
+def with_days_in_force(stored: Iterable[Version[Contract]]) -> list[Version[Contract]]:
+    """The approved and corrected versions, each with the status and end that their history gives.
+
+    Of those that start on one day, the last correction stands.
+    """
+    starts: dict[str, dict[date, list[Version[Contract]]]] = defaultdict(lambda: defaultdict(list))
+    for version in stored:
+        if version.status in ("approved", "corrected"):
+            starts[version.terms.id][version.terms.valid_from].append(version)
+    found = []
+    for by_start in starts.values():
+        for start, versions in by_start.items():
+            *corrected, last = sorted(
+                versions, key=lambda v: (v.terms.corrects, v.approved_at or _NEVER, v.number)
+            )
+            next_start = min((day for day in by_start if day > start), default=None)
+            end = last.terms.valid_to or (next_start and next_start - DAY)
+            found += [replace(version, status="corrected") for version in corrected]
+            found.append(replace(last, status="approved", ends_on=end))
+    return found
 
 
 def _check_partners(draft: Version[Contract], partner_ids: Collection[str]) -> None:

@@ -5,15 +5,17 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from datetime import date, datetime
 from fractions import Fraction
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar, get_args
 
 import sqlalchemy as sa
 
 from lastro.core.contracts import BankAccount, Contract, FeeTerm, Partner, Rule, Share
 from lastro.core.policies import Opening, PayerRule, Policy, TaxRate
-from lastro.registry.tables import contract_versions, partner_versions, policy_versions
+from lastro.registry.tables import contract_versions, partner_versions, policy_versions, revocations
 
 Terms = TypeVar("Terms", Partner, Contract, Policy)
+Kind = Literal["partners", "contracts", "policies"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,45 @@ class Version(Generic[Terms]):
     valid_from: date | None = None
     ends_on: date | None = None
     drafted_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Revocation:
+    """A request that a version stop counting. It takes effect when its `status` is approved."""
+
+    id: str
+    kind: Kind
+    version_id: str
+    reason: str
+    status: str
+    author: str
+    drafted_at: datetime
+    approver: str | None = None
+    approved_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Registered:
+    """All that the registry holds, in every state."""
+
+    partners: list[Version[Partner]]
+    contracts: list[Version[Contract]]
+    policies: list[Version[Policy]]
+    revocations: list[Revocation]
+
+    def of(self, kind: Kind) -> list[Version[Any]]:
+        versions: list[Version[Any]] = getattr(self, kind)
+        return versions
+
+
+def stored_registry(connection: sa.Connection) -> Registered:
+    rows = connection.execute(sa.select(revocations)).mappings()
+    return Registered(
+        stored_partners(connection),
+        stored_contracts(connection),
+        stored_policies(connection),
+        sorted((Revocation(**row) for row in rows), key=lambda each: (each.drafted_at, each.id)),
+    )
 
 
 def stored_partners(connection: sa.Connection) -> list[Version[Partner]]:

@@ -18,8 +18,10 @@ from lastro.evidence.scoped.reader import Row
 from lastro.evidence.scoped.suggested import citations
 from lastro.formats.exports import plain_text
 from lastro.formats.policies import parse_unsigned_amount
+from lastro.pipeline.approving import approve_drafts
 from lastro.registry.access import Right
-from lastro.registry.approval import Decided, approve_drafts, discard_drafts
+from lastro.registry.approval import discard_drafts
+from lastro.registry.outcome import Decided
 from lastro.web.answers import download
 from lastro.web.cells import sentence
 from lastro.web.contract_drafting import plain_amount

@@ -2,7 +2,7 @@
 create table gold.dim_contract (
     contract_version_id text,
     contract_id text,
-    status text,  -- approved, or corrected by another version
+    status text,  -- approved, revoked, or corrected by another version
     valid_from date,
     valid_to date,
     currency text,

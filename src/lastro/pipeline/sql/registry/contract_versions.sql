@@ -1,4 +1,4 @@
--- One row is a version of a contract that was approved, even if it was corrected later.
+-- One row is a version of a contract that was approved, even if it was corrected or revoked later.
 create table registry.contract_versions (
     contract_version_id text,
     contract_id text,

@@ -7,7 +7,9 @@ with changed_periods as (
 ),
 
 changed_recipients as (
-    select * from registry.recipients except select * from previous.recipients
+    (select * from registry.recipients except select * from previous.recipients)
+    union all
+    (select * from previous.recipients except select * from registry.recipients)
 ),
 
 changed_picks as (

@@ -1,0 +1,69 @@
+"""Asking that an approved version stop counting. A second person approves, as with a draft."""
+
+from dataclasses import asdict, replace
+from datetime import UTC, date, datetime
+
+from lastro.core.errors import NotFoundError, RefusedError
+from lastro.registry import audit
+from lastro.registry.audit import Actor
+from lastro.registry.outcome import Decided, after_approval, chosen_drafts
+from lastro.registry.tables import revocations
+from lastro.registry.versions import KINDS, Kind, Registered, Revocation, stored_registry
+from lastro.store.workspace import Workspace
+
+
+def revoke_version(
+    workspace: Workspace, version_id: str, author: Actor, *, reason: str, kind: Kind | None = None
+) -> Revocation:
+    """Draft the revocation. `kind` is needed where a partner and a contract share the id."""
+    if not (reason := reason.strip()):
+        raise RefusedError("a revocation needs a reason")
+    workspace.claim_database()
+    with workspace.database.write("registry") as connection:
+        registered = stored_registry(connection)
+        kind = _kind_of(registered, version_id, kind)
+        earlier = [each for each in registered.revocations if each.version_id == version_id]
+        for each in (each for each in earlier if (each.kind, each.status) == (kind, "draft")):
+            raise RefusedError(f"{each.id} already awaits approval")
+        name = f"revoke:{version_id}" + (f":{len(earlier) + 1}" if earlier else "")
+        asked = Revocation(name, kind, version_id, reason, "draft", author.name, datetime.now(UTC))
+        _check_approvable(registered, asked, workspace.today())
+        connection.execute(revocations.insert().values(asdict(asked)))
+        details = {"kind": kind, "version": version_id, "reason": reason}
+        audit.record(connection, author, "revocations.draft", name, **details)
+    return asked
+
+
+def _kind_of(registered: Registered, version_id: str, kind: Kind | None) -> Kind:
+    statuses = {
+        each: version.status
+        for each in ([kind] if kind else KINDS)
+        for version in registered.of(each)
+        if version.id == version_id
+    }
+    counting = [each for each, status in statuses.items() if status in ("approved", "corrected")]
+    if len(counting) == 1:
+        return counting[0]
+    if counting:
+        raise RefusedError(
+            f"{version_id} is among {' and '.join(counting)}: say which, with --kind"
+        )
+    if not statuses:
+        raise NotFoundError(f"the registry has no version {version_id}")
+    if "draft" in statuses.values():
+        raise RefusedError(f"{version_id} is only a draft: discard it instead")
+    if "revoked" in statuses.values():
+        raise RefusedError(f"{version_id} is revoked already")
+    raise RefusedError(f"{version_id} was discarded, and never counted")
+
+
+def _check_approvable(registered: Registered, asked: Revocation, today: date) -> None:
+    """Alone, or else with all the drafts that wait, one of which may take the version's place."""
+    registered = replace(registered, revocations=[*registered.revocations, asked])
+    try:
+        after_approval(registered, Decided([], [], [], [asked.id]), asked.author, today)
+    except RefusedError as refusal:
+        try:
+            after_approval(registered, chosen_drafts(registered, None), asked.author, today)
+        except RefusedError:
+            raise RefusedError(f"{asked.version_id} cannot be revoked, since {refusal}") from None

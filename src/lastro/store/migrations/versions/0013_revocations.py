@@ -6,7 +6,7 @@ from alembic import op
 from lastro.store.migrations.guards import refuse
 
 revision = "0013"
-down_revision = "0011"
+down_revision = "0012"
 
 
 def upgrade() -> None:

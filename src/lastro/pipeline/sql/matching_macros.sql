@@ -7,6 +7,13 @@ create macro words_apart(value) as
 
 create macro words_joined(value) as words_apart(regexp_replace(value, '[./-]', '', 'g'));
 
+-- The texts of a movement's copies are kept in one value.
+create macro one_a_line(value) as nullif(
+    array_to_string(list_sort(list(distinct replace(value, chr(10), ' '))), chr(10)), ''
+);
+
+create macro lines_in(value) as regexp_extract_all(value, '[^\n]+', 0);
+
 -- The part of `wanted` that `available` still holds, after `used`.
 create macro within(wanted, available, used) as
     greatest(least(wanted, available - coalesce(used, 0)), 0);

@@ -8,6 +8,8 @@ create table silver.statement_lines (
     currency text,
     description text,
     reference text,
+    all_descriptions text,  -- those of every copy of the movement, one a line
+    all_references text,  -- likewise
     is_reversal boolean,  -- the format's own code says so, in this copy or in one that repeats it
     verdict text,  -- accepted, duplicate or rejected
     reason text,
@@ -55,11 +57,19 @@ compared as (
             partition by account, date, amount, currency, reference, description, problem, twin
         ) as first_alike
     from ranked
+),
+
+movements as (
+    select
+        first_alike, one_a_line(description) as all_descriptions,
+        one_a_line(reference) as all_references, bool_or(reversal_code is not null) as is_reversal
+    from compared
+    group by first_alike
 )
 
 select
     record_id, batch_id, account, date, amount, currency, description, reference,
-    bool_or(reversal_code is not null) over (partition by first_alike) as is_reversal,
+    all_descriptions, all_references, is_reversal,
     case
         when problem is not null then 'rejected'
         when record_id <> first_alike then 'duplicate'
@@ -68,4 +78,5 @@ select
     reason_of(problem) as reason,
     detail_of(problem) as detail,
     case when problem is null then nullif(first_alike, record_id) end as related_record_id
-from compared;
+from compared
+join movements using (first_alike);

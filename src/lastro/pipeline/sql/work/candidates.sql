@@ -13,18 +13,22 @@ with named_in_words as (
 ),
 
 credit_words as (
-    select *, unnest(regexp_extract_all(lower(description), '[\pL\pN_]+', 0)) as word
+    select *, unnest(regexp_extract_all(lower(all_descriptions), '[\pL\pN_]+', 0)) as word
     from work.unstated_lines
     where amount > 0
 ),
 
+line_references as (
+    select *, unnest(lines_in(lower(all_references))) as named from work.unstated_lines
+),
+
 naming as (
     select record_id, date, amount, row_id, first_event_date, due_date
-    from work.unstated_lines as lines
+    from line_references as lines
     join work.batch_rows as batch
         on batch.partner = lines.partner
         and batch.currency = lines.currency
-        and lower(settlement_batch) = lower(reference)
+        and lower(settlement_batch) = named
     union
     select record_id, date, amount, row_id, first_event_date, due_date
     from credit_words as lines
@@ -34,7 +38,7 @@ naming as (
         and batch.word = lines.word
     -- The id is swapped for a mark, so that nothing in it is read as a pattern.
     where regexp_matches(
-        replace(replace(lower(description), chr(1), ' '), lower(settlement_batch), chr(1)),
+        replace(replace(lower(all_descriptions), chr(1), ' '), lower(settlement_batch), chr(1)),
         '(^|[^\pL\pN_\x01])\x01($|[^\pL\pN_\x01])'
     )
 ),

@@ -12,7 +12,10 @@ described as (
     where lines.verdict = 'accepted'
         and case
             when parts.reference is null then abs(lines.amount) = abs(line_amount)
-            else lower(lines.reference) = lower(parts.reference)
+            else contains(
+                chr(10) || lower(all_references) || chr(10),
+                chr(10) || lower(parts.reference) || chr(10)
+            )
         end
     qualify count(*) over (partition by parts.record_id) = 1
 )

@@ -3,7 +3,8 @@
 create table work.owned_lines as
 with owned as (
     select distinct
-        record_id, lines.account, date, amount, currency, description, reference, partner
+        record_id, lines.account, date, amount, currency, description, reference, all_descriptions,
+        all_references, partner
     from silver.statement_lines as lines
     left join registry.accounts
         on accounts.account = lines.account
@@ -18,7 +19,7 @@ payees as (
 ),
 
 debits as (
-    select *, words_joined(description) as words
+    select *, words_joined(all_descriptions) as words
     from owned
     where amount < 0 and partner in (select paid_by from payees)
 ),
@@ -39,16 +40,16 @@ ways as (
     where contains(words, cnpj) or (contains(words, name) and name <> words_joined(payees.partner))
     union all
     select record_id, batch.partner, 4
-    from debits
+    from (select *, unnest(lines_in(lower(all_references))) as named from debits) as debits
     join work.batch_rows as batch
-        on batch.paid_by = debits.partner and lower(settlement_batch) = lower(reference)
+        on batch.paid_by = debits.partner and lower(settlement_batch) = named
     where expected > 0
 ),
 
 payments as (
     select distinct
         debits.record_id, account, date, -amount as amount, currency, description, reference,
-        payees.partner, way
+        all_descriptions, all_references, payees.partner, way
     from (select * from ways qualify way = min(way) over (partition by record_id)) as found
     join debits on debits.record_id = found.record_id
     join payees on payees.partner = found.partner and payees.paid_by = debits.partner

@@ -14,7 +14,7 @@ rules as (
 ),
 
 worded as (
-    select *, words_apart(description) as apart, words_joined(description) as joined
+    select *, words_apart(all_descriptions) as apart, words_joined(all_descriptions) as joined
     from credits
     where not is_payment and exists (select 1 from rules)
 ),

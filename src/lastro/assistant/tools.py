@@ -85,7 +85,7 @@ def listed_rows(desk: Desk, wanted: RowSearch) -> Result:
         )
         for each in found["totals"]
     ]
-    missing = _incomplete(lookup.for_partner(desk.reader, wanted.partner))
+    missing = _incomplete(lookup.for_partner(desk.reader, wanted.partner), wanted)
     return Result(subject, [*sums, *map(row_record, found["rows"])], missing, None, wanted)
 
 
@@ -150,7 +150,7 @@ def get_fees(
     facts = {"charges": count, "sees_all_charges": reader.asker.sees_all}
     subject = _subject("fees", asked, reader, amounts, **facts)
     records = [_charge_record(charge) for charge in charges]
-    return Result(subject, records, _incomplete(reader), None, asked)
+    return Result(subject, records, _incomplete(reader, asked), None, asked)
 
 
 def get_receivables(
@@ -273,8 +273,9 @@ def _subject(
     return Record(f"{kind}-{digest}", kind, currency, amounts or {}, facts)
 
 
-def _incomplete(reader: Reader) -> list[Missing]:
-    return ["complete_data"] if totals.freshness(reader)["status"] == "partial" else []
+def _incomplete(reader: Reader, asked: RowSearch) -> list[Missing]:
+    found = totals.completeness(reader, asked.currency and asked.currency.upper(), asked.days)
+    return ["complete_data"] if found["partial_because"] else []
 
 
 def _charge_record(charge: Row) -> Record:

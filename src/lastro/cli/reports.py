@@ -53,11 +53,17 @@ def report(
 def show_rows(name: str, rows: list[dict[str, Any]]) -> None:
     from lastro.evidence.reports import REPORTS
 
-    print_table(rows[:_MAX_ROWS], REPORTS[name].shown.split())
+    columns = REPORTS[name].shown.split()
+    collects = name == "reconciliation" and any(row["for_others"] for row in rows)
+    print_table(rows[:_MAX_ROWS], columns + ["for_others", "own_confirmed"] * collects)
     if len(rows) > _MAX_ROWS:
         say(f"... and {len(rows) - _MAX_ROWS:,} more: --output or --json gives them all.")
     if parts := sum(bool(row.get("is_part")) for row in rows):
         say(f"{parts:,} row(s) lie partly outside these days: only their part inside is shown.")
+    if collects:
+        say("Totals add up own_confirmed: what is collected for others is in their rows too.")
+    if name == "months" and (partial := [row["month"] for row in rows if row["unknown"]]):
+        say(f"Not all credits are known yet for: {', '.join(partial)}")
     if name == "suggestions" and rows:
         say("To take one: lastro match confirm ID --reason TEXT. --rule drafts a payer rule too.")
     if name == "partners" and (partial := [r["partner"] for r in rows if r["status"] == "partial"]):

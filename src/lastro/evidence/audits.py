@@ -1,6 +1,5 @@
 """Audits that find money, and what is yet to be received."""
 
-from calendar import monthrange
 from collections.abc import Iterable
 
 from lastro.evidence.fee_classes import show_classes
@@ -17,10 +16,7 @@ def _audits(request: Request) -> Iterable[Row]:
 
 def _fees(request: Request) -> Iterable[Row]:
     days = request.days or Days("settlement")
-    first, last = days.first, days.last
-    if days.by == "competence":
-        first = first and first.replace(day=1)
-        last = last and last.replace(day=monthrange(last.year, last.month)[1])
+    first, last = days.span
     show_classes(request.published)
     return request.published.engine.rows(query("fees"), by=days.by, first=first, last=last)
 
@@ -31,7 +27,7 @@ REPORTS = {
         """audit provider payment_id installment partner settlement_batch date sale_date currency
         expected reported amount detail source_file source_record_id""",
         "audit provider payment_id installment partner date currency expected reported amount",
-        {"sale": "sale_date", "competence": "sale_date", "due": "date", "settlement": "date"},
+        {"sale": "sale_date", "competence": "competence", "due": "due_date", "settlement": "date"},
     ),
     "fees": Listing(
         _fees,

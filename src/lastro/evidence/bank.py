@@ -131,5 +131,6 @@ REPORTS = {
         _BALANCE_COLUMNS,
         _BALANCE_COLUMNS,
         {"settlement": "month"},
+        is_monthly=True,
     ),
 }

@@ -30,10 +30,13 @@ class Days:
     @property
     def span(self) -> tuple[date, date]:
         """Competence goes by whole months."""
-        first, last = self.first or date.min, self.last or date.max
-        if self.by != "competence":
-            return first, last
-        return first.replace(day=1), last.replace(day=monthrange(last.year, last.month)[1])
+        days = self.in_whole_months() if self.by == "competence" else self
+        return days.first or date.min, days.last or date.max
+
+    def in_whole_months(self) -> "Days":
+        first, last = self.first, self.last
+        last = last and last.replace(day=monthrange(last.year, last.month)[1])
+        return Days(self.by, first and first.replace(day=1), last)
 
     def holds(self, day: date | None) -> bool:
         first, last = self.span
@@ -58,9 +61,12 @@ class Listing:
 
     `dates` holds, for each named date that it can be filtered by, the field of its rows that has
     it, or None if `rows` applies that filter itself. Competence may be any day of its month.
+    Where `rows` applies it, a row that `is_undated` holds what lacks that date.
+    If a row `is_monthly`, a filter cannot cut it, and so covers whole months.
     """
 
     rows: Callable[[Request], Iterable[Row]]
     columns: str
     shown: str
     dates: Mapping[NamedDate, str | None] = field(default_factory=dict)
+    is_monthly: bool = False

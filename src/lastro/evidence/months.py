@@ -10,7 +10,7 @@ from lastro.core.business_days import next_month
 from lastro.evidence.cases import cases
 from lastro.evidence.listing import Listing, Request
 from lastro.evidence.published import Published
-from lastro.evidence.totals import APART, ZERO
+from lastro.evidence.totals import APART, UNKNOWN_CREDIT, ZERO
 from lastro.lake.engine import Row
 from lastro.review import months
 from lastro.review.decisions import ROW_KEY
@@ -89,14 +89,18 @@ def history(published: Published, found: Iterable[Row] | None = None) -> History
 
 
 def totals(changes: Sequence[RowChange]) -> Row:
-    """What these changes add, for rows of one currency. Unknown if no row has the figure."""
+    """What these changes add, for rows of one currency. Unknown if no row has the figure.
+
+    `unknown` counts the rows whose credit is in neither confirmed nor difference.
+    """
     sums: Row = dict.fromkeys(TOTALS, ZERO) | dict.fromkeys(_FROM_THE_BANK)
     for _, before, after in changes:
         for row, sign in ((before, -1), (after, 1)):
             for name, amount in _counted(row).items() if row else ():
                 if amount is not None:
                     sums[name] = (sums[name] or ZERO) + sign * amount
-    return {"rows": len(changes), **sums}
+    unknown = sum(bool(after and after["status"] in UNKNOWN_CREDIT) for _, _, after in changes)
+    return {"rows": len(changes), **sums, "unknown": unknown}
 
 
 def split(month: date, changes: Iterable[RowChange]) -> tuple[list[RowChange], list[RowChange]]:
@@ -131,12 +135,18 @@ def adjustment(month: date, change: RowChange) -> Row:
     return row
 
 
+def own_confirmed(row: Figures) -> Decimal | None:
+    """The same as `OWN_CONFIRMED`, for a frozen row."""
+    confirmed: Decimal | None = row["confirmed"]
+    return confirmed and confirmed - row["for_others"]
+
+
 def _counted(row: Figures) -> Mapping[str, Decimal | None]:
     """As the summary counts them: what an operator collects for others is in their rows."""
-    confirmed, is_paid = row["confirmed"], row["status"] == "paid_per_provider"
+    is_paid = row["status"] == "paid_per_provider"
     return {
         **{name: row[name] for name in (*_SUMMED, "difference", "diverted")},
-        "confirmed": None if confirmed is None else confirmed - row["for_others"],
+        "confirmed": own_confirmed(row),
         **{name: row["difference"] for name in _DECISIONS if name == row["decision"]},
         "paid_per_provider": row["payable"] - row["for_others"] if is_paid else ZERO,
         "provider_balance_change": -row["via_balance"],
@@ -186,10 +196,11 @@ REPORTS = {
         _months,
         f"""month state currency rows {" ".join(TOTALS)} adjustments adjusted_expected
         adjusted_confirmed adjusted_difference adjusted_accepted closed_by closed_at publication
-        pack reopened""",
+        pack reopened unknown""",
         """month state rows expected confirmed difference accepted adjustments adjusted_expected
         adjusted_confirmed adjusted_accepted closed_by""",
         {"due": "first_day"},
+        is_monthly=True,
     ),
     "adjustments": Listing(
         _adjustments,

@@ -40,6 +40,7 @@ class Report:
     rows: list[Row]
     warnings: list[str]
     scope: str = ""
+    days: Days | None = None
 
 
 def report(
@@ -78,17 +79,20 @@ def report_of(
     if days and days.by not in listing.dates:
         others = f"it has {', '.join(listing.dates)}" if listing.dates else "it has none"
         raise RefusedError(f"the report {name} has no {days.by} date to filter by: {others}")
+    warnings = []
+    if days and listing.is_monthly and days != days.in_whole_months():
+        days = days.in_whole_months()
+        warnings.append("each row is a whole month, so the filter covers whole months")
     own_filter = days if days and listing.dates[days.by] is None else None
     request = Request(published, currency or published.settings.currency, own_filter)
     found = kept((name, request.currency, own_filter, "whole"), lambda: list(listing.rows(request)))
     rows = [row for row in found if currency is None or row.get("currency") in (currency, None)]
-    warnings = []
-    if days and (dated := listing.dates[days.by]):
-        if undated := sum(row[dated] is None for row in rows):
+    if days:
+        rows, undated = _dated(rows, days, listing.dates[days.by])
+        if undated:
             warnings.append(f"{undated:,} row(s) have no {days.by} date, and are left out")
-        rows = [row for row in rows if days.holds(row[dated])]
-    elif days and days.by == "sale":
-        warnings += undated_sales(published)
+        elif own_filter and days.by == "sale":
+            warnings += undated_sales(published, with_rows=listing.dates is _EVERY_DATE)
     # Each row says what was asked for, since a file has no other place for it.
     asked: Row = {}
     scope = []
@@ -101,7 +105,15 @@ def report_of(
         scope.append(f"By {days.described()}.")
     columns = listing.columns.split() + ["is_part"] * bool(days and name == "reconciliation")
     rows = [{key: row[key] for key in columns} | asked for row in rows]
-    return Report(name, [*columns, *asked], rows, warnings, " ".join(scope))
+    return Report(name, [*columns, *asked], rows, warnings, " ".join(scope), days)
+
+
+def _dated(rows: list[Row], days: Days, field: str | None) -> tuple[list[Row], int]:
+    """Return the rows inside the days, and the number of those that lack the date."""
+    if field is None:
+        dated = [row for row in rows if not row.get("is_undated")]
+        return dated, len(rows) - len(dated)
+    return [r for r in rows if days.holds(r[field])], sum(row[field] is None for row in rows)
 
 
 def _movements(request: Request) -> list[Row]:
@@ -131,7 +143,7 @@ REPORTS = {
         sliced_rows,
         """provider settlement_batch partner currency due_date expected carried_in payable
         confirmed difference status gross fees tax_withheld provision allocations kind for_others
-        diverted via_balance""",
+        diverted via_balance own_confirmed""",
         """provider settlement_batch partner currency due_date expected carried_in payable
         confirmed difference status""",
         _EVERY_DATE,

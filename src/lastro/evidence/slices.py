@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 from lastro.evidence.listing import Days, NamedDate, Request
 from lastro.evidence.published import Published
-from lastro.evidence.totals import APART, partner_totals, summary
+from lastro.evidence.totals import APART, OWN_CONFIRMED, partner_totals, summary
 from lastro.evidence.workings import work_out
-from lastro.lake.engine import Row, literal
+from lastro.lake.engine import Row, among, literal
 from lastro.review.decisions import ROW_KEY
 
 ROW_COLUMNS = ", ".join(ROW_KEY)
@@ -39,14 +39,23 @@ _ROWS = f"""
     cross join lateral (select coalesce(part.allocations <> whole.allocations, false) as is_part)
     where part.allocations is not null or (whole.allocations = 0 and {{is_due_inside}})
 """
+# A month's offset is all of its tax withheld, or all of its provision. A slice takes its own part
+# of the same one, so that a record is worth the same in every slice.
 _TAX = f"""
     select
-        *, greatest(least(tax_withheld, provision), 0) as tax_offset
+        part.*,
+        case whole.tax_offset
+            when 0 then 0
+            when whole.tax_withheld then part.tax_withheld
+            else part.provision
+        end as tax_offset
     from (
         select partner, competence_of(sale_date, event_date) as competence, currency, {_SUMS}
         from work.sliced_transfers
         group by all
-    )
+        having sum(allocations) <> 0
+    ) as part
+    join gold.fact_tax_position as whole using (partner, competence, currency)
 """
 _EVENT_TOTALS = """
     select currency, verdict, is_counted, sum(records) as records
@@ -107,9 +116,9 @@ def inside(days: Days | None, day: str | None = None) -> str:
 
 
 def sliced_rows(request: Request) -> list[Row]:
-    order = f"due_date, {ROW_COLUMNS}"
+    rows = f"select *, {OWN_CONFIRMED} as own_confirmed from gold.fact_reconciliation"
     with narrowed(request.published, request.days):
-        return request.published.engine.rows(f"from gold.fact_reconciliation order by {order}")
+        return request.published.engine.rows(f"{rows} order by due_date, {ROW_COLUMNS}")
 
 
 def sliced_partners(request: Request) -> list[Row]:
@@ -123,25 +132,29 @@ def sliced_summary(request: Request) -> list[Row]:
 
 
 def partners_of_slice(request: Request) -> list[Row]:
-    """This and `with_doubts` are for while the tables are `narrowed`."""
+    """This, `with_doubts` and `cut_rows` are for while the tables are `narrowed`."""
     parts = defaultdict(list)
-    for part in _parts(request):
+    for part in _parts(request.published, request.days, request.currency):
         parts[part["partner"]].append(part)
     totals = partner_totals(request.published, request.currency)
     return [row | _doubts(parts[row["partner"]]) for row in totals]
 
 
 def with_doubts(request: Request, total: Row, partners: Collection[str] | None = None) -> Row:
-    parts = [part for part in _parts(request) if partners is None or part["partner"] in partners]
-    if parts:
-        total["partial_because"].append(
-            f"{len(parts):,} row(s) lie partly outside these days, and are left out of confirmed "
-            "and difference"
-        )
+    parts = _parts(request.published, request.days, request.currency, partners)
+    total["partial_because"] += _left_out(parts)
     return total | _doubts(parts)
 
 
-def undated_sales(published: Published) -> Iterator[str]:
+def cut_rows(
+    published: Published, days: Days | None, currency: str | None, partners: Collection[str] | None
+) -> list[str]:
+    """Say how many rows lie partly outside the days, if any do."""
+    return list(_left_out(_parts(published, days, currency, partners)))
+
+
+def undated_sales(published: Published, *, with_rows: bool = True) -> Iterator[str]:
+    """Warn of the events, and of the rows of the reconciliation, that no slice by sale holds."""
     work_out(published, "dated_totals")
     [found] = published.engine.rows(
         """select sum(records) as events from found.dated_events
@@ -152,13 +165,36 @@ def undated_sales(published: Published) -> Iterator[str]:
             f"{found['events']:,} event(s) have no sale date, and are in no slice by it: "
             "--by competence takes their own date instead"
         )
+    query = "select count(*) as rows from gold.fact_reconciliation where allocations = 0"
+    if with_rows and (rows := published.engine.rows(query)[0]["rows"]):
+        yield (
+            f"{rows:,} row(s) are payouts or money collected for others, which have no sale date, "
+            "and are left out"
+        )
 
 
-def _parts(request: Request) -> list[Row]:
-    if request.days is None:
+def _parts(
+    published: Published,
+    days: Days | None,
+    currency: str | None,
+    partners: Collection[str] | None = None,
+) -> list[Row]:
+    if days is None:
         return []
-    query = "select partner, unknown from gold.fact_reconciliation where is_part and currency = $c"
-    return request.published.engine.rows(query, c=request.currency)
+    return published.engine.rows(
+        f"""select partner, unknown from gold.fact_reconciliation
+        where is_part and currency = coalesce($currency, currency)
+            and {among("partner", partners)}""",
+        currency=currency,
+    )
+
+
+def _left_out(parts: list[Row]) -> Iterator[str]:
+    if parts:
+        yield (
+            f"{len(parts):,} row(s) lie partly outside these days, and are left out of confirmed "
+            "and difference"
+        )
 
 
 def _doubts(parts: list[Row]) -> Row:
@@ -176,7 +212,7 @@ def narrowed(published: Published, days: Days | None) -> Iterator[None]:
     engine, transfers = published.engine, transfers_with_due_date("found.dated_transfers")
     engine.view("work.sliced_transfers", f"from {transfers} where {inside(days)}")
     events = events_with_due_date("found.dated_events")
-    has_no_sale = inside(days, "due_date") if days.by in ("due", "settlement") else "false"
+    has_no_sale = "false" if days.by == "sale" else inside(days, "due_date")
     queries = {
         "gold.fact_reconciliation": _ROWS.format(is_due_inside=has_no_sale),
         "gold.fact_tax_position": _TAX,

@@ -18,6 +18,9 @@ APART = ("paid_per_provider", "provider_balance_change", "diverted")
 # The statuses of a row whose credit at the bank is not known, and the same as SQL.
 UNKNOWN_CREDIT = ("awaiting_statement", "unmatched")
 IS_UNKNOWN = among("status", UNKNOWN_CREDIT)
+# What an operator collects for others is confirmed again in their rows, and totals count it once.
+# A credit that never came held nothing of theirs.
+OWN_CONFIRMED = "if(confirmed = 0, confirmed, confirmed - for_others)"
 _FROM_THE_BANK = ("confirmed", "difference")
 
 _PARTNERS = f"""
@@ -25,7 +28,7 @@ _PARTNERS = f"""
         select
             partner, cast(sum(allocations) as bigint) as allocations, sum(gross) as gross,
             sum(fees) as fees, sum(tax_withheld) as tax_withheld, sum(expected) as expected,
-            sum(confirmed - for_others) as confirmed, sum(difference) as difference,
+            sum({OWN_CONFIRMED}) as confirmed, sum(difference) as difference,
             sum(provision) as provision, -sum(via_balance) as provider_balance_change,
             sum(if(status = 'paid_per_provider', payable - for_others, 0)) as paid_per_provider,
             sum(diverted) as diverted,
@@ -67,7 +70,7 @@ def summary(published: Published, currency: str) -> Row:
     counts = {v: sum(row["records"] for row in totals if row["verdict"] == v) for v in VERDICTS}
     counted = {row["currency"]: row["records"] for row in totals if row["is_counted"]}
     partners = partner_totals(published, currency)
-    reasons = list(gaps(published))
+    reasons = list(gaps(published, currency))
     return {
         "status": "partial" if reasons else "complete",
         "currency": currency,
@@ -92,7 +95,9 @@ def add_up(published: Published, partners: list[Row]) -> dict[str, Decimal | Non
     return amounts
 
 
-def row_gaps(published: Published, partners: Collection[str] | None = None) -> Iterator[str]:
+def row_gaps(
+    published: Published, partners: Collection[str] | None, currency: str | None
+) -> Iterator[str]:
     if published.publication is None:
         yield "nothing is published yet"
     [found] = published.engine.rows(
@@ -100,7 +105,8 @@ def row_gaps(published: Published, partners: Collection[str] | None = None) -> I
             count(*) filter (status = 'awaiting_statement') as awaiting,
             count(*) filter (status = 'unmatched') as unmatched
         from gold.fact_reconciliation
-        where {among("partner", partners)}"""
+        where {among("partner", partners)} and currency = coalesce($currency, currency)""",
+        currency=currency,
     )
     if found["awaiting"]:
         yield f"{found['awaiting']:,} row(s) of the reconciliation await a statement"
@@ -131,8 +137,9 @@ def failing_sources(published: Published) -> dict[str, str]:
     }
 
 
-def gaps(published: Published) -> Iterator[str]:
-    yield from row_gaps(published)
+def gaps(published: Published, currency: str | None = None) -> Iterator[str]:
+    """Say why totals in that currency, or in any, are partial. A rejected record may be in any."""
+    yield from row_gaps(published, None, currency)
     [found] = published.engine.rows(
         "select count(*) as records from gold.findings where kind in ('conflict', 'quarantine')"
     )

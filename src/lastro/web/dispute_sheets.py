@@ -6,13 +6,14 @@ from lastro.evidence.scoped.disputes import Dispute
 from lastro.evidence.scoped.reader import Row
 from lastro.formats.sheet_writing import Sheet
 from lastro.web.answers import download_sheets, worded_sheet
-from lastro.web.cells import arithmetic, in_words
+from lastro.web.cells import arithmetic, in_words, sentence
 from lastro.web.visit import Visit
 
 _OF_ROW = """partner name provider settlement_batch currency due_date status gross fees tax_withheld
     expected carried_in for_others diverted via_balance payable confirmed difference cause"""
 _ROWS = """due_date provider settlement_batch status gross fees tax_withheld expected carried_in
     for_others diverted via_balance payable confirmed difference provision"""
+_OF_A_PERIOD = ("paid_per_provider", "balance_movements", "balance")
 _EVENTS = """event_date settlement_batch type payment_id installment contract_version_id gross fee
     tax_withheld expected provision arithmetic source_file source_record_id"""
 _RULES = """contract_version_id valid_from valid_to reference_date share split_base fee_terms
@@ -25,7 +26,7 @@ def dispute_download(visit: Visit, dispute: Dispute) -> Response:
     events = [
         event | {"arithmetic": arithmetic(language, event["steps"])} for event in dispute.events
     ]
-    more = [n for n in ("balance_movements", "balance") if any(n in row for row in dispute.rows)]
+    more = [name for name in _OF_A_PERIOD if any(name in row for row in dispute.rows)]
     sheets = [
         _cover(visit, subject),
         worded_sheet(language, "rows", [*_ROWS.split(), *more], dispute.rows),
@@ -69,6 +70,22 @@ def _cover(visit: Visit, subject: Row) -> Sheet:
         language.say("An empty amount is unknown, and not zero."),
         language.say("To check an original, compare its SHA-256 with the one on the last sheet."),
     ]
+    notes += [sentence(language.message(text)) for text in subject.get("partial_because", ())]
+    if providers := subject.get("unknown_openings"):
+        notes.append(
+            language.say(
+                "{providers} keeps a balance for this partner, and its opening value was never "
+                "given. So the balances are unknown.",
+                providers=", ".join(providers),
+            )
+        )
+    if earlier := subject.get("earlier_unconfirmed_rows"):
+        notes.append(
+            language.say(
+                "The opening balance holds {count} earlier row(s) whose credit is not known yet.",
+                count=earlier,
+            )
+        )
     if others := subject.get("other_currencies"):
         notes.append(
             language.say("Not in these amounts: {currencies}.", currencies=", ".join(others))

@@ -19,6 +19,7 @@ from lastro.registry.access import Role
 
 MOST_EVENTS = 50_000
 
+_PAYOUTS = ("payout", "payout_return")
 _TRANSFERS = f"""
     select * from ({standing_rows("gold.fact_transfers")})
     semi join (
@@ -77,10 +78,16 @@ def dispute_of_period(
         for line in report(reader, "matches", currency, days).rows
     ]
     records += [
-        move | {"kind": "provider_charge", "date": move["event_date"], "detail": move["kind"]}
+        move | {"kind": _kind_of(move), "date": move["event_date"], "detail": move["kind"]}
         for move in report(reader, "movements", currency, Days("settlement", first, last)).rows
     ]
     return _dispute(reader, found, rows, events, records)
+
+
+def _kind_of(move: Row) -> str:
+    if move["type"] == "movement":
+        return move["kind"] if move["kind"] in _PAYOUTS else "provider_movement"
+    return "provider_charge" if move["type"] == "fee" else "adjustment"
 
 
 def _as_partner(reader: Reader, partner: str) -> Reader:

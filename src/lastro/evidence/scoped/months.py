@@ -10,7 +10,6 @@ from lastro.evidence.months import History, adjustment, history, split, totals
 from lastro.evidence.scoped.cases import every_case
 from lastro.evidence.scoped.originals import OriginalFile
 from lastro.evidence.scoped.reader import Memo, Reader, Row
-from lastro.evidence.totals import UNKNOWN_CREDIT
 from lastro.pipeline.originals import intact_path
 from lastro.review.months import CLOSE, MANIFEST, RowChange, hash_of_changes, month_name
 
@@ -99,10 +98,8 @@ def _month(reader: Reader, found: History, month: date, changes: Sequence[RowCha
 
 
 def _by_currency(changes: Sequence[RowChange]) -> list[Row]:
-    """`unknown` counts the rows whose credit is in neither confirmed nor difference."""
     found = []
     for currency in sorted({change.place.currency for change in changes}):
         these = [change for change in changes if change.place.currency == currency]
-        unknown = sum(bool(after and after["status"] in UNKNOWN_CREDIT) for _, _, after in these)
-        found.append({"currency": currency, **totals(these), "unknown": unknown})
+        found.append({"currency": currency, **totals(these)})
     return found

@@ -9,7 +9,7 @@ from lastro.evidence.scoped.reports import report
 from lastro.evidence.scoped.rows import STATUS_GROUPS
 from lastro.evidence.scoped.totals import summary_of_slice
 from lastro.evidence.slices import narrowed, partners_of_slice, undated_sales
-from lastro.evidence.totals import ZERO
+from lastro.evidence.totals import OWN_CONFIRMED, ZERO
 
 _MOST_SHOWN = 8
 
@@ -17,7 +17,7 @@ _ROWS = "from gold.fact_reconciliation where currency = $currency and {own}"
 _MONTHS = f"""
     select
         cast(date_trunc('month', due_date) as date) as month, last_day(due_date) as last_day,
-        sum(expected) as expected, sum(confirmed - for_others) as confirmed,
+        sum(expected) as expected, sum({OWN_CONFIRMED}) as confirmed,
         sum(difference) as difference,
         bool_or({STATUS_GROUPS["unknown"]}) as is_partial
     {_ROWS}

@@ -11,7 +11,7 @@ from lastro.evidence.listing import Days
 from lastro.evidence.scoped.ownership import lines_paid_to_asker, own_accounts
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.slices import ROW_COLUMNS, narrowed
-from lastro.evidence.totals import IS_UNKNOWN
+from lastro.evidence.totals import IS_UNKNOWN, OWN_CONFIRMED
 from lastro.lake.engine import among, literal
 from lastro.review.decisions import ROW_KEY
 
@@ -27,17 +27,18 @@ STATUS_GROUPS = {
 }
 SORTS = ("due_date", "partner", "settlement_batch", "expected", "confirmed", "difference", "status")
 
-_FOUND = """
+_FOUND = f"""
     create or replace table work.found_rows as
-    select rows.*, name
+    select rows.*, name, {OWN_CONFIRMED} as own_confirmed
     from gold.fact_reconciliation as rows
     left join gold.dim_partner using (partner)
-    where {where}
+    where {{where}}
 """
 _TOTALS = f"""
     select
         currency, count(*) as rows, sum(expected) as expected,
-        sum(confirmed - for_others) as confirmed, sum(difference) as difference,
+        sum(confirmed) as confirmed, sum(own_confirmed) as own_confirmed,
+        sum(difference) as difference,
         count(*) filter ({STATUS_GROUPS["unknown"]}) as unknown
     from work.found_rows
     group by currency

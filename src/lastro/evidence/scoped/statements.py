@@ -8,6 +8,7 @@ from lastro.core.errors import NotFoundError
 from lastro.evidence.bank import BALANCE_FLOWS
 from lastro.evidence.listing import Days
 from lastro.evidence.scoped.reader import Reader, Row
+from lastro.evidence.scoped.totals import completeness
 from lastro.evidence.slices import ROW_COLUMNS, inside, transfers_with_due_date
 from lastro.evidence.totals import UNKNOWN_CREDIT, ZERO
 from lastro.evidence.workings import work_out
@@ -53,6 +54,7 @@ _BY_TYPE = f"""
     where {_OF_PARTNER} and {{inside}}
     group by type
 """
+_UNSEEN = (*UNKNOWN_CREDIT, "paid_per_provider")
 _GROSS_LINES = {
     "sales": "settlement",
     "refunds": "refund",
@@ -72,6 +74,8 @@ def statement(
 
     It is unknown if a provider keeps a balance for them whose opening value was never given.
     `movements` add up to `closing` less `opening`, and `closing_parts` to `closing`.
+    Only what falls in the period makes it partial: an earlier credit that is not yet confirmed is
+    in the opening balance, as any other that has not been seen to arrive.
     """
     reader.require_partner(partner)
     engine, days = reader.published.engine, Days("due", first, last)
@@ -103,19 +107,23 @@ def statement(
         "in_provider_balance": held,
     }
     parts["debt_carried"] = balance - _sum(parts.values())
+    unconfirmed = sum(days.holds(row["due_date"]) for row in awaited)
+    reasons = completeness(reader, whose["currency"], days, partner)["partial_because"]
     return {
         **names[0],
         **whose,
         "filtered_by": "due",
         "from": first,
         "to": last,
-        "status": "partial" if awaited or unknown else "complete",
+        "status": "partial" if reasons or unknown else "complete",
+        "partial_because": reasons,
         "opening": None if unknown else opening,
         "movements": _movements(reader, whose, days, lines),
         "closing": None if unknown else balance,
         "closing_parts": parts | ({"in_provider_balance": None} if unknown else {}),
         "provision": _sum(line.get("provision", ZERO) for line in lines),
-        "unconfirmed_rows": len(awaited),
+        "unconfirmed_rows": unconfirmed,
+        "earlier_unconfirmed_rows": len(awaited) - unconfirmed,
         "unknown_openings": unknown,
         "other_currencies": [row["currency"] for row in engine.rows(_OTHER_CURRENCIES, **whose)],
         "lines": lines,
@@ -135,9 +143,8 @@ def _movements(reader: Reader, whose: Row, days: Days, lines: list[Row]) -> Row:
     def total(name: str) -> Decimal:
         return _sum(line.get(name) or ZERO for line in lines)
 
-    is_known = any(line.get("confirmed") is not None for line in lines) or not any(
-        line.get("status") in UNKNOWN_CREDIT for line in lines
-    )
+    # Zero would say that nothing arrived, while the bank has not been heard on some rows.
+    is_known = total("confirmed") or not any(line.get("status") in _UNSEEN for line in lines)
     return {
         **{line: gross.get(kind, ZERO) for line, kind in _GROSS_LINES.items()},
         "fees": ZERO - total("fees"),

@@ -1,13 +1,23 @@
 """The totals of what an asker sees, and how fresh and how complete they are."""
 
+from dataclasses import replace
+
 from lastro.evidence.cases import record_cases_taken_up
 from lastro.evidence.listing import Days, Request
 from lastro.evidence.load_control import caveats
 from lastro.evidence.published import Published
 from lastro.evidence.scoped.ownership import own_sources
 from lastro.evidence.scoped.reader import Reader, Row
-from lastro.evidence.slices import narrowed, partners_of_slice, with_doubts
-from lastro.evidence.totals import IS_UNKNOWN, VERDICTS, add_up, late_sources, row_gaps, summary
+from lastro.evidence.slices import cut_rows, narrowed, partners_of_slice, with_doubts
+from lastro.evidence.totals import (
+    IS_UNKNOWN,
+    VERDICTS,
+    add_up,
+    gaps,
+    late_sources,
+    row_gaps,
+    summary,
+)
 from lastro.pipeline.loads import Load
 from lastro.store.settings import SHARED_INBOX
 
@@ -16,11 +26,11 @@ _COVERAGE = f"""
         count(confirmed) as known,
         known + count(*) filter ({IS_UNKNOWN}) as rows,
         count(*) - rows as other_rows,
-        min(due_date) filter (status = 'awaiting_statement') as awaiting_since,
-        coalesce(list(distinct currency order by currency), []) as currencies
+        min(due_date) filter (status = 'awaiting_statement') as awaiting_since
     from gold.fact_reconciliation
-    where {{own}}
+    where {{own}} and currency = coalesce($currency, currency)
 """
+_CURRENCIES = "select distinct currency from gold.fact_reconciliation where {own} order by currency"
 # A record that names no partner may be anyone's.
 _ANY_QUARANTINED = """
     select 1 from gold.findings
@@ -41,33 +51,64 @@ def summary_of_slice(reader: Reader, currency: str, days: Days | None) -> Row:
     request = Request(published, currency, days)
     if reader.asker.sees_all:
         return with_doubts(request, summary(published, currency))
-    partners, gaps = reader.own(partners_of_slice(request)), _own_gaps(reader)
+    partners, reasons = reader.own(partners_of_slice(request)), _own_gaps(reader, currency)
     total = {
-        "status": "partial" if gaps else "complete",
+        "status": "partial" if reasons else "complete",
         "currency": currency,
         **dict.fromkeys(("received", *VERDICTS, "events")),
         "allocations": sum(row["allocations"] for row in partners),
         **add_up(published, partners),
-        "partial_because": gaps,
+        "partial_because": reasons,
         "as_reported": [],
-        "other_currencies": [c for c in _coverage(reader)["currencies"] if c != currency],
+        "other_currencies": [c for c in _currencies(reader) if c != currency],
         "publication": reader.publication_id,
     }
     return with_doubts(request, total, reader.asker.companies)
 
 
-def freshness(reader: Reader) -> Row:
-    """Each source's last update, and of the `rows` that need a statement, how many are `known`.
+def completeness(
+    reader: Reader,
+    currency: str | None = None,
+    days: Days | None = None,
+    partner: str | None = None,
+) -> Row:
+    """Whether a slice is partial and why, and of its `rows` that need a statement, those `known`.
+
+    Rows of other days, currencies or partners play no part.
+    """
+    if partner:
+        reader.require_partner(partner)
+        reader = replace(reader, asker=replace(reader.asker, companies=frozenset({partner})))
+    published, companies = reader.published, reader.asker.companies
+
+    def work() -> Row:
+        with narrowed(published, days):
+            found = (
+                _own_gaps(reader, currency) if companies is not None else gaps(published, currency)
+            )
+            reasons = [*found, *cut_rows(published, days, currency, companies)]
+            query = _COVERAGE.format(own=reader.own_sql())
+            [coverage] = published.engine.rows(query, currency=currency)
+        status = "partial" if reasons else "complete"
+        return {"status": status, "partial_because": reasons} | coverage
+
+    key = ("completeness", companies, currency, days, *late_sources(published))
+    return reader.of_logs.get(key, work)
+
+
+def freshness(
+    reader: Reader,
+    currency: str | None = None,
+    days: Days | None = None,
+    partner: str | None = None,
+) -> Row:
+    """Each source's last update, with the `completeness` of the whole or of a slice.
 
     One that `is_failing` counts as late, whatever its cadence: what it holds cannot arrive.
     """
     published, zone = reader.published, reader.settings.timezone
-    key, late, own = (
-        ("freshness", reader.asker.companies),
-        late_sources(published),
-        own_sources(reader),
-    )
-    kept = reader.of_logs.get((*key, *late), lambda: _standing(reader))
+    late, own = late_sources(published), own_sources(reader)
+    key = ("currencies", reader.asker.companies)
     last_loads = reader.of_logs.get("last loads", lambda: _last_loads(published))
     sources = [
         {
@@ -82,7 +123,9 @@ def freshness(reader: Reader) -> Row:
         if own is None or source in own
     ]
     publication = published.publication
-    return kept | {
+    return completeness(reader, currency, days, partner) | {
+        "currencies": reader.of_tables.get(key, lambda: _currencies(reader)),
+        "warnings": own_warnings(reader),
         "publication": reader.publication_id,
         "published_at": publication.published_at.astimezone(zone) if publication else None,
         "sources": sources,
@@ -96,25 +139,20 @@ def own_warnings(reader: Reader) -> list[str]:
     return reader.of_logs.get("caveats", lambda: list(caveats(reader.published)))
 
 
-def _standing(reader: Reader) -> Row:
-    total = own_summary(reader)
-    known = {name: total[name] for name in ("status", "partial_because")}
-    return known | _coverage(reader) | {"warnings": own_warnings(reader)}
-
-
-def _coverage(reader: Reader) -> Row:
-    return reader.published.engine.rows(_COVERAGE.format(own=reader.own_sql()))[0]
+def _currencies(reader: Reader) -> list[str]:
+    rows = reader.published.engine.rows(_CURRENCIES.format(own=reader.own_sql()))
+    return [row["currency"] for row in rows]
 
 
 def _last_loads(published: Published) -> dict[str, Load]:
     return {load.source: load for load in published.loads.values() if load.status == "landed"}
 
 
-def _own_gaps(reader: Reader) -> list[str]:
+def _own_gaps(reader: Reader, currency: str | None) -> list[str]:
     published, own = reader.published, own_sources(reader) or set()
-    gaps = list(row_gaps(published, reader.asker.companies))
+    found = list(row_gaps(published, reader.asker.companies, currency))
     decided = [c["case_id"] for c in record_cases_taken_up(published) if c["state"] != "open"]
     if published.engine.rows(_ANY_QUARANTINED.format(own=reader.own_sql()), decided=["", *decided]):
-        gaps.append("records in quarantine may change these figures")
+        found.append("records in quarantine may change these figures")
     own = own | {SHARED_INBOX}  # A file there that cannot be read may be anyone's.
-    return gaps + [words for source, words in late_sources(published).items() if source in own]
+    return found + [words for source, words in late_sources(published).items() if source in own]

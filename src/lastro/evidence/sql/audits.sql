@@ -12,7 +12,7 @@ fees as (
         provider, payment_id, installment, currency,
         min(record_id) as record_id, agreed(partner) as partner,
         agreed(settlement_batch) as settlement_batch, min(event_date) as date,
-        min(coalesce(sale_date, event_date)) as sale_date, min(contract_version_id) as version,
+        min(sale_date) as sale_date, min(contract_version_id) as version,
         sum(fee) as expected, sum(reported_fee) as reported,
         count(reported_fee) = count(*) as is_all_reported
     from events
@@ -44,7 +44,7 @@ splits as (
         split_id, min(provider) as provider, min(payment_id) as payment_id,
         min(installment) as installment, min(type) as type, min(currency) as currency,
         min(contract_version_id) as contract_version_id,
-        min(coalesce(sale_date, event_date)) as sale_date,
+        min(sale_date) as sale_date,
         case when min(type) = 'settlement' then sum(reported_fee) - sum(fee) end as excess_fee
     from split_events
     group by split_id
@@ -115,11 +115,17 @@ overdue as (
     where as_of > last_day
 )
 
-select * from (
+select audits.*, coalesce(batches.due_date, date) as due_date, coalesce(sale_date, date) as competence
+from (
     select *, abs(reported - expected) as amount from wrong_fees
     union all by name
     select *, abs(reported - expected) as amount from wrong_splits
     union all by name
     select * from overdue
-)
+) as audits
+left join (
+    select provider, settlement_batch, currency, max(due_date) as due_date
+    from gold.fact_reconciliation
+    group by all
+) as batches using (provider, settlement_batch, currency)
 order by audit, date, provider, payment_id, installment, partner, record_id

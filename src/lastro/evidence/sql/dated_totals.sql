@@ -17,4 +17,8 @@ from silver.events
 group by all;
 
 create table found.rejected_sales as
-select record_id, sale_date from silver.current_events where verdict = 'rejected';
+select record_id, sale_date from silver.current_events where verdict = 'rejected'
+union all
+select record_id, order_date from silver.orders where verdict = 'rejected'
+union all
+select record_id, date from silver.invoices where verdict = 'rejected';

@@ -1,4 +1,5 @@
--- One row is what a provider charged in a month for one method of payment.
+-- One row is what a provider charged in a month for one method of payment. The month is null for
+-- what lacks the date that is asked for.
 with events as (
     select * from silver.current_events
     left join found.fee_classes on wording_id = found.wording_id(provider, type, kind, description)
@@ -20,33 +21,31 @@ payments as (
 named as (
     select
         events.* replace (coalesce(lower(events.method), payments.method) as method),
-        case when $by = 'settlement' then event_date
+        case $by
+            when 'settlement' then event_date
+            when 'sale' then coalesce(events.sale_date, payments.sale_date)
             else coalesce(events.sale_date, payments.sale_date, event_date)
         end as day
     from events
     left join payments using (provider, payment_id)
 ),
 
-chosen as (
-    select *, cast(date_trunc('month', day) as date) as month
-    from named
-    where day between coalesce($first, day) and coalesce($last, day)
-),
-
--- The parts of a provider's split are one settlement, with one fee.
+-- The parts of a provider's split are one settlement, with one fee. An anticipation pays them on
+-- different days, so they are put together before any day is left out.
 settlements as (
     select
-        provider, currency, min(month) as month, min(method) as method, sum(amount) as gross,
+        provider, currency, min(day) as day, min(method) as method, sum(amount) as gross,
         sum(case when fee_basis = 'contract' then fee end) as contracted,
-        sum(reported_fee) as reported
-    from chosen
+        sum(reported_fee) as reported,
+        count(reported_fee) = count(*) as is_all_reported
+    from named
     where type = 'settlement' and split_id is not null
     group by provider, currency, split_id
     union all
     select
-        provider, currency, month, method, amount, case when fee_basis = 'contract' then fee end,
-        reported_fee
-    from chosen
+        provider, currency, day, method, amount, case when fee_basis = 'contract' then fee end,
+        reported_fee, true
+    from named
     where type = 'settlement' and split_id is null
 ),
 
@@ -54,28 +53,31 @@ parts as (
     select * from settlements
     union all by name
     select
-        provider, currency, month, method,
+        provider, currency, day, method,
         case type when 'fee' then amount when 'adjustment' then -amount else reported_fee end
             as charge,
         coalesce(
             fee_class = 'anticipation',
             type = 'fee' and regexp_matches(coalesce(kind, ''), '(?i)ant[ie]cipa')
         ) as is_anticipation
-    from chosen
+    from named
     where type <> 'settlement'
 )
 
 select
-    provider, month, method, currency,
+    provider, cast(date_trunc('month', day) as date) as month, method, currency,
+    month is null as is_undated,
     count(gross) as settlements,
     coalesce(sum(gross), 0) as gross,
     sum(contracted) as contracted_fee,
     sum(reported) as reported_fee,
-    sum(reported - contracted) as above_contract,
+    -- A part that reports no fee may have borne what seems to be lacking.
+    sum(reported - contracted) filter (is_all_reported or reported >= contracted) as above_contract,
     sum(if(is_anticipation, charge, 0)) as anticipation,
     sum(if(not is_anticipation, charge, 0)) as other_fees,
     count(gross) - count(contracted) as without_contracted_fee,
     count(gross) - count(reported) as without_reported_fee
 from parts
+where (day between $first and $last) is not false
 group by provider, month, method, currency
 order by provider, month, method, currency

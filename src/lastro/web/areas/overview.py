@@ -16,7 +16,9 @@ routes = Routes("figures")
 
 @routes.get("/", Right.READ)
 def page(visit: Here, filters: ByAnyDate) -> Response:
-    return visit.page("overview.html", filters=filters, **api_overview(visit, filters))
+    found = api_overview(visit, filters)
+    fresh = freshness(visit.reader, filters.currency, filters.days())
+    return visit.page("overview.html", filters=filters, fresh=fresh, **found)
 
 
 @routes.get("/api/overview", Right.READ)

@@ -9,6 +9,7 @@ from lastro.evidence.scoped import reports, rows
 from lastro.evidence.scoped.known import require_known
 from lastro.evidence.scoped.reader import Row
 from lastro.evidence.scoped.rows import RowFilter, RowKey
+from lastro.evidence.scoped.totals import freshness
 from lastro.registry.access import Right
 from lastro.web.answers import TableFormat, download_table
 from lastro.web.filters import Filtered, Paged
@@ -20,7 +21,7 @@ routes = Routes("figures")
 _WITH_A_CASE = ("difference", "missing_credit", "unmatched")
 _EXPORTED = """provider settlement_batch partner name currency due_date status gross fees
     tax_withheld expected carried_in for_others diverted via_balance payable confirmed difference
-    provision"""
+    provision own_confirmed"""
 
 
 async def _wanted(
@@ -53,6 +54,7 @@ def listing(visit: Here, filters: Filtered, wanted: Wanted, paging: Paged) -> Re
         choices=rows.choices(visit.reader),
         statuses=[*rows.STATUS_GROUPS, *rows.STATUSES],
         sorts=rows.SORTS,
+        fresh=freshness(visit.reader, wanted.currency, wanted.days, wanted.partner),
     )
 
 

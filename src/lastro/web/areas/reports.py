@@ -8,7 +8,7 @@ from lastro.evidence.scoped import reports
 from lastro.evidence.scoped.known import require_known
 from lastro.evidence.scoped.reader import Row
 from lastro.evidence.scoped.reports import Report
-from lastro.evidence.scoped.totals import own_warnings
+from lastro.evidence.scoped.totals import freshness, own_warnings
 from lastro.registry.access import Right
 from lastro.web.answers import TableFormat, download_table
 from lastro.web.filters import Filtered, Filters, Paged, searched
@@ -56,6 +56,7 @@ def page(visit: Here, name: str, filters: Filtered, paging: Paged) -> Response:
         filters=filters,
         found=paging.of(found.rows),
         warnings=found.warnings,
+        fresh=freshness(visit.reader, filters.currency, found.days),
     )
 
 

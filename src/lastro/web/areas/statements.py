@@ -5,7 +5,9 @@ from fastapi import Response
 from lastro.evidence.scoped import disputes, rows
 from lastro.evidence.scoped.known import require_known
 from lastro.evidence.scoped.reader import Row
+from lastro.evidence.scoped.reports import Days
 from lastro.evidence.scoped.statements import statement
+from lastro.evidence.scoped.totals import freshness
 from lastro.registry.access import Right
 from lastro.web.areas.reconciliation import Keyed
 from lastro.web.dispute_sheets import dispute_download
@@ -22,8 +24,13 @@ def page(visit: Here, filters: ByDueDate, paging: Paged, partner: str = "") -> R
     partner = partner or next(iter(partners), "")
     found = api_statement(visit, partner, filters) if partner else None
     lines = paging.of(found["lines"][::-1] if found else [])
+    fresh = freshness(visit.reader)
+    if found:
+        days = Days("due", filters.first, filters.last)
+        fresh = freshness(visit.reader, found["currency"], days, partner)
+        fresh["status"] = found["status"]
     return visit.page(
-        "statement.html", found=found, lines=lines, partners=partners, filters=filters
+        "statement.html", found=found, lines=lines, partners=partners, filters=filters, fresh=fresh
     )
 
 

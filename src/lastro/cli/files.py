@@ -1,5 +1,7 @@
 """`lastro ingest` and `lastro inspect`: the commands that read users' files."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -8,6 +10,7 @@ import typer
 
 from lastro.cli.options import AsJson, open_workspace, parser_of
 from lastro.cli.output import print_fields, print_json, print_table, progress, say, warn
+from lastro.cli.stopping import interruptible
 from lastro.core.bank_accounts import normalise_account
 from lastro.core.errors import InputError
 from lastro.core.money import parse_currency
@@ -69,8 +72,10 @@ def ingest(
 
     options = _options(covers, account, currency, decimal, dates)
     workspace = open_workspace(context)
-    with progress() as show:
-        loads = ingestion.ingest(workspace, paths, source=source, options=options, on_progress=show)
+    with _saying_what_landed(as_json) as on_stop, progress() as show:
+        loads = ingestion.ingest(
+            workspace, paths, source=source, options=options, on_progress=show, on_stop=on_stop
+        )
     with workspace.database.read() as connection:
         schemas = stored_schemas(connection)
     rows = [received_file(load, schemas) for load in loads]
@@ -96,6 +101,24 @@ def ingest(
         if any("header" in (load.error or "") for load in loads):
             warn("For a table with other headers, `lastro inspect FILE` proposes the settings.")
         raise typer.Exit(1)
+
+
+@contextmanager
+def _saying_what_landed(as_json: bool) -> Iterator[Callable[[list["Load"]], None]]:
+    received: list[Load] = []
+    try:
+        with interruptible():
+            yield received.extend
+    except BaseException as cause:
+        is_interrupt = isinstance(cause, KeyboardInterrupt)
+        if received or is_interrupt:
+            warn(f"Stopped before the end, with {len(received):,} file(s) received.")
+            for load in received:
+                warn(f"  {load.batch_id}  {load.status:<7} {load.received_as}")
+            warn("For the others, give the same command again: what has landed counts once.")
+        if is_interrupt and as_json:
+            print_json({"error": "interrupted"})
+        raise
 
 
 def _is_unowned(workspace: "Workspace", account: str) -> bool:

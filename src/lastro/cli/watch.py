@@ -1,16 +1,15 @@
 """`lastro watch`: collecting, ingesting and running on a schedule."""
 
 import json
-import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lastro.cli.output import say, warn
+from lastro.cli.stopping import interruptible
 
 if TYPE_CHECKING:
     from lastro.collect.cycles import Cycle
@@ -41,7 +40,7 @@ def watch(
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--every") from None
     settings = read_settings(context.obj)  # The wrong folder will not mend itself by waiting.
-    with _until_stopped() as check_stop:
+    with suppress(KeyboardInterrupt), interruptible() as check_stop:
         from lastro.collect.cycles import Watcher
         from lastro.pipeline.failures import COLLECTOR, watched
 
@@ -60,30 +59,6 @@ def watch(
             time.sleep(max(0, started + period - time.monotonic()))
     warn("Stopped.")
     raise typer.Exit(1 if once else 0)
-
-
-@contextmanager
-def _until_stopped() -> Iterator[Callable[[], None]]:
-    """The first signal interrupts any wait. Later ones leave the cleaning up to end."""
-    received: list[int] = []
-
-    def check() -> None:
-        # Python drops an exception that lands in a finalizer, so the signal is also noted.
-        if received:
-            raise KeyboardInterrupt
-
-    def stop(number: int, _: object) -> None:
-        received.append(number)
-        if len(received) == 1:
-            raise KeyboardInterrupt
-
-    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        with suppress(KeyboardInterrupt):
-            yield check
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def _show(cycle: "Cycle", duration_ms: int, as_json: bool) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from lastro.core.errors import InputError, RefusedError
+from lastro.core.errors import InputError, LastroError, RefusedError, StorageError
 from lastro.formats.records import Reading
 from lastro.lake.engine import Engine
 from lastro.lake.publications import latest_publication
@@ -43,10 +43,12 @@ def ingest(
     options: LoadOptions | None = None,
     sender: Actor | None = None,
     on_progress: Callable[[str], None] = lambda _: None,
+    on_stop: Callable[[list[Load]], None] = lambda _: None,
 ) -> list[Load]:
     """Land files, folders and zips. A file that cannot be read gives a `failed` load.
 
-    With a `sender`, the audit trail says who sent each load.
+    With a `sender`, the audit trail says who sent each load. If an error or an interrupt ends the
+    work part-way, `on_stop` is given the loads that were logged before it.
     """
     check_source_name(source)
     workspace.claim_database()
@@ -61,7 +63,7 @@ def ingest(
                 latest = latest_publication(connection)
             clear_staged(workspace, latest.inputs.last_load if latest else 0)
         lander = _Lander(workspace, engine, source, options, sender, on_progress)
-        return [lander.land(arrival) for arrival in find_arrivals(workspace, paths, scratch)]
+        return lander.land_all(find_arrivals(workspace, paths, scratch), on_stop)
 
 
 def check_source_name(source: str | None) -> None:
@@ -77,6 +79,26 @@ class _Lander:
     options: LoadOptions
     sender: Actor | None
     on_progress: Callable[[str], None]
+
+    def land_all(
+        self, arrivals: Iterable[Arrival], on_stop: Callable[[list[Load]], None]
+    ) -> list[Load]:
+        with self.workspace.database.read() as connection:
+            first = next_load_id(connection)
+        logged: list[Load] = []
+        try:
+            for arrival in arrivals:
+                logged.append(self.land(arrival))
+        except (LastroError, OSError):
+            on_stop(logged)
+            raise
+        except BaseException:
+            # An interrupt can fall between a load's commit and its place in the list.
+            with suppress(StorageError), self.workspace.database.read() as connection:
+                logged = stored_loads(connection, tables.loads.c.id >= first)
+            on_stop(logged)
+            raise
+        return logged
 
     def land(self, arrival: Arrival) -> Load:
         started = time.monotonic()

@@ -94,6 +94,9 @@ class Books:
 
     def approve(self, *contracts, partners=PARTNERS):
         self.draft(partners, *contracts)
+        return self.approve_drafts()
+
+    def approve_drafts(self):
         return api.approve_drafts(self.workspace, api.Actor("approver"))
 
     def ingest(self, content, name, source=None, **options):

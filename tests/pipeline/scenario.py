@@ -25,21 +25,21 @@ def make_versions(rng):
     versions = []
     for name, reference_date in (("K1", "sale"), ("K2", "event"), ("K3", "contracting")):
         starts = [START + timedelta(rng.choice([-99, 3])), START + timedelta(rng.randint(10, 40))]
-        own = [_version(rng, name, reference_date, start) for start in starts]
+        own = [make_version(rng, name, reference_date, start) for start in starts]
         own[-1]["valid_to"] = rng.choice([None, None, START + timedelta(55)])
         rng.shuffle(own)
         if own[0]["valid_from"] > own[1]["valid_from"]:
             own[1]["valid_to"] = own[0]["valid_from"] - timedelta(rng.choice([1, 4]))
         if rng.random() < 0.5:
-            fixed = _version(rng, name, reference_date, own[0]["valid_from"])
+            fixed = make_version(rng, name, reference_date, own[0]["valid_from"])
             own.append(fixed | {"corrects": True, "valid_to": own[0]["valid_to"]})
         versions += own
-    trusting = _version(rng, "K4", "event", START) | _PLAIN
+    trusting = make_version(rng, "K4", "event", START) | _PLAIN
     trusting |= {"shares": {}, "rates": {None: Fraction(6, 100)}, "refund_returns_fee": False}
     return [*versions, trusting | {"rules": [{"provider": "pix"}, {"order_id": "K4-*"}]}]
 
 
-def _version(rng, name, reference_date, start):
+def make_version(rng, name, reference_date, start):
     partners = rng.sample("ABCD", rng.randint(2, 4))
     weights = [rng.choice([0, 1, 1, 3, 7, rng.randint(1, 9999)]) for _ in partners]
     weights[-1] += 1

@@ -14,7 +14,7 @@ import pytest
 from lastro.api import Actor, verify
 from lastro.review.decisions import record_decisions
 from tests.books import ACCOUNTS, line
-from tests.pipeline import scenario
+from tests.pipeline import mistakes, scenario
 from tests.pipeline.model import Model
 
 SEEDS = range(int(os.environ.get("LASTRO_TEST_SEEDS", "10")))
@@ -53,22 +53,32 @@ def history(seed):
 
 
 def deliver(books, rng, past):
-    """Files, approvals and statements in a random interleaving, with runs at random points."""
+    """Files, approvals and mistakes in a random interleaving, with runs at random points."""
     events, versions, statements = past.events, past.versions, past.statements
     cuts = [0, *sorted(rng.sample(range(1, len(events)), rng.randint(0, 5))), len(events)]
     sent = [scenario.event_as_sent(event) for event in events]
+    first, *feeds = (partial(books.send, *sent[a:b], source=f"feed-{a}") for a, b in pairwise(cuts))
+    landing, *taking_back = mistakes.withdrawn_and_restored(books, first)
+    wrong_events = map(scenario.event_as_sent, mistakes.wrong_events(rng, events))
+    wrong_statement = mistakes.wrong_statement(rng, statements)
     queues = [
-        [partial(books.send, *sent[a:b], source=f"feed-{a}") for a, b in pairwise(cuts)],
-        [partial(books.approve, scenario.version_as_toml(version)) for version in versions],
+        [landing, *_interleaved(rng, [feeds, taking_back])],
+        [
+            *(partial(books.approve, scenario.version_as_toml(version)) for version in versions),
+            *mistakes.approved_and_revoked(books, mistakes.wrong_versions(rng, versions)),
+        ],
+        mistakes.sent_and_withdrawn(books, partial(books.send, *wrong_events, source="wrong")),
+        mistakes.sent_and_withdrawn(books, partial(send_statement, books, *wrong_statement)),
         [partial(send_statement, books, *statement) for statement in statements],
         [partial(books.approve, scenario.rates_as_toml(rates)) for rates in past.rate_tables],
         [partial(start_on, books, day) for day in past.starts],
     ]
-    steps = sum(map(len, queues))
-    runs = set(rng.sample(range(steps), rng.randint(0, 6)))
-    for step in range(steps):
-        rng.choice([queue for queue in queues if queue]).pop(0)()
-        if step in runs:
+    steps = _interleaved(rng, queues)
+    # One falls among the last steps, which revoke what it then has published.
+    runs = {*rng.sample(range(len(steps)), rng.randint(0, 5)), len(steps) - rng.randint(2, 4)}
+    for number, step in enumerate(steps):
+        step()
+        if number in runs:
             books.run()
     books.run()
     ids = [id for (id,) in books.query("select record_id from silver.current_events order by 1")]
@@ -78,6 +88,11 @@ def deliver(books, rng, past):
     ]
     record_decisions(books.workspace, Actor("controller"), "pick", "asked the provider", picks)
     books.run()
+
+
+def _interleaved(rng, queues):
+    count = sum(map(len, queues))
+    return [rng.choice([queue for queue in queues if queue]).pop(0) for _ in range(count)]
 
 
 def start_on(books, day):
@@ -91,7 +106,7 @@ def send_statement(books, partner, days, lines):
         line(partner, scenario.money(amount), reference, date=day, description=description)
         for day, amount, description, reference in lines
     ]
-    books.bank(*rows, covers=days, account=ACCOUNTS[partner])
+    return books.bank(*rows, covers=days, account=ACCOUNTS[partner])
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lastro import api
+from lastro.closing.deciding import decide
 from lastro.lake import compaction
 from lastro.lake.publications import DataFile, latest_publication
 from lastro.lake.tables import publications
@@ -190,6 +191,24 @@ def test_retention_keeps_closes_month_ends_recent_days_and_recent_runs(history):
     assert {path: path.read_bytes() for path in originals} == originals
     assert len(lake_files(history)) < len(before) / 2
     assert api.verify(history.workspace).problems == []
+
+
+def test_retention_keeps_what_a_decision_was_taken_on_and_what_its_case_cites(books):
+    books.approve(contract())
+    books.send(event())
+    for number in range(1, 7):
+        books.send(event(payment_id=f"P{number}", settlement_batch="B2", installment=2))
+        if number in (2, 5):
+            books.bank(line("A", f"{number}.00"), line("B", "39.20", description=str(number)))
+        books.run()
+        if number == 3:
+            cases = books.report("cases")
+            [case] = [c for c in cases if (c["settlement_batch"], c["partner"]) == ("B1", "A")]
+            decide(books.workspace, api.Actor("c"), "dispute", [case["case_id"]], "it is short")
+    # The case was opened by 2, disputed on 3 and changed by 5.
+    assert retired_on(books, "2999-01-01") == [1, 4]
+    for number, difference in ((2, "-56.80"), (3, "-56.80"), (5, "-51.80")):
+        assert books.report("reconciliation", as_of=number)[0]["difference"] == difference
 
 
 def test_a_run_sweeps_by_itself_and_the_shortened_log_still_serves(history):

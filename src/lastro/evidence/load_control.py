@@ -161,6 +161,8 @@ def caveats(published: Published) -> Iterator[str]:
     waiting = sum(load.status == "landed" and load.id not in read for load in loads)
     if waiting and not published.as_it_stood:
         yield f"{waiting:,} file(s) arrived after these figures: use `lastro run`"
+    if published.lacks_its_settings:
+        yield "this publication did not record its settings, so today's are used"
     if gone := sum(load.is_withdrawn and load.id in read for load in loads):
         yield f"{gone:,} file(s) were withdrawn after these figures: use `lastro run`"
     if failed := count_unread(loads):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -19,6 +19,7 @@ from lastro.pipeline.rereading import as_reread
 from lastro.pipeline.schemas import Schema, stored_schemas
 from lastro.pipeline.views import show_published
 from lastro.review.decisions import Decision, stored_decisions
+from lastro.store.kept_settings import as_kept
 from lastro.store.settings import Settings
 from lastro.store.workspace import Workspace
 
@@ -27,7 +28,7 @@ from lastro.store.workspace import Workspace
 class Published:
     """Before the first run there is no `publication`, and every table is empty.
 
-    One that is read `as_it_stood` has no load, approval or decision that came after it.
+    One that is read `as_it_stood` has no load, approval, decision or setting that came after it.
     """
 
     workspace: Workspace
@@ -47,7 +48,16 @@ class Published:
 
     @property
     def settings(self) -> Settings:
-        return self.workspace.settings
+        today, kept = self.workspace.settings, self._kept_settings
+        return as_kept(today, kept) if kept else today
+
+    @property
+    def _kept_settings(self) -> dict[str, Any]:
+        return self.publication.inputs.settings if self.publication and self.as_it_stood else {}
+
+    @property
+    def lacks_its_settings(self) -> bool:
+        return self.as_it_stood and not self._kept_settings
 
     @property
     def last_load(self) -> int:
@@ -56,7 +66,7 @@ class Published:
     @property
     def failing(self) -> dict[str, Failure]:
         """By source. One that has left the settings could never succeed, and does not count."""
-        routes = watched(self.settings)
+        routes = set(map(tuple, self._kept_settings.get("watched") or watched(self.settings)))
         return {f.source: f for f in reversed(self.failures) if (f.source, f.route) in routes}
 
     def origin(self, record_id: int) -> Row:

@@ -65,7 +65,7 @@ def open_query(
         parameters,
         name_tables=partial(_name_tables, workspace.files, publication, tables),
         files=publication.paths(workspace.files, *tables),
-        timezone=workspace.settings.timezone.key,
+        timezone=published.settings.timezone.key,
     ) as result:
         yield Answer(result, publication.id, warnings)
 

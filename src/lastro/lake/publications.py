@@ -33,6 +33,7 @@ class Inputs:
     """What the tables were computed from: loads up to `last_load`, and a registry snapshot.
 
     `rereadings` are what today's readers made of loads that older ones had read otherwise.
+    `settings` are those that reports go by. The first version of Lastro kept none.
     """
 
     last_load: int
@@ -41,6 +42,7 @@ class Inputs:
     has_rules: bool
     withdrawn_loads: list[int] = field(default_factory=list)
     rereadings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,13 @@ from lastro.lake.engine import Row
 from lastro.lake.publications import Inputs, Publication, latest_publication
 from lastro.pipeline import tables
 from lastro.pipeline.catalog import code_version
+from lastro.pipeline.failures import watched
 from lastro.pipeline.loads import Load, load_and_number, stored_loads
 from lastro.pipeline.rereading import as_reread, reread
 from lastro.pipeline.schemas import Schema, stored_schemas
 from lastro.registry.snapshot import take_snapshot
 from lastro.review.decisions import snapshot_of, stored_decisions
+from lastro.store.kept_settings import settings_to_keep
 from lastro.store.workspace import Workspace
 
 
@@ -48,6 +50,8 @@ class Plan:
         changed = {str(load.kind) for load in self.new_loads + self.released_loads}
         if self.base is None or self.base.inputs.registry_hash != self.inputs.registry_hash:
             changed.add("registry")
+        if self.base and self.base.inputs.settings != self.inputs.settings:
+            changed.add("settings")  # No task waits for this: the same tables are published again.
         return changed
 
 
@@ -69,6 +73,7 @@ def make_plan(workspace: Workspace, *, full: bool = False) -> Plan:
     same_code = latest if latest and latest.code_version == code_version() else None
     rereadings = same_code.inputs.rereadings if same_code else reread(workspace, landed)
     loads = [as_reread(load, rereadings) for load in landed if not load.is_withdrawn]
+    routes = [list(route) for route in watched(workspace.settings)]
     inputs = Inputs(
         last_load=landed[-1].id if landed else 0,
         held_loads=[load.id for load in loads if pending_schema(load, schemas)],
@@ -76,6 +81,7 @@ def make_plan(workspace: Workspace, *, full: bool = False) -> Plan:
         has_rules=bool(registry["rules"]),
         withdrawn_loads=sorted(withdrawn),
         rereadings=rereadings,
+        settings=settings_to_keep(workspace.settings) | {"watched": routes},
     )
     base = same_code if same_code and not full and _follows(inputs, same_code.inputs) else None
     if base and workspace.files.missing(list(base.hashes(base.tables))):

@@ -4,6 +4,7 @@ Only the lake's own files are ever removed. All of them can be built again from 
 """
 
 import re
+from bisect import bisect_left
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -13,7 +14,8 @@ import sqlalchemy as sa
 from lastro.lake import delta
 from lastro.lake.publications import kept_versions, retire, table_folder
 from lastro.lake.tables import publications
-from lastro.review.months import CLOSE, closing_log
+from lastro.review.months import closing_log
+from lastro.review.tables import case_changes, decisions
 from lastro.store.settings import Settings
 from lastro.store.workspace import Workspace
 
@@ -46,8 +48,8 @@ def apply_retention(workspace: Workspace, now: datetime | None = None) -> list[i
     now, settings = now or datetime.now(UTC), workspace.settings
     with workspace.database.read() as connection:
         superseded = _superseded(connection)
-        closed = {each.publication_id for each in closing_log(connection) if each.action == CLOSE}
-    ends = {each.id: each.kept_until(settings) for each in superseded if each.id not in closed}
+        cited = _cited(connection, superseded)
+    ends = {each.id: each.kept_until(settings) for each in superseded if each.id not in cited}
     due = {number: end for number, end in ends.items() if end and end <= now}
     if len(due) < _ENOUGH and all(now - end < _LONGEST_WAIT for end in due.values()):
         return []
@@ -70,6 +72,20 @@ def _superseded(connection: sa.Connection) -> list[_Superseded]:
         .order_by(own.c.id)
     )
     return [_Superseded(*row) for row in connection.execute(query)]
+
+
+def _cited(connection: sa.Connection, superseded: list[_Superseded]) -> set[int]:
+    """Return those behind a close, a reopening, a decision, or the history of a decided case."""
+    decided = case_changes.c.case_id.in_(sa.select(decisions.c.case_id))
+    in_histories = sa.select(case_changes.c.publication_id).where(decided).distinct()
+    times = sorted(connection.scalars(sa.select(decisions.c.at)))
+    decided_on = (
+        each.id
+        for each in superseded
+        if bisect_left(times, each.published_at) < bisect_left(times, each.superseded_at)
+    )
+    closed_on = (each.publication_id for each in closing_log(connection))
+    return {*connection.scalars(in_histories), *decided_on, *closed_on}
 
 
 def _sweep(workspace: Workspace, last_past: int) -> None:

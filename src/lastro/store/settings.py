@@ -65,7 +65,7 @@ format = {FORMAT_VERSION}
 # ledger_root = "s3://bucket"
 
 # For how long `--as-of` can show every run, and the last run of each day. Originals, the last run
-# of each month and what a close rests on are never removed.
+# of each month and what a close or a decision rests on are never removed.
 # [retention]
 # every_run = "7d"
 # daily = "90d"

@@ -6,6 +6,7 @@ from datetime import date
 import pytest
 
 from lastro import api, ledger
+from lastro.closing.posting import is_behind
 from lastro.closing.tracing import explain_entry
 from lastro.demo.sample import run_sample
 from lastro.demo.worked_example import input_files
@@ -19,6 +20,7 @@ from tests.closing.months import (
     CHART,
     FOR_ALL,
     OWN_BOOKS,
+    first_day,
     killed_at_commit,
     posting_settings,
 )
@@ -308,8 +310,9 @@ def test_explain_takes_one_subject_with_its_own_options(workspace, lastro, argum
     assert "Error" in lastro("-w", workspace.root, "explain", *arguments, status=2).err
 
 
-def test_a_month_closed_again_warns_of_the_later_entries_that_adjusted_it(july):
-    july.set_up(A)
+@pytest.mark.parametrize("lot_key", ["day", "code"])
+def test_a_month_closed_again_takes_back_the_later_entries_that_adjusted_it(july, lot_key):
+    july.set_up(A, lot_key=lot_key)
     july.configure(posting_settings(A))
     july.post(7)
     july.bank(line("A", "1.00", date="2026-07-02"))
@@ -318,11 +321,21 @@ def test_a_month_closed_again_warns_of_the_later_entries_that_adjusted_it(july):
     july.closed(8)
     july.post(8)
     assert [month["state"] for month in july.report("months", as_of=2)] == ["closed", "open"]
+    right = july.balances(A)
+    assert right["bank"] == "99.00"
     july.reopen(8)
+    assert july.post(7)["status"] == "unchanged"
     july.reopen(7)
     july.closed(7)
-    [warning] = july.post(7)["warnings"]
-    assert "until 2026-08 is posted again" in warning
+    assert is_behind(july.workspace, first_day(7))
+
+    again = july.post(7)
+    assert [file["file_name"][-12:] for file in again["files"]] == ["20260731.IPL", "20260831.IPL"]
+    assert ({row["change"] for row in again["accounts"]}, again["warnings"]) == ({"0.00"}, [])
+    assert july.balances(A) == right
+    in_july = {row.name: row.balance for row in ledger.balances(july.ledger, A, date(2026, 7, 31))}
+    assert in_july["bank"] == 99
+    assert not is_behind(july.workspace, first_day(7))
     july.closed(8)
-    assert july.post(8)["warnings"] == []
-    assert july.balances(A)["bank"] == "99.00"
+    assert [july.post(month)["status"] for month in (7, 8)] == ["unchanged", "unchanged"]
+    assert july.balances(A) == right

@@ -53,6 +53,7 @@ def test_a_month_is_unblocked_closed_posted_adjusted_and_reopened(
     changes = {each["name"]: each["change"] for each in booked if each["change"] != "0.00"}
     assert changes == books.balances(FOR_ALL)
     assert "suspense R$ 0.80" in finance.text("/months/posted", **JULY)
+    assert "These entries are in the books" in finance.text("/months/posted", **JULY)
     assert finance.finished(finance.call("/api/months/post", JULY))["result"]["files"] == []
 
     books.bank(line("A", "0.80", date="2026-07-02"))
@@ -69,6 +70,13 @@ def test_a_month_is_unblocked_closed_posted_adjusted_and_reopened(
     finance.call("/api/months/reopen", JULY | {"reason": " "}, 400)
     page = text_of(finance.submit("/months/reopen", reason="a late statement", **JULY))
     assert "Reopened finance a late statement" in page
+    assert "from a close that was reopened" in finance.text("/months/posted", **JULY)
+    books.close(7, vouched=["erp"])
+    page = finance.text("/months/posted", **JULY)
+    assert ("A change is not posted yet" in page, "are in the books" in page) == (True, False)
+    assert finance.json("/api/months/posted", **JULY)["is_posted"] is False
+    books.post(7)
+    assert finance.json("/api/months/posted", **JULY)["is_posted"] is True
     workbook.chmod(0o644)
     workbook.write_bytes(b"other")
     assert "has changed" in director.json("/api/months/pack", 503, id=1)["error"]

@@ -1,7 +1,7 @@
 """Posting a closed month: what its frozen rows call for, less what the books already hold."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 
@@ -10,7 +10,7 @@ from lastro.closing.account_map import AccountMap, parse_account_map
 from lastro.closing.booked import AccountChange, PostedFile, net_changes
 from lastro.closing.books import Books, Moves, books_of
 from lastro.closing.entries import cents_of
-from lastro.closing.posted import posted_between, record_posting
+from lastro.closing.posted import PostedLine, posted_between, record_posting
 from lastro.core.errors import InputError, RefusedError
 from lastro.registry.audit import Actor
 from lastro.registry.versions import stored_partners
@@ -34,6 +34,9 @@ class Posting:
 
 @dataclass(frozen=True)
 class _Draft:
+    """Entries for one company, dated at the end of the month of `closing`."""
+
+    closing: Closing
     company: ledger.Company
     entries: list[ledger.JournalEntry]
     origins: list[tuple[Place, str]]
@@ -50,25 +53,24 @@ def post(workspace: Workspace, month: date, actor: Actor, *, dry_run: bool = Fal
             ledger.finish_journals(journal)
         books, currency = books_of(journal, accounts), workspace.settings.currency
         warnings = list(_left_out(books, changes, currency))
-        if previous != date.min and _is_behind(workspace, accounts, previous):
+        if previous != date.min and is_behind(workspace, previous):
             name = month_name(previous)
             warnings.append(f"The books differ from {name}: see `lastro post {name} --dry-run`")
-        drafts = _drafts(workspace, books, changes, previous, month)
+        drafts = _drafts(workspace, books, changes, previous, closing)
         files = [
             (draft, file)
             for draft in drafts
             for file in ledger.journal_files(
-                journal, draft.company, months.last_day(month), draft.entries
+                journal, draft.company, months.last_day(draft.closing.month), draft.entries
             )
         ]
-        if files:
-            warnings += _adjusted_later(workspace, month)
         results = ledger.dry_run(journal, [file.upload for _, file in files], actor)
         if faults := [_fault(result) for result in results if result.final_status != "DONE"]:
             raise _refusal(faults)
         for index, (draft, file) in enumerate([] if dry_run else files):
             origins = [draft.origins[position] for position in file.entries]
-            record_posting(workspace, actor, closing, str(draft.company), file.upload, origins)
+            company = str(draft.company)
+            record_posting(workspace, actor, draft.closing, company, file.upload, origins)
             results[index] = ledger.import_file(journal, file.upload, actor)
             if results[index].final_status != "DONE":
                 raise RefusedError(f"{_fault(results[index])}. Post again for what is missing")
@@ -81,8 +83,18 @@ def post(workspace: Workspace, month: date, actor: Actor, *, dry_run: bool = Fal
         if result.restated:
             warnings.append(f"{result.file_name} restates {len(result.restated):,} quota(s)")
     status = "unchanged" if not files else "dry_run" if dry_run else "posted"
-    totals = [change for draft in drafts for change in _account_changes(draft)]
-    return Posting(month_name(month), status, posted, totals, warnings)
+    return Posting(month_name(month), status, posted, list(_account_changes(drafts)), warnings)
+
+
+def is_behind(workspace: Workspace, month: date) -> bool:
+    """Whether posting the month would change the books, or be refused."""
+    try:
+        closing, previous, changes = _closed(workspace, month)
+        accounts = parse_account_map(workspace.settings.posting)
+        books = books_of(ledger.Ledger.of(workspace), accounts)
+        return any(draft.entries for draft in _drafts(workspace, books, changes, previous, closing))
+    except (RefusedError, InputError):
+        return True
 
 
 def _check_partners(workspace: Workspace, accounts: AccountMap) -> None:
@@ -90,27 +102,6 @@ def _check_partners(workspace: Workspace, accounts: AccountMap) -> None:
         partners = {version.terms.id for version in stored_partners(connection)}
     for partner in sorted(accounts.partners.keys() - partners):
         raise accounts.partners[partner].error(None, f"there is no partner {partner}")
-
-
-def _is_behind(workspace: Workspace, accounts: AccountMap, month: date) -> bool:
-    """Whether posting the month would change the books, or be refused."""
-    _, previous, changes = _closed(workspace, month)
-    books = books_of(ledger.Ledger.of(workspace), accounts)
-    try:
-        return any(draft.entries for draft in _drafts(workspace, books, changes, previous, month))
-    except RefusedError:
-        return True
-
-
-def _adjusted_later(workspace: Workspace, month: date) -> list[str]:
-    """A month that is closed again takes in the changes that later months booked for it."""
-    later = posted_between(workspace, month, date.max)
-    names = {month_name(line.entry.date) for line in later if line.place.month <= month}
-    return [
-        f"The entries of {name} adjust this month or an earlier one, and may count twice until "
-        f"{name} is posted again"
-        for name in sorted(names)
-    ]
 
 
 def _closed(workspace: Workspace, month: date) -> tuple[Closing, date, list[RowChange]]:
@@ -132,18 +123,12 @@ def _drafts(
     books: dict[str, Books],
     changes: list[RowChange],
     previous: date,
-    month: date,
+    closing: Closing,
 ) -> list[_Draft]:
     changes = [each for each in changes if each.place.currency == workspace.settings.currency]
     wanted: dict[str, Moves] = {name: each.moves(changes) for name, each in books.items()}
-    histories = {}
     # A month that was posted, reopened and then passed over is corrected by the one that follows.
-    for line in posted_between(workspace, previous, month):
-        entry, moves = line.entry, wanted.setdefault(line.entry.company, defaultdict(Counter))
-        histories[entry.company] = entry.history
-        for account, sign in ((entry.debit, -1), (entry.credit, 1)):
-            if account:
-                moves[line.place, line.kind][account] += sign * cents_of(entry.amount)
+    histories = _take_off(wanted, posted_between(workspace, previous, closing.month))
     faults = [problem for each in books.values() for problem in each.problems]
     for name, each in books.items():
         try:
@@ -152,18 +137,59 @@ def _drafts(
             faults.append(str(error))
     if faults:
         raise _refusal(faults)
+    work = [(closing, wanted, histories)]
+    for later, lines in _superseded(workspace, closing, changes):
+        undoing: dict[str, Moves] = {}
+        work.append((later, undoing, _take_off(undoing, lines)))
     journal = ledger.Ledger.of(workspace)
     return [
-        _draft(ledger.company_of(journal, name), moves, histories[name], month)
-        for name, moves in sorted(wanted.items())
+        _draft(close, ledger.company_of(journal, name), moves, history_of[name])
+        for close, by_company, history_of in work
+        for name, moves in sorted(by_company.items())
     ]
 
 
-def _draft(company: ledger.Company, moves: Moves, history: str, month: date) -> _Draft:
-    draft = _Draft(company, [], [])
+def _take_off(wanted: dict[str, Moves], lines: Iterable[PostedLine]) -> dict[str, str]:
+    """Subtract the lines from each company's moves, and return the history that each one used."""
+    histories = {}
+    for line in lines:
+        entry, moves = line.entry, wanted.setdefault(line.entry.company, defaultdict(Counter))
+        histories[entry.company] = entry.history
+        for account, sign in ((entry.debit, -1), (entry.credit, 1)):
+            if account:
+                moves[line.place, line.kind][account] += sign * cents_of(entry.amount)
+    return histories
+
+
+def _superseded(
+    workspace: Workspace, closing: Closing, changes: list[RowChange]
+) -> Iterator[tuple[Closing, list[PostedLine]]]:
+    """Yield each later month's close, with its entries for rows that this close has taken in.
+
+    A month that is closed again holds the changes that later months had booked as adjustments.
+    Left in the books, they would count twice.
+    """
+    with workspace.database.read() as connection:
+        log = {each.id: each for each in months.closing_log(connection)}
+    by_month = defaultdict(list)
+    for line in posted_between(workspace, closing.month, date.max):
+        by_month[log[line.closing_id].month].append(line)
+    frozen = {place.row_key for place, _, after in changes if after}
+    for _, lines in sorted(by_month.items()):
+        if (newest := max(line.closing_id for line in lines)) < closing.id:
+            taken_in = [
+                line
+                for line in lines
+                if line.place.month <= closing.month or line.place.row_key in frozen
+            ]
+            yield log[newest], taken_in
+
+
+def _draft(closing: Closing, company: ledger.Company, moves: Moves, history: str) -> _Draft:
+    draft = _Draft(closing, company, [], [])
     for place, kind in sorted(moves, key=lambda origin: origin[0]):
         text = f"{kind} {place.partner} {place.provider} {place.settlement_batch}"
-        if place.month != month:
+        if place.month != closing.month:
             text += f" adjusts {month_name(place.month)}"
         if moves[place, kind].total():
             cause = f"the entries `{text}` of company {company} no longer balance"
@@ -197,8 +223,10 @@ def _left_out(books: dict[str, Books], changes: list[RowChange], currency: str) 
         yield f"Not posted, since they have no books here: {_some(sorted(homeless))}"
 
 
-def _account_changes(draft: _Draft) -> Iterator[AccountChange]:
-    return net_changes(draft.company, ((e.debit, e.credit, e.cents) for e in draft.entries))
+def _account_changes(drafts: list[_Draft]) -> Iterator[AccountChange]:
+    for name, company in {str(draft.company): draft.company for draft in drafts}.items():
+        entries = (e for draft in drafts if str(draft.company) == name for e in draft.entries)
+        yield from net_changes(company, ((e.debit, e.credit, e.cents) for e in entries))
 
 
 def _fault(result: ledger.ImportResult) -> str:

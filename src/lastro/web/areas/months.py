@@ -129,9 +129,13 @@ def api_month_adjustments(visit: Here, month: str, paging: Paged) -> Row:
 
 @routes.get("/api/months/posted", Right.OVERSEE)
 def api_month_posted(visit: Here, month: str, paging: Paged) -> Row:
-    """What the books hold of a month: its files, each account's change, and a page of entries."""
-    found = booked(visit.reader.whole(), typed_month(month))
-    return vars(found) | {"entries": paging.of(found.entries)}
+    """What the books hold of a month: its files, each account's change, and a page of entries.
+
+    It `is_posted` only if it is closed, and posting it would book nothing more.
+    """
+    published, first_day = visit.reader.whole(), typed_month(month)
+    found, is_behind = booked(published, first_day), posting.is_behind(visit.workspace, first_day)
+    return vars(found) | {"entries": paging.of(found.entries), "is_posted": not is_behind}
 
 
 @routes.get("/months/pack", Right.OVERSEE)

@@ -18,7 +18,8 @@ from lastro.demo.messy import scenario as scenarios
 from lastro.demo.messy.days import MONTHS
 from lastro.demo.messy.scenario import FAULTS_FILE, make_scenario
 from lastro.demo.messy.scoring import score
-from lastro.demo.sample import open_sample_workspace, run_sample
+from lastro.demo.mistakes import make_mistakes, take_back
+from lastro.demo.sample import load_sample, open_sample_workspace
 
 SEEDS = range(int(os.environ.get("LASTRO_TEST_SEEDS", "2")))
 CLEAN_SEEDS = SEEDS[::2]
@@ -32,15 +33,21 @@ KINDS = """short_credit short_credit_with_fee missing_credit paid_twice paid_to_
 
 @pytest.fixture
 def published(tmp_path, record_property):
-    """Runs a scenario, and gives its workspace and its score."""
+    """Publishes a scenario with its mistakes and then without, and gives the last score."""
     opened = []
 
     def run(scenario):
-        opened.append(open_sample_workspace(tmp_path, scenario.files, scenario.settings))
-        run_sample(opened[-1], scenario.files, lambda _: None)
-        result = score(opened[-1], scenario)
+        workspace = open_sample_workspace(tmp_path, scenario.files, scenario.settings)
+        opened.append(workspace)
+        load_sample(workspace, scenario.files, lambda _: None)
+        mistakes = make_mistakes(workspace)
+        api.run(workspace)
+        assert "wrong_split" in {remark.name for remark in score(workspace, scenario).unplanted}
+        take_back(workspace, mistakes)
+        api.run(workspace)
+        result = score(workspace, scenario)
         record_property("figures", result.figures())
-        return opened[-1], result
+        return workspace, result
 
     yield run
     for workspace in opened:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from lastro.core.errors import RefusedError
 from lastro.demo.company import write_sample_company
+from lastro.demo.mistakes import APPROVER, AUTHOR, WRONG_CONTRACT, make_mistakes, take_back
 from lastro.pipeline.approving import approve_drafts
 from lastro.pipeline.ingestion import ingest
 from lastro.pipeline.loads import stored_loads
 from lastro.pipeline.runner import run
 from lastro.registry import audit
-from lastro.registry.audit import Actor
 from lastro.registry.drafts import import_contracts
 from lastro.store.files import write_file
 from lastro.store.settings import TEMPLATE
@@ -42,13 +42,23 @@ def open_sample_workspace(
 def run_sample(
     workspace: Workspace, files: Mapping[str, bytes], on_progress: Callable[[str], None]
 ) -> None:
+    is_new = not (workspace.root / WRONG_CONTRACT).exists()
+    load_sample(workspace, files, on_progress)
+    if is_new and WRONG_CONTRACT in files:
+        on_progress("Making two mistakes, and taking them back")
+        take_back(workspace, make_mistakes(workspace))
+    run(workspace, on_progress=on_progress)
+
+
+def load_sample(
+    workspace: Workspace, files: Mapping[str, bytes], on_progress: Callable[[str], None]
+) -> None:
     root = workspace.root
     for name, data in files.items():
         write_file(root / name, data)
     write_sample_company(root)
     on_progress("Importing the contracts")
-    drafted = import_contracts(workspace, root / "contracts.toml", Actor("demo-author"))
+    drafted = import_contracts(workspace, root / "contracts.toml", AUTHOR)
     drafts = drafted.partners + drafted.contracts + drafted.policies
-    approve_drafts(workspace, Actor("demo-approver"), drafts)
+    approve_drafts(workspace, APPROVER, drafts)
     ingest(workspace, [root / "inputs"], on_progress=on_progress)
-    run(workspace, on_progress=on_progress)

@@ -1,6 +1,6 @@
 """From a seed to the input files, and the truth behind them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 from lastro.core.errors import RefusedError
@@ -15,8 +15,9 @@ from lastro.demo.messy.invoices import invoice_files, make_invoices
 from lastro.demo.messy.pagarme_replies import pagarme_files
 from lastro.demo.messy.provider_faults import PayableFaults, plant_in_payments, plant_in_payouts
 from lastro.demo.messy.statements import statement_files
-from lastro.demo.messy.terms import contracts_toml, settings_toml
+from lastro.demo.messy.terms import contracts_toml, settings_toml, wrong_contract_toml
 from lastro.demo.messy.world import ASAAS, PAGARME, BankLine, Order, Partner, Payout
+from lastro.demo.mistakes import WRONG_CONTRACT, WRONG_FILES
 from lastro.formats.exports import to_csv
 
 PARTNERS, FEWEST_PARTNERS = 200, 40
@@ -89,11 +90,24 @@ def make_scenario(seed: int, *, with_faults: bool = True, size: int = PARTNERS) 
     late = statement_files(holders, lines, withheld=True)
     files |= {f"{LATE_FOLDER}/{name}": data for name, data in late}
     files["contracts.toml"] = contracts_toml(operator, partners).encode()
+    files |= _mistakes(random, operator, partners, lines)
     files[FAULTS_FILE] = to_csv(FAULT_COLUMNS, (list(fault_row(f).values()) for f in faults))
     balances = _last_balances(batches, movements, payouts)
     return Scenario(
         settings_toml(partners), files, partners, orders, batches, balances, lines, faults
     )
+
+
+def _mistakes(
+    random: Random, operator: Partner, partners: list[Partner], lines: list[BankLine]
+) -> dict[str, bytes]:
+    """One partner's statement under another's account, and a commission that was never agreed."""
+    paid = [each for each in partners if each.habit == "each_batch" and not each.statement_gap]
+    holder, owner = random.sample(paid, 2)
+    astray = [replace(line, holder=holder) for line in lines if line.holder is owner]
+    name, data = next(statement_files([holder], astray))
+    contract = wrong_contract_toml(operator, owner).encode()
+    return {f"{WRONG_FILES}/{name}": data, WRONG_CONTRACT: contract}
 
 
 def _last_balances(

@@ -1,6 +1,7 @@
 """What the operator would type: its settings, partners, contracts and payer rules."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 
 from lastro.demo.messy import asaas, pagarme
@@ -51,6 +52,12 @@ def contracts_toml(operator: Partner, partners: Sequence[Partner]) -> str:
             late = f'account = "{partner.account}"\ndays_late = {partner.days_late}\n'
             tables.append(_payer(partner.provider) + late)
     return "\n".join(tables)
+
+
+def wrong_contract_toml(operator: Partner, partner: Partner) -> str:
+    """A correction that takes five points more than was agreed."""
+    overcharged = replace(partner, commission_percent=partner.commission_percent + 5)
+    return f"{_version(overcharged, operator, partner.contract_from)}corrects = true\n"
 
 
 def _partner(partner: Partner, recipients: str) -> str:

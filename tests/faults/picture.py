@@ -19,7 +19,7 @@ from lastro.ledger.context import REPORTS_FOLDER
 from lastro.pipeline.contract_files import kept_tables
 from lastro.pipeline.loads import stored_loads
 from lastro.registry import audit
-from lastro.registry.versions import stored_versions
+from lastro.registry.versions import KINDS, stored_registry
 from lastro.review.months import closing_log
 
 LOOK = "look"
@@ -92,12 +92,14 @@ def _only(row, names):
 def _recorded(workspace):
     with workspace.database.read() as connection:
         loads = [load for load in stored_loads(connection) if load.status != "resent"]
-        versions = [version for each in stored_versions(connection).values() for version in each]
+        registered = stored_registry(connection)
+        versions = [each for kind in (*KINDS, "revocations") for each in getattr(registered, kind)]
         actions = (entry["action"] for entry in audit.entries(connection))
         return {
-            "landed": Counter(f"{load.status} {load.records} {load.sha256}" for load in loads),
+            "landed": Counter(f"{load.was_read} {load.records} {load.sha256}" for load in loads),
+            "withdrawn": [load.sha256 for load in loads if load.is_withdrawn],
             "registry": [{v.id: v.status for v in versions}, kept_tables(connection)],
-            "decisions": sum(action.startswith("decisions.") for action in actions),
+            "decisions": sum(action.startswith(("decisions.", "loads.")) for action in actions),
             "closes": [(each.month, each.action, each.pack) for each in closing_log(connection)],
             "companies": list(connection.scalars(_COMPANIES)),
             "entries": [tuple(map(str, row)) for row in connection.execute(sa.text(_ENTRIES))],

@@ -171,6 +171,7 @@ class Simulation:
         """None where the rival makes no sense beside that step."""
         step = self.steps[number]
         is_copying = step.name in ("backup", "restore")
+        has_restored = step.name == "restore a load"  # A rival's backup would have no place to go.
         match rival:
             case "itself" if step.name != "restore":
                 return self._reference.arguments(number)
@@ -178,7 +179,7 @@ class Simulation:
                 return RUN
             case "a reader":
                 return [LOOK]
-            case "a backup" if not is_copying:
+            case "a backup" if not (is_copying or has_restored):
                 return ["backup", self._world.disk / "beside.zip"]
             case "the next step" if step.commutes:
                 return self._reference.arguments(number + 1)

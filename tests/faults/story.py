@@ -24,6 +24,7 @@ _COLLECTED_FIELDS = (
 )
 _TABLE = "contract,valid_from,partner,name,share,provision_rate\nK8,2026-01-01,Z,Zeta,100%,6%\n"
 _PAGE = 3
+_FIRST_LOAD = "L000001"  # A command that is given again makes the later ids vary.
 
 
 class Step(NamedTuple):
@@ -48,7 +49,7 @@ class Story:
         events = scenario.make_events(self._rng, payments=12)
         collected = [self._collected(number) for number in range(_PAGE + 1)]
         first, second, late = (events[start::3] for start in range(3))
-        self._events = first + collected + second + late
+        self._first, self._later_events = first, collected + second + late
         self._statements = self._paid(first + collected + second)
         self._journals = {day: self._journal(is_sound=day == DAYS[0]) for day in DAYS}
         self.provider.records = [
@@ -57,10 +58,13 @@ class Story:
         contracts = PARTNERS + "".join(map(scenario.version_as_toml, self._versions))
         covers = ["--covers", "{}..{}".format(*_COVERED)]
         imports = [["ledger", "import", self._ipl_file(day)] for day in DAYS]
+        approving = ["contracts", "approve", "--all", "--as", "approver"]
+        of_k2 = [version for version in self._versions if version["id"] == "K2"]
+        self._revoked, reason = of_k2[-1], ["--reason", "it was a mistake"]
         self.steps = [
             Step("draft", ["contracts", "import", self._file("contracts.toml", contracts)]),
             Step("draft a table", ["contracts", "import", self._file("terms.csv", _TABLE)]),
-            Step("approve", ["contracts", "approve", "--all", "--as", "approver"]),
+            Step("approve", approving),
             Step("ingest", self._ingest("first", first)),
             Step("first run", ["run"], commutes=True),
             Step("collect", ["collect"]),
@@ -75,9 +79,13 @@ class Story:
             Step("ingest late", self._ingest("late", late), commutes=True),
             Step("third run", ["run"], commutes=True),
             Step("import in part", imports[1], commutes=True),
-            Step("rebuild", ["run", "--full"]),
+            Step("rebuild", ["run", "--full"], commutes=True),
+            Step("revoke", ["contracts", "revoke", f"K2-v{len(of_k2)}", *reason]),
+            Step("approve a revocation", approving, commutes=True),
+            Step("withdraw", ["loads", "withdraw", _FIRST_LOAD, *reason]),
             Step("backup", ["backup", disk / BACKUP]),
             Step("restore", ["restore", disk / BACKUP, disk / RESTORED]),
+            Step("restore a load", ["loads", "restore", _FIRST_LOAD, *reason]),
         ]
 
     @property
@@ -91,17 +99,9 @@ class Story:
 
     def check_against_the_models(self, picture):
         """For the picture at the story's end."""
-        model, figures = Model(self._events, self._versions, self._statements), picture["figures"]
-        assert figures["verdicts"] == Counter(model.verdicts)
-        amounts = ("gross", "fees", "tax_withheld", "expected", "provision", "available")
-        partners = {row["partner"]: _cents_of(row, amounts) for row in figures["partners"]}
-        assert partners == {p: tuple(map(own.get, amounts)) for p, own in model.partners().items()}
-        keys = ("provider", "settlement_batch", "partner")
-        amounts = ("expected", "carried_in", "payable", "confirmed")
-        assert model.rows == {
-            tuple(row[key] for key in keys): (*_cents_of(row, amounts), row["status"])
-            for row in figures["rows"]
-        }
+        self._check_figures(picture["figures"], self._first + self._later_events)
+        # The backup was made while the first load was withdrawn.
+        self._check_figures(picture["restored"]["figures"], self._later_events)
 
         books = ledger_model.Model(documento=True, lot_key="day")
         for day, lines in self._journals.items():
@@ -114,6 +114,20 @@ class Story:
         paid = (each for *_, lines in self._statements for each in lines if each[0].month == 6)
         in_bank = Decimal(picture["balances"][f"{FOR_ALL[:4]} {CHART['bank']}"])
         assert in_bank * 100 == sum(cents for _, cents, *_ in paid)
+
+    def _check_figures(self, figures, events):
+        versions = [version for version in self._versions if version is not self._revoked]
+        model = Model(events, versions, self._statements)
+        assert figures["verdicts"] == Counter(model.verdicts)
+        amounts = ("gross", "fees", "tax_withheld", "expected", "provision", "available")
+        partners = {row["partner"]: _cents_of(row, amounts) for row in figures["partners"]}
+        assert partners == {p: tuple(map(own.get, amounts)) for p, own in model.partners().items()}
+        keys = ("provider", "settlement_batch", "partner")
+        amounts = ("expected", "carried_in", "payable", "confirmed")
+        assert model.rows == {
+            tuple(row[key] for key in keys): (*_cents_of(row, amounts), row["status"])
+            for row in figures["rows"]
+        }
 
     def _collected(self, number):
         day = scenario.START + timedelta(7 * (1 + number % 3))

@@ -51,6 +51,7 @@ def test_a_story_struck_at_every_step_ends_as_the_models_predict(laptop):
         ("draft a table", "kill", "terms.csv"),
         ("second run", "full disk", "_delta_log"),
         ("second run", "kill", "write books/lastro.db-wal"),
+        ("withdraw", "kill", "_delta_log"),
     ],
 )
 def test_a_command_recovers_unaided(laptop, step, fault, site):
@@ -65,6 +66,7 @@ def test_a_command_recovers_unaided(laptop, step, fault, site):
         ("ingest late", "the next step", None),
         ("third run", "the next step", None),
         ("import", "a backup", None),
+        ("approve a revocation", "the next step", None),
     ],
 )
 def test_commands_meet_and_double_nothing(laptop, step, rival, fault):

@@ -97,7 +97,7 @@ class Books:
         return self.approve_drafts()
 
     def approve_drafts(self):
-        return api.approve_drafts(self.workspace, api.Actor("approver"))
+        return api.approve_drafts(self.workspace, api.Actor("approver"), allow_quarantine=True)
 
     def ingest(self, content, name, source=None, **options):
         file, options = self.write(content, name), api.LoadOptions(**options)

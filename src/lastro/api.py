@@ -4,6 +4,7 @@ from lastro.backups.restoring import restore
 from lastro.backups.saving import backup
 from lastro.closing.backfill import backfill
 from lastro.closing.deciding import decide
+from lastro.closing.dry_run import dry_run
 from lastro.closing.months import close as close_month
 from lastro.closing.months import reopen as reopen_month
 from lastro.closing.posting import post as post_month
@@ -17,7 +18,7 @@ from lastro.evidence.explanation import explain
 from lastro.evidence.listing import Days
 from lastro.evidence.reports import report
 from lastro.evidence.trail import explain_order, explain_payment
-from lastro.pipeline.approving import approve_drafts
+from lastro.pipeline.approving import WouldQuarantineError, approve_drafts
 from lastro.pipeline.contract_files import import_contracts
 from lastro.pipeline.ingestion import ingest
 from lastro.pipeline.inspection import inspect_file
@@ -42,6 +43,7 @@ __all__ = [
     "Spark",
     "StorageError",
     "Workspace",
+    "WouldQuarantineError",
     "approve_drafts",
     "approve_schemas",
     "backfill",
@@ -50,6 +52,7 @@ __all__ = [
     "collect",
     "decide",
     "draft_contracts",
+    "dry_run",
     "explain",
     "explain_entry",
     "explain_order",

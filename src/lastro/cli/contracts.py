@@ -3,10 +3,11 @@
 import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from lastro.cli.dry_runs import IsDryRun, show_effects
 from lastro.cli.options import (
     ActingAs,
     All,
@@ -19,6 +20,10 @@ from lastro.cli.options import (
     open_workspace,
 )
 from lastro.cli.output import print_json, print_table, progress, say, warn
+from lastro.core.errors import RefusedError
+
+if TYPE_CHECKING:
+    from lastro.store.workspace import Workspace
 
 app = command_group("Register partners and contracts, and approve them.")
 
@@ -80,13 +85,29 @@ def approve(
     ids: Drafts = None,
     every: All = False,
     user: ActingAs = None,
+    is_dry_run: IsDryRun = False,
+    allow_quarantine: Annotated[
+        bool,
+        typer.Option("--allow-quarantine", help="Even if events that count go to quarantine."),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Approve drafts. They count from the next run."""
-    from lastro.pipeline.approving import approve_drafts
+    from lastro.pipeline.approving import WouldQuarantineError, approve_drafts
 
-    drafts = chosen(ids, every)
-    decided = approve_drafts(open_workspace(context), actor_named(user), drafts)
+    drafts, workspace = chosen(ids, every), open_workspace(context)
+    if is_dry_run:
+        _try_approval(workspace, drafts, as_json)
+        return
+    try:
+        with progress() as show:
+            approver = actor_named(user)
+            decided = approve_drafts(
+                workspace, approver, drafts, allow_quarantine=allow_quarantine, on_progress=show
+            )
+    except WouldQuarantineError as refusal:
+        advice = "--dry-run shows what would move, and --allow-quarantine confirms it"
+        raise RefusedError(f"{refusal}: {advice}") from None
     _show("Approved", asdict(decided), as_json)
     if any(asdict(decided).values()) and not as_json:
         say("Next: lastro ingest FILE..., if there are files to bring, and lastro run")
@@ -151,6 +172,16 @@ def list_(context: typer.Context, as_json: AsJson = False) -> None:
         print_table(registry["policies"], [*state, "says"], title="\nPolicies")
     if registry["revocations"]:
         print_table(registry["revocations"], [*state, "kind", "reason"], title="\nRevocations")
+
+
+def _try_approval(workspace: "Workspace", drafts: list[str] | None, as_json: bool) -> None:
+    from lastro.closing.dry_run import try_approval
+
+    with progress() as show:
+        tried = try_approval(workspace, drafts, show)
+    if not as_json:
+        _show("Would approve", asdict(tried.outcome), as_json)
+    show_effects(tried.effects, as_json, drafts=asdict(tried.outcome))
 
 
 def _show(verb: str, decided: dict[str, list[str]], as_json: bool) -> None:

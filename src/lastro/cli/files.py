@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from lastro.cli.dry_runs import IsDryRun, show_effects
 from lastro.cli.options import AsJson, open_workspace, parser_of
 from lastro.cli.output import print_fields, print_json, print_table, progress, say, warn
 from lastro.cli.stopping import interruptible
@@ -63,6 +64,7 @@ def ingest(
     currency: Currency = None,
     decimal: DecimalMark = None,
     dates: DateOrder = None,
+    is_dry_run: IsDryRun = False,
     as_json: AsJson = False,
 ) -> None:
     """Bring in events, bank files, invoices, orders and links."""
@@ -72,6 +74,9 @@ def ingest(
 
     options = _options(covers, account, currency, decimal, dates)
     workspace = open_workspace(context)
+    if is_dry_run:
+        _try_ingest(workspace, paths, source, options, as_json)
+        return
     with _saying_what_landed(as_json) as on_stop, progress() as show:
         loads = ingestion.ingest(
             workspace, paths, source=source, options=options, on_progress=show, on_stop=on_stop
@@ -100,6 +105,29 @@ def ingest(
     if "failed" in statuses:
         if any("header" in (load.error or "") for load in loads):
             warn("For a table with other headers, `lastro inspect FILE` proposes the settings.")
+        raise typer.Exit(1)
+
+
+def _try_ingest(
+    workspace: "Workspace",
+    paths: list[Path],
+    source: str | None,
+    options: "LoadOptions",
+    as_json: bool,
+) -> None:
+    from lastro.closing.dry_run import try_ingest
+    from lastro.pipeline import ingestion
+
+    def land(copy: "Workspace") -> list["Load"]:
+        return ingestion.ingest(copy, paths, source=source, options=options, on_progress=show)
+
+    with progress() as show:
+        tried = try_ingest(workspace, land, show)
+    if not as_json:
+        print_table(tried.outcome, ["received_as", "source", "status", "received", "detail"])
+    show_effects(tried.effects, as_json, files=tried.outcome)
+    if failed := sum(row["status"] == "failed" for row in tried.outcome):
+        warn(f"Error: {failed:,} file(s) could not be read")
         raise typer.Exit(1)
 
 

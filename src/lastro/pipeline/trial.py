@@ -1,0 +1,110 @@
+"""Trying a change: the tasks of a run, on a copy of the workspace, with nothing published."""
+
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from lastro.lake import tables as lake_tables
+from lastro.lake.engine import scan
+from lastro.pipeline import tables as pipeline_tables
+from lastro.pipeline.build import Build, Output
+from lastro.pipeline.catalog import model, pipeline_engine, standing_rows
+from lastro.pipeline.graph import Task, task_graph
+from lastro.pipeline.plan import Plan, make_plan
+from lastro.pipeline.scheduler import run_in_order
+from lastro.registry.tables import TABLES, audit_trail
+from lastro.review.tables import decisions
+from lastro.store.files import empty_folder
+from lastro.store.tables import workspace_identity
+from lastro.store.trial_copy import trial_copy
+from lastro.store.workspace import Workspace
+
+EVENTS = "silver.events"
+
+_LOGS = (*vars(pipeline_tables).values(), *vars(lake_tables).values())
+_COPIED = {
+    *(table for table in _LOGS if isinstance(table, sa.Table)),
+    *TABLES.values(),
+    decisions,
+    workspace_identity,
+}
+
+
+@dataclass(frozen=True)
+class Built:
+    """The tables that a run would publish."""
+
+    workspace: Workspace
+    plan: Plan
+    outputs: dict[str, Output]
+
+    def files(self, table: str) -> list[Path]:
+        output, base = self.outputs.get(table, Output([], replaces=False)), self.plan.base
+        kept = base.paths(self.workspace.files, table) if base and not output.replaces else []
+        return kept + output.files
+
+    def query(self, table: str) -> str:
+        return f"({scan(model(table).columns, self.files(table))})"
+
+
+@contextmanager
+def open_trial(workspace: Workspace, on_progress: Callable[[str], None]) -> Iterator[Workspace]:
+    """Runs wait meanwhile, since one may remove the files that the copy reads.
+
+    It works in a run's own folder, so the next run clears what a killed trial leaves.
+    """
+    with (
+        workspace.database.lock("run", lambda: on_progress("Waiting for another run")),
+        empty_folder(workspace.scratch / "run") as folder,
+        trial_copy(workspace, folder, _COPIED, empty=[audit_trail]) as copy,
+    ):
+        yield copy
+
+
+def build_tables(
+    copy: Workspace, on_progress: Callable[[str], None], tasks: Sequence[Task] | None = None
+) -> Built:
+    """By default every table, with every check."""
+    plan = make_plan(copy)
+    if not (changed := plan.changed):
+        return Built(copy, plan, {})
+
+    def perform(task: Task) -> None:
+        if not changed.isdisjoint(task.when):
+            on_progress(f"Running {task.name}")
+            with engine.for_thread() as own:
+                replace(build, engine=own).perform(task)
+
+    (scratch := copy.scratch / uuid.uuid4().hex).mkdir(parents=True)
+    with pipeline_engine(scratch / "spill") as engine:
+        build = Build(copy, plan, engine, scratch)
+        build.prepare()
+        run_in_order(tasks or task_graph()[:-1], perform)
+    return Built(copy, plan, build.outputs)
+
+
+def tasks_behind(table: str) -> list[Task]:
+    """The table's own task, and all that it needs."""
+    wanted = {table}
+    for task in reversed(task_graph()):
+        wanted.update(task.needs if task.name in wanted else ())
+    return [task for task in task_graph() if task.name in wanted]
+
+
+def newly_quarantined(before: Built, after: Built) -> dict[str, int]:
+    """By reason, the events that count before and are rejected after. The commonest is first."""
+    with pipeline_engine() as engine:
+        rows = engine.rows(
+            f"""select reason, count(*) as events
+            from ({standing_rows(after.query(EVENTS))})
+            where verdict = 'rejected' and record_id in (
+                select record_id from ({standing_rows(before.query(EVENTS))}) where is_counted
+            )
+            group by reason
+            order by events desc, reason"""
+        )
+    return {row["reason"]: row["events"] for row in rows}

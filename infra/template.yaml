@@ -26,6 +26,11 @@ Parameters:
     Type: String
     Default: America/Sao_Paulo
     Description: The time zone of the reports' timestamps.
+  Holidays:
+    Type: String
+    Default: ""
+    Description: Local bank holidays with spaces between, such as 25/01 2026-06-19.
+    AllowedPattern: "[0-9/ -]*"
 
 Globals:
   Function:
@@ -42,6 +47,7 @@ Globals:
         LASTRO_LEDGER_ROOT: !Sub s3://${BucketName}
         LASTRO_DATABASE_SECRET: !Ref DatabaseSecretArn
         LASTRO_TIMEZONE: !Ref TimeZone
+        LASTRO_HOLIDAYS: !Ref Holidays
         AWS_S3_REPORTS_FOLDER: !Ref ReportsFolder
 
 Resources:

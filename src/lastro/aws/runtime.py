@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 import boto3
 
+from lastro.core.business_days import LocalHolidays
 from lastro.core.errors import RefusedError
 from lastro.formats.records import DEFAULT_TIMEZONE
 from lastro.ledger.context import Ledger, chosen_reports_folder
@@ -24,7 +25,8 @@ class Runtime:
     def from_environment(cls) -> Self:
         root = open_store(_variable("LASTRO_LEDGER_ROOT"))
         timezone = ZoneInfo(os.environ.get("LASTRO_TIMEZONE") or DEFAULT_TIMEZONE)
-        ledger = Ledger(Database.open(_database_url()), root, timezone, chosen_reports_folder())
+        database, folder = Database.open(_database_url()), chosen_reports_folder()
+        ledger = Ledger(database, root, timezone, folder, _holidays())
         return cls(ledger, boto3.client("sqs"))
 
     def pass_on(self, import_id: str) -> None:
@@ -37,6 +39,13 @@ def _database_url() -> str:
     secret = _variable("LASTRO_DATABASE_SECRET")
     found = boto3.client("secretsmanager").get_secret_value(SecretId=secret)
     return str(found["SecretString"]).strip()
+
+
+def _holidays() -> LocalHolidays:
+    try:
+        return LocalHolidays.parse(os.environ.get("LASTRO_HOLIDAYS", "").split())
+    except ValueError as error:
+        raise RefusedError(f"the environment variable LASTRO_HOLIDAYS: {error}") from error
 
 
 def _variable(name: str) -> str:

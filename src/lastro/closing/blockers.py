@@ -105,7 +105,7 @@ def _undelivered(published: Published, month: date) -> dict[str, str]:
         return {}
     end, zone = last_day(month), published.settings.timezone
     closing_day = end
-    while not is_business_day(closing_day):
+    while not is_business_day(closing_day, published.settings.holidays):
         closing_day -= timedelta(days=1)
     found = published.engine.rows(_DAYS, first=month, last=end, today=published.workspace.today())
     days = {row["batch_id"]: row for row in found}

@@ -18,7 +18,8 @@ def work_out_open_captures(published: Published) -> None:
     work_out(published, "instalments", "open_captures")
     engine = published.engine
     due = engine.rows("select distinct due_date from found.open_events where due_date is not null")
-    deadlines = (row | {"last_day": next_business_day(row["due_date"])} for row in due)
+    local = published.settings.holidays
+    deadlines = (row | {"last_day": next_business_day(row["due_date"], local)} for row in due)
     engine.load("found.deadlines", {"due_date": "date", "last_day": "date"}, deadlines)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 
-from lastro.core.business_days import is_business_day
+from lastro.core.business_days import LocalHolidays, is_business_day
 from lastro.formats.ipl import BrokenLine, IplLine, IplName, is_in_place
 from lastro.ledger import lot_rules
 from lastro.ledger.companies import Company, period_of
@@ -58,7 +58,9 @@ def days_of(lines: Lines) -> dict[date, int]:
     return {line.day: line.number for line in reversed(trusted) if line.day}
 
 
-def check_calendar(company: Company, name: IplName, lines: Lines) -> Refusal | None:
+def check_calendar(
+    company: Company, name: IplName, lines: Lines, holidays: LocalHolidays
+) -> Refusal | None:
     if not lines:
         return Refusal("The file has no lines")
     first_lines = days_of(lines)
@@ -73,7 +75,7 @@ def check_calendar(company: Company, name: IplName, lines: Lines) -> Refusal | N
         cause = f"{name.day} is not after the opening balances of {company.opening_date}"
     elif period_of(name.day) not in company.open_periods:
         cause = f"Period {period_of(name.day)} is not open"
-    elif company.business_days_only and not is_business_day(name.day):
+    elif company.business_days_only and not is_business_day(name.day, holidays):
         cause = f"{name.day} is not a business day"
     else:
         return None

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Self
 from zoneinfo import ZoneInfo
 
+from lastro.core.business_days import NO_LOCAL_HOLIDAYS, LocalHolidays
 from lastro.core.errors import RefusedError
 from lastro.formats.ct32 import CT32_NAME
 from lastro.store.database import Database
@@ -28,6 +29,7 @@ class Ledger:
     root: ObjectStore
     timezone: ZoneInfo
     reports_folder: str = REPORTS_FOLDER
+    holidays: LocalHolidays = NO_LOCAL_HOLIDAYS
     clock: Callable[[], datetime] = _now
 
     @classmethod
@@ -37,7 +39,8 @@ class Ledger:
         beside = f"{settings.data_root}/ledger" if settings.data_root else "ledger"
         place = os.environ.get("LASTRO_LEDGER_ROOT") or settings.ledger_root or beside
         root = open_store(place if "://" in place else workspace.root / place)
-        return cls(workspace.database, root, settings.timezone, chosen_reports_folder())
+        folder = chosen_reports_folder()
+        return cls(workspace.database, root, settings.timezone, folder, settings.holidays)
 
     def timestamp(self) -> str:
         """Now, as the reports write it."""

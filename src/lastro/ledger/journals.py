@@ -72,7 +72,7 @@ def journal_files(
     ledger: Ledger, company: Company, day: date, entries: Sequence[JournalEntry]
 ) -> list[JournalFile]:
     """Files dated `day`, or the last day before it that the company takes. Nothing is stored."""
-    while company.business_days_only and not is_business_day(day):
+    while company.business_days_only and not is_business_day(day, ledger.holidays):
         day -= timedelta(days=1)
     with ledger.database.read() as connection:
         lots = {row.lote for row in lot_store.month_lots(connection, company, day.year, day.month)}

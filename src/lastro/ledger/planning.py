@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from lastro.core.business_days import LocalHolidays
 from lastro.core.money import format_cents
 from lastro.formats.ipl import ONLY_CODE, IplLine, IplName, is_in_place
 from lastro.ledger import lot_rules, tables
@@ -44,10 +45,14 @@ class Plan:
 
 
 def plan_import(
-    connection: sa.Connection, company: Company, execution: Execution, lines: Lines
+    connection: sa.Connection,
+    company: Company,
+    execution: Execution,
+    lines: Lines,
+    holidays: LocalHolidays,
 ) -> Plan | Refusal:
     name = IplName(execution.fund, execution.day)
-    if refusal := check_calendar(company, name, lines):
+    if refusal := check_calendar(company, name, lines, holidays):
         return refusal
     rule = lot_rules.EXISTING_LOT[company.loteencerra, company.lanencerra]
     rule = lot_rules.COMPLETING if execution.completing else rule

@@ -165,7 +165,7 @@ def enter_within(ledger: Ledger, connection: sa.Connection, import_id: str, data
     else:
         outcome = Refusal(execution.refusal)
         if company:
-            outcome = plan_import(connection, company, execution, lines)
+            outcome = plan_import(connection, company, execution, lines, ledger.holidays)
 
     days = list(days_of(lines)) if company else []
     record: dict[str, object] = {

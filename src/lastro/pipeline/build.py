@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lastro.core.business_days import holidays
+from lastro.core.business_days import LocalHolidays, holidays
 from lastro.core.errors import InvariantError
 from lastro.lake.engine import Compute, Engine, cast_to
 from lastro.pipeline.catalog import Model, model, published_tables
@@ -53,6 +53,7 @@ class Build:
                 show_files(self._compute, previous, table.name, files)
             self._show(table, self.outputs.get(table.name, Output([], replaces=False)))
         plan = self.plan
+        local = LocalHolidays.parse(str(plan.registry["settings"][0]["holidays"]).split())
         given = {
             "work.loads": control_rows(
                 plan.loads,
@@ -61,7 +62,7 @@ class Build:
                 has_rules=plan.inputs.has_rules,
             ),
             "work.periods": list(period_rows(plan.loads)),
-            "work.holidays": [{"day": day} for year in _YEARS for day in holidays(year)],
+            "work.holidays": [{"day": day} for year in _YEARS for day in holidays(year, local)],
             "work.this_run": [{"publication_id": plan.publication_id}],
         }
         for name, rows in given.items():

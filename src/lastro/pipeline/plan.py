@@ -69,7 +69,8 @@ def make_plan(workspace: Workspace, *, full: bool = False) -> Plan:
         for decision in decisions
         if load_and_number(decision.details.get("record_id", 0))[0] not in withdrawn
     )
-    registry["settings"] = [{"starts_on": workspace.settings.starts_on}]
+    settings = workspace.settings
+    registry["settings"] = [{"starts_on": settings.starts_on, "holidays": str(settings.holidays)}]
     same_code = latest if latest and latest.code_version == code_version() else None
     rereadings = same_code.inputs.rereadings if same_code else reread(workspace, landed)
     loads = [as_reread(load, rereadings) for load in landed if not load.is_withdrawn]

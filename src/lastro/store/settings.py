@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from lastro.core.business_days import NO_LOCAL_HOLIDAYS, LocalHolidays
 from lastro.core.money import parse_currency
 from lastro.formats.policies import parse_unsigned_amount
 from lastro.formats.records import DEFAULT_TIMEZONE
@@ -50,6 +51,9 @@ format = {FORMAT_VERSION}
 
 # A reversal of a sale from before this day needs no settlement.
 # starts_on = 2026-01-01
+
+# Bank holidays of your state and city: a day and month for every year, or a date for one.
+# holidays = ["25/01", "09/07", 2026-06-19]
 
 # A difference up to this stays in every total, and opens no case.
 # tolerance = "0.00"
@@ -120,6 +124,7 @@ class Settings:
     timezone: ZoneInfo = field(default_factory=lambda: ZoneInfo(DEFAULT_TIMEZONE))
     four_eyes: bool = True
     starts_on: date | None = None
+    holidays: LocalHolidays = NO_LOCAL_HOLIDAYS
     tolerance_cents: int = 0
     database: str | None = None
     data_root: str | None = None
@@ -149,6 +154,7 @@ def parse_settings(data: bytes, name: str) -> Settings:
         timezone=file.parsed("timezone", _parse_timezone) or ZoneInfo(DEFAULT_TIMEZONE),
         four_eyes=file.flag("four_eyes", default=True),
         starts_on=file.get("starts_on", date),
+        holidays=_parse_holidays(file),
         tolerance_cents=file.parsed("tolerance", parse_unsigned_amount) or 0,
         database=file.get("database", str),
         data_root=file.parsed("data_root", parse_data_root),
@@ -168,6 +174,13 @@ def parse_data_root(text: str) -> str:
     if not re.fullmatch(plain, text, re.ASCII):
         raise ValueError(f"it is not a URL such as {cloud.EXAMPLES}, in letters, digits, - and _")
     return text.rstrip("/")
+
+
+def _parse_holidays(file: Section) -> LocalHolidays:
+    try:
+        return LocalHolidays.parse(str(each).strip() for each in file.get("holidays", list) or [])
+    except ValueError as error:
+        raise file.error("holidays", f"holidays: {error}") from error
 
 
 def _parse_retention(section: Section) -> Retention:

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 from itertools import pairwise
 
-from lastro.core.business_days import is_business_day
+from lastro.core.business_days import NO_LOCAL_HOLIDAYS, LocalHolidays, is_business_day
 from lastro.evidence.scoped.reader import Row
 from lastro.web.charts import Scale
 
@@ -34,7 +34,7 @@ class QuotaChart:
     gaps: list[tuple[Decimal, Decimal]]
 
 
-def quota_chart(rows: Sequence[Row]) -> QuotaChart | None:
+def quota_chart(rows: Sequence[Row], local: LocalHolidays = NO_LOCAL_HOLIDAYS) -> QuotaChart | None:
     """The axis has every business day, so that one with no value breaks the line."""
     by_day = {row["date"]: row for row in rows}
     known = [row["quota_value"] for row in rows if row["quota_value"] is not None]
@@ -42,7 +42,7 @@ def quota_chart(rows: Sequence[Row]) -> QuotaChart | None:
         return None
     first, last = min(by_day), max(by_day)
     calendar = (first + timedelta(days=n) for n in range((last - first).days + 1))
-    days = [day for day in calendar if day in by_day or is_business_day(day)]
+    days = [day for day in calendar if day in by_day or is_business_day(day, local)]
     across, values = Scale(Decimal(0), Decimal(len(days))), Scale(min(known), max(known))
 
     def point(place: int, day: date) -> Point | None:

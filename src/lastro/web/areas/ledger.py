@@ -130,7 +130,8 @@ def lots_export(visit: Here, fund: Fund, format: TableFormat) -> Response:
 @routes.get("/ledger/quota", Right.REVIEW)
 def quota_page(visit: Here, fund: Fund, period: Dated, paging: Paged) -> Response:
     rows = ledger.quotas(visit.reader, fund, period)
-    shown = {"found": paging.of(rows), "chart": quota_chart(rows), "latest": next(iter(rows), None)}
+    chart = quota_chart(rows, visit.reader.settings.holidays)
+    shown = {"found": paging.of(rows), "chart": chart, "latest": next(iter(rows), None)}
     return _fund_page(visit, "quota", fund, period=period, **shown)
 
 

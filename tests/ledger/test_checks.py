@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lastro import ledger
-from lastro.store.workspace import Workspace
+from lastro.store.settings import parse_settings
 from tests.ledger.books import (
     ACCOUNTS,
     BONDS,
@@ -102,11 +102,10 @@ def test_a_holiday_is_refused_only_under_business_days_only(books):
 
 def test_a_local_holiday_is_no_business_day(books):
     books.set_up(business_days_only=True)
-    (books.workspace.root / "lastro.toml").write_text('holidays = ["04/05"]')
-    with Workspace.open(books.workspace.root) as workspace:
-        local = Books(workspace)
-        assert local.send(4, line(1)).message == "2026-05-04 is not a business day"
-        assert local.send(5, line(1)).final_status == "DONE"
+    settings = parse_settings(b'holidays = ["04/05"]', "lastro.toml")
+    local = Books(replace(books.workspace, settings=settings))
+    assert local.send(4, line(1)).message == "2026-05-04 is not a business day"
+    assert local.send(5, line(1)).final_status == "DONE"
 
 
 def test_with_no_ct32_the_file_is_refused(books):

@@ -49,6 +49,37 @@ def test_a_line_matches_by_identifier_and_never_by_amount(books):
     assert (reasons["T1"], reasons["O1"]) == ("names_several_rows", "names_no_row")
 
 
+def test_an_id_inside_a_longer_id_names_nothing(books):
+    longer = ["{}-2", "{}/2", "{}.2", "{}:2", "{}#A1", "{}\u20132", "{}-A", "{}.EXTRA", "{}-PSP-2"]
+    longer += ["2-{}", "2026/{}", "7A+{}", "SP-{}", "X.{}", "{}-PSPX"]
+    apart = ["REPASSE-{}", "LOTE:{}.", "{} - MARCO", "ID:{}", "({})", "{}/PSP", "12 {} 3"]
+    forms = {f"B{n:02}": form for n, form in enumerate(longer + apart)}
+    texts = [form.format(name) for name, form in forms.items()]
+    known = ["K1", "K1-2", "K2", "ANT-K2", "K3", "K3 B", "K4", "K4-2"]
+    texts += ["K1-2", "ANT-K2", "K3 B", "K4 E K4-2"]
+    batches(books, *forms, *known)
+    books.bank(*(line("A", "100.00", "", description=f"TED {text}") for text in texts))
+    books.run()
+    assert {match["settlement_batch"] for match in books.report("matches")} == {
+        *(name for name, form in forms.items() if form in apart),
+        *("K1-2", "ANT-K2", "K3 B"),
+    }
+
+
+def test_a_debit_that_names_a_negative_batch_in_its_text_pays_it_if_it_is_equal(books):
+    batches(books, "B1")
+    refund = {"payment_id": "B1", "event_date": "2026-07-02"}
+    books.send(
+        *(event("refund", "30.00", settlement_batch=n, event_ref=n, **refund) for n in ("N1", "N2"))
+    )
+    debits = {"DEBITO PSP N1": "-30.00", "TARIFA N2": "-3.00", "TARIFA B1": "-100.00"}
+    books.bank(*(line("A", amount, "", description=text) for text, amount in debits.items()))
+    books.run()
+    assert [(m["settlement_batch"], m["amount"]) for m in books.report("matches")] == [
+        ("N1", "-30.00")
+    ]
+
+
 def test_an_equal_amount_is_only_a_suggestion(books):
     batches(books, "B1")
     books.bank(line("A", "100.00", ""), line("999/9/9", "100.00"), covers=JULY)

@@ -153,6 +153,7 @@ TEXTS = [
     *("2026-01-01T10:00:00.1234569-0330", "2026-01-01T10:00:00+99:99", "2026-02-30T10:00:00Z"),
     *("İSTANBUL ΟΔΟΣ", "Straße ﬁ", "AÇÃO nº 1 Pagar.me/S-A", "e\u0301 한 😀" * 20, "a\r1\u20282"),
     *('it\'s \\ "so"\x1f', "50%_!*", "a:b:c"),
+    *("B04\u20132", "LOTE:B04.", "B04/PSP", "B04-PSPX", "SP-B04", "1\u00a0B04"),
 ]
 READINGS = {
     "as_money(value)": "decimal(18,2)",
@@ -167,6 +168,7 @@ READINGS = {
     "lower(value)": "text",
     "upper(replace(value, 'ß', ''))": "text",
     "words_joined(value)": "text",
+    "has_id(lower(value), 'b04', 'PSP')": "boolean",
     r"regexp_extract(value, '([\pL\pN_]*\pN[\pL\pN_]*)\PN*$', 1)": "text",
     r"regexp_matches(value, '(\pN.*){2}')": "boolean",
     r"regexp_replace(value, '[%_!]', '!\0', 'g')": "text",

@@ -14,6 +14,27 @@ create macro one_a_line(value) as nullif(
 
 create macro lines_in(value) as regexp_extract_all(value, '[^\n]+', 0);
 
+-- The id is swapped for a mark, so that nothing in it is read as a pattern. So is the provider's
+-- name straight after it.
+create macro with_id_marked(wording, id, provider) as replace(
+    regexp_replace(
+        replace(regexp_replace(wording, '[\x01\x02]', ' ', 'g'), id, chr(1)),
+        '(\x01)[\p{Pd}./]+', '\1-', 'g'
+    ),
+    chr(1) || '-' || lower(provider), chr(1) || chr(2)
+);
+
+-- Whether a text in lower case has the id as a whole word, which no mark joins to more of an id.
+create macro has_id(wording, id, provider) as regexp_matches(
+    regexp_replace(
+        with_id_marked(wording, id, provider),
+        '\pN\pL*[^\pL\pN\pZ\s\x01]+\x01|(^|[^\pL\pN])\pL{1,2}[\p{Pd}./]+\x01'
+        || '|\x01[^\pL\pN\pZ\s\x01]+\pL*\pN|\x01[\x02-]\pL',
+        'x', 'g'
+    ),
+    '(^|[^\pL\pN_\x01])\x01($|[^\pL\pN_\x01])'
+);
+
 -- The part of `wanted` that `available` still holds, after `used`.
 create macro within(wanted, available, used) as
     greatest(least(wanted, available - coalesce(used, 0)), 0);

@@ -1,24 +1,6 @@
 -- One row is a statement line that names a row of the reconciliation, in its window of days.
 create table work.candidates as
-with named_in_words as (
-    -- One word of the id finds the few lines that are worth a search for all of it.
-    select
-        *,
-        coalesce(
-            nullif(regexp_extract(lower(settlement_batch), '([\pL\pN_]*\pN[\pL\pN_]*)\PN*$', 1), ''),
-            regexp_extract(lower(settlement_batch), '[\pL\pN_]+', 0)
-        ) as word
-    from work.batch_rows
-    where not is_named_by_date and regexp_matches(settlement_batch, '\pL|(\pN.*){6}')
-),
-
-credit_words as (
-    select *, unnest(regexp_extract_all(lower(all_descriptions), '[\pL\pN_]+', 0)) as word
-    from work.unstated_lines
-    where amount > 0
-),
-
-line_references as (
+with line_references as (
     select *, unnest(lines_in(lower(all_references))) as named from work.unstated_lines
 ),
 
@@ -31,16 +13,10 @@ naming as (
         and lower(settlement_batch) = named
     union
     select record_id, date, amount, row_id, first_event_date, due_date
-    from credit_words as lines
-    join named_in_words as batch
-        on batch.partner = lines.partner
-        and batch.currency = lines.currency
-        and batch.word = lines.word
-    -- The id is swapped for a mark, so that nothing in it is read as a pattern.
-    where regexp_matches(
-        replace(replace(lower(all_descriptions), chr(1), ' '), lower(settlement_batch), chr(1)),
-        '(^|[^\pL\pN_\x01])\x01($|[^\pL\pN_\x01])'
-    )
+    from work.unstated_lines as lines
+    join work.mentions using (record_id)
+    join work.batch_rows as batch using (row_id, partner)
+    where amount > 0 or amount = expected + for_others
 ),
 
 unlinked as (

@@ -1,4 +1,5 @@
--- One row is a part of a credit that goes to a row because both are one payer's, on one day.
+-- One row is a part of a credit that goes to a row because both are one payer's, on one day
+-- or on two in a row.
 create table work.payer_matches as
 with open_rows as (
     select
@@ -95,7 +96,7 @@ pairs as (
 -- The others are laid end to end, and the last row has no end.
 other_rows as (
     select
-        row_id, day_id,
+        row_id, day_id, amount,
         sum(amount) over in_order - amount as first_cent,
         case when lead(row_id) over in_order is not null then sum(amount) over in_order end as stop,
         sum(amount) over (partition by day_id) as day_amount
@@ -125,11 +126,45 @@ other_credits as (
 
 shared_out as (
     select
-        record_id, row_id, basis,
+        record_id, day_id, row_id, basis,
         least(coalesce(other_rows.stop, other_credits.stop), other_credits.stop)
             - greatest(other_rows.first_cent, other_credits.first_cent) as amount
     from other_credits
     join other_rows using (day_id)
+    where least(coalesce(other_rows.stop, other_credits.stop), other_credits.stop)
+        > greatest(other_rows.first_cent, other_credits.first_cent)
+),
+
+-- What the day's credits are to fill, and what got nothing on the business day before.
+two_days as (
+    select day_id, row_id, amount, false as is_late from other_rows
+    union all
+    select later.day_id, row_id, amount, true
+    from other_rows
+    join days as earlier using (day_id)
+    join days as later
+        on later.payer = earlier.payer
+        and later.partner = earlier.partner
+        and later.currency = earlier.currency
+        and later.business_day = earlier.business_day + 1
+    where row_id not in (select row_id from shared_out)
+),
+
+ruled_out as (
+    select record_id, day_id
+    from work.decided_pairs
+    join two_days using (row_id)
+    where not is_linked
+),
+
+for_two_days as (
+    select record_id, day_id, basis
+    from contenders
+    join (
+        select day_id, sum(amount) as amount from two_days group by day_id having bool_or(is_late)
+    ) as owed using (day_id, amount)
+    anti join ruled_out using (record_id, day_id)
+    qualify row_number() over (partition by day_id order by record_id) = 1
 )
 
 select
@@ -137,6 +172,9 @@ select
     amount
 from (
     select * from equals union all select * from pairs
-    union all select * from shared_out where amount > 0
+    union all
+    select record_id, row_id, basis, amount from shared_out anti join for_two_days using (day_id)
+    union all
+    select record_id, row_id, basis, amount from for_two_days join two_days using (day_id)
 )
 anti join (select * from work.decided_pairs where not is_linked) using (record_id, row_id);

@@ -3,7 +3,7 @@
 from itertools import permutations
 
 from lastro import api
-from tests.books import PARTNERS, contract, line, plain
+from tests.books import PARTNERS, contract, days_of, line, payer, plain
 from tests.provider_records import (
     as_json,
     asaas_payment,
@@ -199,3 +199,27 @@ def test_the_other_part_of_a_payable_in_conflict_waits_for_it_under_its_contract
     save(books, payable(), payable(amount=9000), payable(id="pb_2", recipient_id="re_b"))
     books.run()
     assert books.verdicts() == ["conflict", "conflict", "incomplete_split"]
+
+
+def test_a_withdrawal_by_pix_is_the_payout_that_the_bank_confirms(books):
+    partners = PARTNERS.replace('"re_a"', '"issuer"')
+    books.approve(terms("asaas", shares={"A": "100%"}), payer("ASAAS", "asaas"), partners=partners)
+    save(books, asaas_payment())
+    rows = [
+        ("PIX_TRANSACTION_DEBIT", "-98", "pix_1", "2025-07-02"),
+        ("PIX_TRANSACTION_DEBIT_REFUND", "98", "pix_1", "2025-07-02"),
+        ("PIX_TRANSACTION_DEBIT", "-98", "pix_2", "2025-07-08"),
+    ]
+    statement = (
+        asaas_row(kind, value, id=f"ftn_{n}", paymentId=None, pixTransactionId=pix_id, date=day)
+        for n, (kind, value, pix_id, day) in enumerate(rows)
+    )
+    save(books, *statement)
+    credit = line("A", "98.00", "", date="2025-07-08", description="PIX ASAAS")
+    books.bank(credit, covers=days_of("2025-07-01", "2025-07-31"))
+    books.run()
+    assert books.rows("payable", "status") == {
+        "2025-07-01/A": ("0.00", "in_provider_balance"),
+        "pix_1/A": ("0.00", "returned"),
+        "pix_2/A": ("98.00", "reconciled"),
+    }

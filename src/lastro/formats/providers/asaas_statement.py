@@ -19,7 +19,9 @@ _IN_PAYMENTS = ("PAYMENT_RECEIVED", "PAYMENT_REVERSAL")
 _FEES_IN_NET_VALUE = ("PAYMENT_FEE", "PIX_TRANSACTION_CREDIT_FEE")
 # Each with the sign that its value must have.
 _CHARGEBACKS = {"CHARGEBACK": ("chargeback", -1), "CHARGEBACK_REVERSAL": ("chargeback_reversal", 1)}
-_KINDS = {"TRANSFER": "payout", "TRANSFER_REVERSAL": "payout_return"}
+_TRANSFERS = {"TRANSFER": "payout", "TRANSFER_REVERSAL": "payout_return"}
+_PIX_SENT = {"PIX_TRANSACTION_DEBIT": "payout", "PIX_TRANSACTION_DEBIT_REFUND": "payout_return"}
+_KINDS = _TRANSFERS | _PIX_SENT
 _FEE_KINDS = {"RECEIVABLE_ANTICIPATION": "anticipation"}
 
 
@@ -38,10 +40,10 @@ def _read_row(item: Item, options: ReadOptions) -> Entry:
         "fingerprint": fingerprint(row_id, value),
     }
     if row_type in _KINDS:  # A payout and its return are told to be one by the transfer.
-        event["payment_id"] = item.optional("transferId")
+        event["payment_id"] = item.optional("transferId", "pixTransactionId")
     if row_type.startswith("INTERNAL_TRANSFER") and item.has("splitId") and not payment_id:
         event["kind"] = "wallet_split"
-    if row_type in _KINDS:
+    if row_type in _TRANSFERS:
         # A transfer and its reversal are two rows, and only this says that they are one payout.
         event["event_ref"] = item.optional("transferId") or row_id
     charged_for, is_fee, rest = row_type.partition("_FEE")

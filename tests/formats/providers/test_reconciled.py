@@ -223,3 +223,15 @@ def test_a_withdrawal_by_pix_is_the_payout_that_the_bank_confirms(books):
         "pix_1/A": ("0.00", "returned"),
         "pix_2/A": ("98.00", "reconciled"),
     }
+
+
+def test_a_cards_preauthorisation_is_no_cash_and_leaves_no_case_once_it_is_received(books):
+    books.approve(terms("asaas"), partners=PARTNERS.replace('"re_a"', '"issuer"'))
+    save(books, asaas_payment(status="AUTHORIZED", paymentDate=None, creditDate=None))
+    save(books, asaas_payment())
+    books.run()
+    assert books.query("select type, kind, is_counted from silver.current_events order by 1") == [
+        ("capture", "unpaid", True),
+        ("settlement", None, True),
+    ]
+    assert books.report("summary")["gross"] == "100.00"

@@ -9,7 +9,8 @@ from lastro.formats.providers.values import Item, RecordError
 from lastro.formats.records import ReadOptions
 
 _RECEIVED = ("RECEIVED", "DUNNING_RECEIVED")
-_UNPAID = ("PENDING", "OVERDUE", "DUNNING_REQUESTED")
+# AUTHORIZED only holds the amount on a card, and may never be charged.
+_UNPAID = ("PENDING", "OVERDUE", "DUNNING_REQUESTED", "AUTHORIZED")
 _NOT_YET = (*_UNPAID, "AWAITING_RISK_ANALYSIS", "CONFIRMED")
 # These follow a receipt or come before it: only `paymentDate` tells which.
 _CONTESTED = (

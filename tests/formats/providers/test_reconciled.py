@@ -11,6 +11,7 @@ from tests.provider_records import (
     asaas_row,
     asaas_split,
     payable,
+    pix,
 )
 
 
@@ -235,3 +236,20 @@ def test_a_cards_preauthorisation_is_no_cash_and_leaves_no_case_once_it_is_recei
         ("settlement", None, True),
     ]
     assert books.report("summary")["gross"] == "100.00"
+
+
+def test_a_pix_is_expected_less_the_tax_that_was_withheld_from_it(books):
+    books.approve(terms("pix", shares={"A": "100%"}, fee_rate=None))
+    taxes = {
+        "cbs": {"informado": {"valor": "11.30"}, "segregado": {"valor": "9.00"}},
+        "ibs": {"informado": {"valor": "0.10"}, "segregado": {"valor": "0.10"}},
+    }
+    unexplained = pix(endToEndId="E2", tributo=taxes, valorLiquido="88.60")
+    save(books, pix(tributo=taxes, valorLiquido="90.90"), unexplained)
+    books.bank(line("A", "90.90", "E1", date="2025-07-01"))
+    books.run()
+    assert books.rows("gross", "tax_withheld", "expected", "status") == {
+        "E1/A": ("100.00", "9.10", "90.90", "reconciled")
+    }
+    [rejected] = books.report("quarantine")
+    assert "valorLiquido '88.60' is not valor less the tax" in rejected["detail"]

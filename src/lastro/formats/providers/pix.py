@@ -48,7 +48,23 @@ def _read_pix(item: Item, options: ReadOptions) -> Entry:
             refunded += refund.decimal("valor")
         else:
             notes.append(f"a refund that is {status} moved no money")
-    return Entry(events, value - refunded, None, value - refunded, notes)
+    withheld = _withheld(item)
+    events += [
+        pix | {"type": "tax_withholding", "kind": tax, "amount": cents}
+        for tax, cents in withheld.items()
+        if cents
+    ]
+    return Entry(events, value - refunded, None, value - refunded - sum(withheld.values()), notes)
+
+
+def _withheld(item: Item) -> dict[str, int]:
+    """Only `segregado` was kept from the credit. The other amounts of a tax are declarations."""
+    paths = {tax: f"tributo.{tax}.segregado.valor" for tax in ("cbs", "ibs")}
+    withheld = {tax: item.decimal(path) for tax, path in paths.items() if item.has(path)}
+    net = item.decimal("valor") - sum(withheld.values())
+    if item.has("valorLiquido") and item.decimal("valorLiquido") != net:
+        raise item.invalid("valorLiquido", "is not valor less the tax that was withheld")
+    return withheld
 
 
 def _refund(refund: Item, options: ReadOptions) -> Event:

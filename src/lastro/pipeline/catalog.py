@@ -12,6 +12,7 @@ from lastro import __version__
 from lastro.lake.engine import Columns, Engine, open_engine
 
 SQL = Path(__file__).with_name("sql")
+READERS = Path(__file__).parents[1] / "formats"
 LAYERS = ("bronze", "registry", "silver", "gold")
 # `previous` holds each table as last published, and `changes` the rows that this run adds to it.
 _SCHEMAS = (*LAYERS, "work", "previous", "changes")
@@ -57,8 +58,9 @@ def published_tables() -> tuple[str, ...]:
 
 @cache
 def code_version() -> str:
-    """The release and a hash of its SQL. Tables that other code built are built again."""
-    texts = (file.read_text(encoding="utf-8") for file in sorted(SQL.rglob("*.sql")))
+    """The release and a hash of its SQL and readers. Tables that other code built are rebuilt."""
+    files = [*sorted(SQL.rglob("*.sql")), *sorted(READERS.rglob("*.py"))]
+    texts = (file.read_text(encoding="utf-8") for file in files)
     return f"{__version__}+{hashlib.sha256(''.join(texts).encode()).hexdigest()[:10]}"
 
 

@@ -182,3 +182,9 @@ def test_a_layout_that_is_not_known_is_never_guessed():
     assert "lacks that of bank '756'" in refusal(cnab400(title400(), bank="756"))
     assert "of type 7, not 1" in refusal(cnab400(title400(), bank="001"))
     assert "remittance" in refusal(cnab400().replace("02RETORNO", "01REMESSA"))
+
+
+def test_sicredis_protest_costs_are_a_charge():
+    costs = title400("28", paid=0, more={48: "262000019", (189, 201): 45_30})
+    found = read(cnab400(costs, bank="748"))
+    assert found.column("type", "kind", "amount") == [("fee", "boleto_expenses", "45.30")]

@@ -105,6 +105,7 @@ LAYOUTS = {
         Codes(paid=("06", "15", "17"), written_off=("09", "10")),
         bank_id=(48, 62),
         company_reference=None,
+        expenses=(189, 201),
         credited=(329, 336),
         credit_day=year_first,
     ),

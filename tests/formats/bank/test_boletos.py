@@ -188,3 +188,8 @@ def test_sicredis_protest_costs_are_a_charge():
     costs = title400("28", paid=0, more={48: "262000019", (189, 201): 45_30})
     found = read(cnab400(costs, bank="748"))
     assert found.column("type", "kind", "amount") == [("fee", "boleto_expenses", "45.30")]
+
+
+def test_a_partial_payment_at_caixa_has_its_interest_and_fine_added():
+    partial = title400("21", paid=50_00, more=CAIXA | {(267, 279): 3_00, (280, 292): 1_00})
+    assert read(cnab400(partial, bank="104")).column("amount") == ["54.00"]

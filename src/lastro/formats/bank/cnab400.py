@@ -100,9 +100,7 @@ def _paid(title: Title, layout: Layout, interest_cents: int, owed_cents: int) ->
         return received + fee
     if layout.net_of_fee and received == fee:
         return 0
-    if layout.net_of_interest and received + interest_cents == owed_cents:
-        return owed_cents
-    return received
+    return received + interest_cents if layout.net_of_interest else received
 
 
 def _faults(lines: list[Line], titles: list[Title], layout: Layout) -> Iterator[tuple[Line, str]]:

@@ -193,3 +193,9 @@ def test_sicredis_protest_costs_are_a_charge():
 def test_a_partial_payment_at_caixa_has_its_interest_and_fine_added():
     partial = title400("21", paid=50_00, more=CAIXA | {(267, 279): 3_00, (280, 292): 1_00})
     assert read(cnab400(partial, bank="104")).column("amount") == ["54.00"]
+
+
+@pytest.mark.parametrize(("credited", "paid"), [(97_90, "100.00"), (47_90, "50.00")])
+def test_itau_states_the_credit_so_its_fee_comes_off_once(credited, paid):
+    found = returned(title240(paid=credited, fee=2_10), bank="341")
+    assert found.column("amount", "fee") == [(paid, "2.10")]

@@ -51,6 +51,15 @@ class Title:
     def is_paid(self) -> bool:
         return self.code in self.codes.paid
 
+    def paid_before_fee(self, owed_cents: int) -> int | None:
+        """Where the bank states what it posted to the account: the credit, or else a charge."""
+        posted, fee = self.stated_cents, self.fee_cents or 0
+        if not posted or posted == owed_cents:  # A fee that is debited apart leaves it whole.
+            return posted
+        if self.is_paid:
+            return posted + fee
+        return 0 if posted == fee else posted
+
 
 @dataclass
 class _Events:

@@ -95,9 +95,7 @@ def _fill(title: Title, t: Line, u: Line) -> None:
     # A title that is due on sight has a code here, such as 11111111.
     with suppress(ValueError):
         title.due_on = day_first(t.at(*layout.due))
-    if title.bank == _ITAU and title.paid_cents and title.fee_cents:
+    if title.bank == _ITAU:
         interest, discount, rebate = (u.count(first, first + 14) or 0 for first in (18, 33, 48))
         owed = (title.face_cents or 0) + interest - discount - rebate
-        # Itaú may state the amount less its fee, as it does in CNAB 400.
-        if title.paid_cents + title.fee_cents == owed:
-            title.paid_cents = owed
+        title.paid_cents = title.paid_before_fee(owed)

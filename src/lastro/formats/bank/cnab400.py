@@ -93,13 +93,10 @@ def _title(line: Line, header: Line, layout: Layout) -> Title:
 
 def _paid(title: Title, layout: Layout, interest_cents: int, owed_cents: int) -> int | None:
     """What the payer paid, where the bank states something else."""
-    received, fee = title.stated_cents, title.fee_cents or 0
-    if received is None or received == owed_cents:
+    if layout.net_of_fee:
+        return title.paid_before_fee(owed_cents)
+    if (received := title.stated_cents) is None or received == owed_cents:
         return received
-    if layout.net_of_fee and title.is_paid:
-        return received + fee
-    if layout.net_of_fee and received == fee:
-        return 0
     return received + interest_cents if layout.net_of_interest else received
 
 

@@ -199,3 +199,12 @@ def test_a_partial_payment_at_caixa_has_its_interest_and_fine_added():
 def test_itau_states_the_credit_so_its_fee_comes_off_once(credited, paid):
     found = returned(title240(paid=credited, fee=2_10), bank="341")
     assert found.column("amount", "fee") == [(paid, "2.10")]
+
+
+def test_itaus_240_has_a_refused_change_and_a_tariff_where_others_have_payments():
+    found = returned(title240("17"), title240("44", paid=12_00, fee=12_00), bank="341")
+    assert found.column("type", "kind", "amount") == [
+        ("movement", "code_17", "0.00"),
+        ("fee", "boleto_fee", "12.00"),
+    ]
+    assert found.warnings == []

@@ -24,7 +24,14 @@ _FEBRABAN = _SegmentT((38, 57), (59, 73), (74, 81), (82, 96), (106, 130), (199, 
 _SEGMENTS = {"033": _SegmentT((41, 53), (55, 69), (70, 77), (78, 92), (101, 125), (194, 208))}
 _ITAU = "341"
 _USUAL_CODES = Codes(paid=("06", "17"), taken_back=("44",))
-_CODES = {_ITAU: Codes(paid=("06", "08", "17"), taken_back=("44",))}
+_ITAU_TARIFFS = (*range(26, 31), *range(33, 47), 48, *range(51, 57), 61, 62, *range(85, 94))
+_CODES = {
+    _ITAU: Codes(
+        paid=("06", "08"),
+        charged=tuple(map(str, _ITAU_TARIFFS)),
+        notices=(*_USUAL_CODES.notices, "15", "16", "17", "18"),
+    ),
+}
 _SUPPLEMENTS = ("3W", "3Y")
 
 

@@ -208,3 +208,16 @@ def test_itaus_240_has_a_refused_change_and_a_tariff_where_others_have_payments(
         ("fee", "boleto_fee", "12.00"),
     ]
     assert found.warnings == []
+
+
+def test_itaus_code_10_is_a_pix_if_it_credits_and_otherwise_a_case():
+    by_pix = title400("10", paid=99_00, fee=1_00, more={296: "      "})
+    found = read(cnab400(by_pix, bank="341"))
+    assert found.column("type", "amount", "fee", "event_date", "event_ref") == [
+        ("settlement", "100.00", "1.00", "2026-07-01", None)
+    ]
+    assert found.warnings == []
+    for posted in (0, 2_10):
+        unclear = read(cnab400(title400("10", paid=posted, fee=2_10), bank="341"))
+        assert "paid by Pix or written off at your request" in unclear.problems[0][1]
+        assert unclear.column("type", "amount") == [("fee", "2.10")]

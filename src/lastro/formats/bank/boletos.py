@@ -10,17 +10,25 @@ from lastro.formats.documents import Values, capped
 from lastro.formats.records import EVENTS, Reading, ReadOptions, Record
 
 CURRENCY = "BRL"
+_PIX_OR_WRITE_OFF = (
+    "the title was paid by Pix or written off at your request, and the bank states no credit: "
+    "if it was paid, send that Pix too"
+)
 
 
 @dataclass(frozen=True)
 class Codes:
-    """What a bank's movement codes mean. The first of `paid` is a title's one ordinary payment."""
+    """What a bank's movement codes mean. The first of `paid` is a title's one ordinary payment.
+
+    `closed` ends a title that was paid by its Pix QR code, or that the company wrote off.
+    """
 
     paid: tuple[str, ...]
     registered: tuple[str, ...] = ("02",)
     written_off: tuple[str, ...] = ("09",)
     charged: tuple[str, ...] = ("28",)
     taken_back: tuple[str, ...] = ()
+    closed: str | None = None
     notices: tuple[str, ...] = ("03", "12", "13", "14", "19", "20", "23")
 
 
@@ -49,7 +57,14 @@ class Title:
 
     @property
     def is_paid(self) -> bool:
+        if self.code == self.codes.closed:
+            return self.stated_cents not in (None, 0, self.fee_cents)
         return self.code in self.codes.paid
+
+    @property
+    def meaning(self) -> str:
+        """Its code, or the ordinary one of which it is another report."""
+        return self.codes.paid[0] if self.code == self.codes.closed else self.code
 
     def paid_before_fee(self, owed_cents: int) -> int | None:
         """Where the bank states what it posted to the account: the credit, or else a charge."""
@@ -89,12 +104,16 @@ class _Events:
             events = [*self._movement(title), *self._charges(title)]
         for part, event in enumerate(events):
             fields = {name: text for name, text in (shared | event).items() if text}
-            yield Record(line, title.payload, fields, problem, part)
+            is_in_doubt = event["type"] == "settlement" and not title.is_paid
+            doubt = ("unreadable_record", f"line {line}: {_PIX_OR_WRITE_OFF}")
+            yield Record(line, title.payload, fields, doubt if is_in_doubt else problem, part)
 
     def _movement(self, title: Title) -> Iterator[dict[str, str]]:
         codes, face = title.codes, _text(title.face_cents)
         if title.is_paid:
             yield self._settlement(title)
+        elif title.code == codes.closed:
+            yield {"type": "settlement", "amount": face}
         elif title.code in codes.registered:
             sold = _text(title.occurred_on)
             yield {"type": "capture", "amount": face, "sale_date": sold, "fingerprint": face}
@@ -110,7 +129,7 @@ class _Events:
 
     def _settlement(self, title: Title) -> dict[str, str]:
         line, amount = title.values.line, _text(title.paid_cents)
-        if title.credited_on is None:
+        if title.credited_on is None and title.code != title.codes.closed:  # A Pix is instant.
             what = f"the payment has no credit date, so it is dated {title.occurred_on}"
             self.warnings.append(f"line {line}: {what}")
         reference, rank = self._reference(title, "settlement")
@@ -122,7 +141,7 @@ class _Events:
             "fee": _text(title.fee_cents),
             "event_date": _text(title.credited_on or title.occurred_on),
             # With no reference, a second ordinary payment of a title is a conflict for a person.
-            "event_ref": "" if (title.code, rank) == (title.codes.paid[0], 1) else reference,
+            "event_ref": "" if (title.meaning, rank) == (title.codes.paid[0], 1) else reference,
             "fingerprint": f"{amount}|{_text(title.occurred_on)}",
         }
 
@@ -141,7 +160,7 @@ class _Events:
 
     def _reference(self, title: Title, kind: str, *more: str) -> tuple[str, int]:
         """The same in every sending of a movement, and distinct within one."""
-        parts = (title.code, _text(title.occurred_on or title.credited_on), *more)
+        parts = (title.meaning, _text(title.occurred_on or title.credited_on), *more)
         key = (title.sending, title.bank_id, kind, *parts)
         self._seen[key] += 1
         return "/".join([*parts, str(self._seen[key])]), self._seen[key]

@@ -28,6 +28,7 @@ _ITAU_TARIFFS = (*range(26, 31), *range(33, 47), 48, *range(51, 57), 61, 62, *ra
 _CODES = {
     _ITAU: Codes(
         paid=("06", "08"),
+        closed="10",
         charged=tuple(map(str, _ITAU_TARIFFS)),
         notices=(*_USUAL_CODES.notices, "15", "16", "17", "18"),
     ),

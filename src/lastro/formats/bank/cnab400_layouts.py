@@ -94,7 +94,7 @@ LAYOUTS = {
     ),
     "341": Layout(
         "Itaú",
-        Codes(paid=("06", "07", "08"), charged=()),
+        Codes(paid=("06", "07", "08"), charged=(), closed="10"),
         bank_id=(63, 70),
         net_of_fee=True,
         trailer_titles=(213, 220),

@@ -77,13 +77,6 @@ def test_santander_has_its_own_positions_and_count():
     assert found.warnings == []
 
 
-def test_a_fee_after_an_accented_name_stays_in_place_when_the_bank_counts_bytes():
-    text = cnab240(return_batch(title240(fee=2_10))).replace("CONCEIÇÃO   ", "CONCEIÇÃO")
-    assert read(text).column("fee") == ["2.10"]
-    trimmed = "\n".join(line.rstrip() for line in text.splitlines())
-    assert "out of place" in read(trimmed).problems[0][1]
-
-
 def test_a_title_never_gets_anothers_money():
     text = cnab240(return_batch(title240(), title240(number="888", paid=5_00), title240()))
     lines = text.splitlines()

@@ -10,6 +10,7 @@ from lastro.formats.bank.mt940 import read_mt940
 from lastro.formats.bank.ofx import read_ofx
 from lastro.formats.documents import document_head, document_text
 from lastro.formats.records import Reading, ReadOptions
+from lastro.formats.text import whole_file
 
 _READERS = (
     (r"(?is)\AOFXHEADER\s*:|\A<.*<OFX[\s>]|(\A|\n)[ \t]*<OFX[\s>]", read_ofx),
@@ -26,5 +27,9 @@ def read_bank_file(path: Path, name: str, options: ReadOptions) -> Reading | Non
     head = document_head(path)
     for pattern, read in _READERS:
         if re.search(pattern, head):
-            return read(document_text(path, name), name, options)
+            text = document_text(path, name)
+            if read is read_cnab240 and (accent := re.search(r"[^\x00-\x7f]", text)):
+                is_utf8 = accent[0].encode() in whole_file(path, name)
+                return read_cnab240(text, name, options, is_utf8=is_utf8)
+            return read(text, name, options)
     return None

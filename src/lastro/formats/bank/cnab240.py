@@ -36,8 +36,9 @@ class _Batch:
         )
 
 
-def read_cnab240(text: str, name: str, options: ReadOptions) -> Reading:
-    lines = read_lines(text, WIDTH, name)
+def read_cnab240(text: str, name: str, options: ReadOptions, *, is_utf8: bool = False) -> Reading:
+    """Only in UTF-8 can a bank's positions count bytes and not characters."""
+    lines = read_lines(text, WIDTH, name, _seams) if is_utf8 else read_lines(text, WIDTH, name)
     if lines[-1].at(8) != _FILE_TRAILER:
         lines[-1] = mark_if_cut(lines[-1], WIDTH)
     batches, warnings = _batches(lines, name)
@@ -50,6 +51,15 @@ def read_cnab240(text: str, name: str, options: ReadOptions) -> Reading:
     warnings += [f"line {line}: {what}" for batch in batches for line, what in batch.faults]
     titles = [title for b in batches for title in batch_titles(b.header, b.details, b.sending)]
     return boleto_reading("cnab240", titles, warnings, options)
+
+
+def _seams(line: str) -> tuple[int, ...]:
+    kind, segment = line[7:8], line[13:14]
+    if kind == "3" and segment == "T":
+        return (184, 194) if line.startswith(_SANTANDER) else (189, 199)
+    if kind == "3":
+        return (109, 135, 143, 202) if segment == "E" else ()
+    return (103, 143, 184) if kind in (_FILE_HEADER, _BATCH_HEADER) else ()
 
 
 def _batches(lines: list[Line], name: str) -> tuple[list[_Batch], list[str]]:

@@ -1,6 +1,5 @@
 """A CNAB 240 boleto return: each title's segment T and the segment U that follows it."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -47,7 +46,7 @@ def batch_titles(header: Line, details: list[Line], sending: int) -> Iterator[Ti
     for lines in groups:
         payload, values = "\n".join(line.text for line in lines), Values(lines[0].number)
         title = Title(payload, values, bank, _CODES.get(bank, _USUAL_CODES), sending)
-        if fault := _fault(lines, _SEGMENTS.get(bank, _FEBRABAN)):
+        if fault := _fault(lines):
             values.reject("unreadable_record", fault)
         else:
             _fill(title, *lines)
@@ -58,7 +57,7 @@ def _segment(line: Line) -> str:
     return line.at(8) + line.at(14)
 
 
-def _fault(lines: list[Line], layout: _SegmentT) -> str | None:
+def _fault(lines: list[Line]) -> str | None:
     if damage := next(filter(None, (line.damage for line in lines)), None):
         return damage
     if len(lines) == 1:
@@ -70,18 +69,7 @@ def _fault(lines: list[Line], layout: _SegmentT) -> str | None:
     # Were lines lost between them, one title would get another's money.
     if (u.count(9, 13) or 0) - (t.count(9, 13) or 0) not in (0, 1):
         return f"the segment T is number {t.at(9, 13)}, but the U after it is {u.at(9, 13)}"
-    if not t.columns.isascii() and _is_shifted(t, layout.fee[0]):
-        return (
-            "the fields after the payer's name are out of place: use the file as the bank sent it"
-        )
     return None
-
-
-def _is_shifted(t: Line, fee_position: int) -> bool:
-    """A line padded by bytes and then trimmed has digits where the name's blanks should end."""
-    fee = fee_position - 1
-    name_end, contract = t.columns[fee - 20 : fee - 10], t.columns[fee - 10 : fee]
-    return any(re.search(r"  [0-9]+$", text) for text in (name_end, contract))
 
 
 def _fill(title: Title, t: Line, u: Line) -> None:

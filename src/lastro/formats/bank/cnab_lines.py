@@ -1,6 +1,7 @@
 """The fixed-width lines of a CNAB file, and the values at their positions."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -11,7 +12,13 @@ from lastro.formats.documents import calendar_day, unless_zeros
 # First and last position, counted from 1 as the banks' manuals do.
 Span = tuple[int, int]
 
+# For a line, the positions at which a field starts after a text that may have accents.
+Seams = Callable[[str], Sequence[int]]
+
 _FILLER = "\x00"
+# After a text's padding, or where a text that fills its field meets a number's leading zeros.
+_FIELD_START = re.compile(r"(?<=  )\S|(?<![0-9])000")
+_UNPLACED = "an accent leaves the positions after it in doubt: use the file as the bank sent it"
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,7 @@ class Line:
         return int(text) if re.fullmatch("[0-9]+", text) else None
 
 
-def read_lines(text: str, width: int, name: str) -> list[Line]:
+def read_lines(text: str, width: int, name: str, seams: Seams = lambda _: ()) -> list[Line]:
     """Blank lines are passed over, and lines whose trailing blanks were cut are padded again."""
     limits.ROWS.check(text.count("\n"), name)
     texts = text.replace("\x00", " ").split("\n")
@@ -47,20 +54,47 @@ def read_lines(text: str, width: int, name: str) -> list[Line]:
     if len(filled) == 1 and len(filled[0]) > 2 * width - 1:
         texts = [filled[0][at : at + width] for at in range(0, len(filled[0]), width)]
     accented = [line for line in texts if not line.isascii()]
-    counts_bytes = bool(accented) and all(len(line.encode()) == width for line in accented)
+    votes = sum(_vote_for_bytes(line, width, seams(line)) for line in accented)
     is_padded = 2 * sum(len(line) == width for line in filled) > len(filled)
     lines = []
     for number, line in enumerate(texts, start=1):
         if not line.strip():
             continue
-        columns = "".join(c.ljust(len(c.encode()), _FILLER) for c in line) if counts_bytes else line
+        columns = _by_bytes(line) if votes > 0 else line
         is_long = bool(columns[width:].strip())
         has_lost_some = is_padded and len(columns) < width and columns.endswith(" ")
-        damage = f"the line has {len(columns)} characters, not {width}"
-        lines.append(
-            Line(number, line, columns.ljust(width), damage if is_long or has_lost_some else None)
-        )
+        damage = None
+        if is_long or has_lost_some:
+            damage = f"the line has {len(columns)} characters, not {width}"
+        elif not votes and len(line) < width and _depends_on_the_count(line, seams(line)):
+            damage = _UNPLACED
+        lines.append(Line(number, line, columns.ljust(width), damage))
     return lines
+
+
+def _by_bytes(line: str) -> str:
+    return "".join(c.ljust(len(c.encode()), _FILLER) for c in line)
+
+
+def _vote_for_bytes(line: str, width: int, seams: Sequence[int]) -> int:
+    """1 if the line shows that its positions count bytes, -1 if characters, and 0 if neither."""
+    columns = _by_bytes(line)
+    if len(columns) > width:
+        return -1
+    for seam in seams:
+        if vote := _starts_a_field(columns, seam) - _starts_a_field(line, seam):
+            return vote
+    return int(len(columns) == width)
+
+
+def _starts_a_field(columns: str, position: int) -> bool:
+    return bool(_FIELD_START.match(columns, position - 1))
+
+
+def _depends_on_the_count(line: str, seams: Sequence[int]) -> bool:
+    return any(
+        not line[: seam - 1].isascii() and _by_bytes(line)[seam - 1 :].strip() for seam in seams
+    )
 
 
 def mark_if_cut(line: Line, width: int) -> Line:

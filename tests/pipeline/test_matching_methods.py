@@ -271,8 +271,11 @@ def test_suggestions_are_ranked_and_confirming_one_can_draft_a_rule(books, lastr
     assert [key for key, end in outcomes(books).items() if "reconciled" not in end] == ["B2/A"]
 
 
-def shared_out(rows, credits):
-    """The payer rule in plain Python: cents by batch, and the credits' cents that are left."""
+def shared_out(rows, credits, unpaid):
+    """The payer rule in plain Python: cents by batch, and the credits' cents that are left.
+
+    `unpaid` are the rows of the day before that got nothing.
+    """
     paid, credits = {}, list(credits)
     for name in sorted(rows):
         if rows[name] in credits:
@@ -290,6 +293,9 @@ def shared_out(rows, credits):
     credits = [cents for n, cents in enumerate(credits) if all(n not in p for p in sure.values())]
     others = sorted(rows.keys() - paid.keys())
     whole = sum(rows[name] for name in others)
+    both_days = whole + sum(unpaid.values())
+    if others and whole not in credits and both_days in credits:
+        return rows | unpaid, sum(credits) - both_days
     left = whole if whole in credits else sum(credits)
     unused = sum(credits) - left
     for name in others:
@@ -300,14 +306,16 @@ def shared_out(rows, credits):
 
 def test_payer_rules_agree_with_plain_arithmetic_on_random_days(books):
     random, day = Random(5), date(2026, 1, 1)
-    events, lines, paid, left = [], [], {}, 0
+    events, lines, paid, left, unpaid = [], [], {}, 0, {}
     for _ in range(300):
         day = next_business_day(day)
         rows = {f"{day}/{n}": random.randint(1, 6) for n in range(random.randint(0, 4))}
         credits = [random.randint(1, 8) for _ in range(random.randint(0, 4))]
         events += [batch(name, f"0.0{cents}", str(day)) for name, cents in rows.items()]
         lines += [credit(f"0.0{cents}", day) for cents in credits]
-        paid, left = paid | shared_out(rows, credits)[0], left + shared_out(rows, credits)[1]
+        paid_today, left_today = shared_out(rows, credits, unpaid)
+        paid, left = paid | paid_today, left + left_today
+        unpaid = {name: cents for name, cents in rows.items() if name not in paid}
     random.shuffle(events)
     random.shuffle(lines)
     books.approve(SOLE, payer("PAGAR.ME"))

@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from lastro.core.business_days import LocalHolidays
 from lastro.store.settings import Settings
 from lastro.store.sources import SourceSettings
 
@@ -18,6 +19,7 @@ def settings_to_keep(settings: Settings) -> dict[str, Any]:
         "currency": settings.currency,
         "timezone": settings.timezone.key,
         "starts_on": settings.starts_on and settings.starts_on.isoformat(),
+        "holidays": str(settings.holidays),
         "tolerance_cents": settings.tolerance_cents,
         "owners": dict(settings.owners),
         "sources": {
@@ -35,6 +37,7 @@ def as_kept(today: Settings, kept: dict[str, Any]) -> Settings:
         currency=kept["currency"],
         timezone=ZoneInfo(kept["timezone"]),
         starts_on=kept["starts_on"] and date.fromisoformat(kept["starts_on"]),
+        holidays=LocalHolidays.parse(kept["holidays"].split()),
         tolerance_cents=kept["tolerance_cents"],
         owners=kept["owners"],
         sources={

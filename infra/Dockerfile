@@ -11,7 +11,7 @@ FROM python:3.11-slim
 COPY --from=build /opt/lastro /opt/lastro
 # A new volume takes the owner of the folder that it is mounted on.
 RUN useradd --uid 10001 --user-group --create-home lastro \
-    && install --directory --owner lastro --group lastro /workspace /workspace/inbox
+    && install --directory --mode 700 --owner lastro --group lastro /workspace /workspace/inbox
 ENV PATH=/opt/lastro/bin:$PATH LASTRO_WORKSPACE=/workspace
 USER 10001:10001
 WORKDIR /workspace

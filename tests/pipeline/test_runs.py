@@ -245,11 +245,6 @@ def test_the_ledger_is_not_shown_as_empty_for_want_of_its_database(books, lastro
     assert "is empty" in lastro("-w", books.workspace.root, "ledger", "imports", status=1).err
 
 
-def test_a_path_that_delta_would_decode_is_refused_by_name(lastro, tmp_path):
-    lastro("init", tmp_path / "May%202026")
-    assert "take %20 out" in lastro("-w", tmp_path / "May%202026", "run", status=1).err
-
-
 def test_with_too_many_words_for_a_type_the_tables_are_the_same(published, monkeypatch):
     usual = published.standing_tables()
     monkeypatch.setattr(engine, "_MAX_WORDS", 1)

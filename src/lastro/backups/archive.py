@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from lastro import __version__
-from lastro.core.errors import InputError, RefusedError
+from lastro.core.errors import InputError
 from lastro.formats import limits
 from lastro.store.files import copy_and_hash
 from lastro.store.objects import is_key
@@ -106,12 +106,6 @@ def reading(path: Path) -> Iterator[Reader]:
     except _BROKEN as error:
         cause = f"it is not a whole backup ({error}): use another copy"
         raise InputError(str(path), None, cause) from error
-
-
-def on_this_machine(place: Path | str) -> Path:
-    if re.match("[a-z][a-z0-9]+:/", str(place)):
-        raise RefusedError(f"{place} is taken for a URL, and a path on this machine is needed")
-    return Path(place)
 
 
 def has_a_place(key: str) -> bool:

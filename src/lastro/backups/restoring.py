@@ -17,6 +17,8 @@ from lastro.ledger.reports import publish_all
 from lastro.store.copying import copy_rows, is_empty
 from lastro.store.database import Database
 from lastro.store.files import empty_folder, is_draft, move_file, write_file
+from lastro.store.places import on_this_machine
+from lastro.store.privacy import make_private_folder
 from lastro.store.settings import Settings, parse_data_root, parse_settings
 from lastro.store.workspace import (
     DATA_FOLDERS,
@@ -25,6 +27,7 @@ from lastro.store.workspace import (
     SETTINGS_FILE,
     Workspace,
     data_files,
+    new_workspace_folder,
 )
 
 _PLACES = ("database", "data_root", "ledger_root")
@@ -44,7 +47,7 @@ def restore(
 
     The folder is no workspace until the end. After a crash, the same call carries on.
     """
-    folder = archive.on_this_machine(folder).resolve()
+    folder = new_workspace_folder(folder)
     if "" in (database, data_root):
         raise RefusedError("an empty URL names no database and no data root: give one, or none")
     url = _database_url(database)
@@ -52,7 +55,7 @@ def restore(
         data_root = data_root and parse_data_root(data_root)
     except ValueError as error:
         raise RefusedError(f"{data_root} cannot be the data root: {error}") from None
-    with archive.reading(archive.on_this_machine(file)) as backup:
+    with archive.reading(on_this_machine(file)) as backup:
         on_progress(f"Checking {file}")
         backup.check()
         name = f"{file}, {archive.SETTINGS}"
@@ -82,9 +85,6 @@ def _begin(folder: Path, backup: archive.Reader, url: str | None, data_root: str
     request = hashlib.sha256(json.dumps([backup.hashes, url, data_root]).encode()).hexdigest()
     if (folder / SETTINGS_FILE).exists():
         raise RefusedError(f"{folder} is already a workspace: restore into a new folder")
-    for place in (folder, *folder.parents):
-        if place.name in (*DATA_FOLDERS, archive.LEDGER) and (place.parent / ID_FILE).exists():
-            raise RefusedError(f"{folder} is among another workspace's files: name another place")
     if (folder / _BEGUN).exists() and (folder / _BEGUN).read_bytes() == request.encode():
         return
     if folder.exists() and not all(is_draft(path.name) for path in folder.iterdir()):
@@ -94,10 +94,10 @@ def _begin(folder: Path, backup: archive.Reader, url: str | None, data_root: str
             "the PostgreSQL database is not empty: name a new one with --database, or unset "
             "LASTRO_DATABASE_URL to restore into the folder alone"
         )
-    files = data_files(folder, data_root)
+    files = data_files(folder, data_root, folder / ".lastro")
     if any(any(files.keys(name)) for name in (*DATA_FOLDERS, archive.LEDGER)):
         raise RefusedError(f"{data_root} holds another workspace's files: name a new prefix")
-    folder.mkdir(parents=True, exist_ok=True)
+    make_private_folder(folder)
     if not data_root and backup.size > (free := shutil.disk_usage(folder).free):
         raise RefusedError(f"the backup needs {backup.size:,} bytes, and {folder} has {free:,}")
     write_file(folder / _BEGUN, request.encode())

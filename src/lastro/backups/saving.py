@@ -6,7 +6,7 @@ only a run removes a file, so runs wait and everything else goes on.
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -22,6 +22,7 @@ from lastro.review.months import CLOSE, closing_log, pack_problems
 from lastro.store.copying import snapshot
 from lastro.store.database import Database
 from lastro.store.files import CHANGED, MISSING, empty_folder, is_draft, move_file
+from lastro.store.places import on_this_machine
 from lastro.store.workspace import DATA_FOLDERS, DATABASE_FILE, ID_FILE, SETTINGS_FILE, Workspace
 
 
@@ -42,13 +43,14 @@ def backup(
     workspace: Workspace, file: Path | str, *, on_progress: Callable[[str], None] = lambda _: None
 ) -> Backup:
     """Write the workspace to one new file, which is there whole or not at all."""
-    file = archive.on_this_machine(file)
+    file = on_this_machine(file)
     if any(file.resolve().is_relative_to(workspace.root / name) for name in DATA_FOLDERS):
         raise RefusedError(f"{file} is among the files to be backed up: name another place")
     workspace.claim_database()
+    no_runs = workspace.database.lock("run", lambda: on_progress("Waiting for a run"))
     with (
-        workspace.database.lock("run", lambda: on_progress("Waiting for a run")),
-        empty_folder(workspace.scratch / "backup") as scratch,
+        nullcontext() if workspace.database.refusal else no_runs,
+        empty_folder(workspace.reading_scratch / "backup") as scratch,
     ):
         if file.exists():
             raise RefusedError(f"{file} exists, and a backup replaces nothing: name a new file")
@@ -59,8 +61,9 @@ def backup(
         file.parent.mkdir(parents=True, exist_ok=True)
         # One name for every attempt, so that a killed one leaves nothing behind for long.
         draft = file.with_name(f".{file.name}.part")
+        draft.unlink(missing_ok=True)  # An old one would keep its owner and its permissions.
         try:
-            with open(draft, "wb", opener=_for_its_owner) as out, archive.writing(out) as writer:
+            with open(draft, "xb", opener=_for_its_owner) as out, archive.writing(out) as writer:
                 _add_files(writer, workspace, database, keys, on_progress)
                 _add_ledger(writer, workspace, named)
             workspace.database.require_locks()

@@ -43,6 +43,7 @@ def serve(
     from lastro.web.site import Options
 
     options, workspace = Options(public_url, max_upload_mb), open_workspace(context)
+    workspace.database.require_writable()  # To sign in is to write a session.
     if not (public_url or options.answers_to(host)):
         raise typer.BadParameter("--host needs --public-url, the address that people will use")
     if public_url and not options.is_https:

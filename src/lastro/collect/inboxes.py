@@ -17,11 +17,12 @@ from lastro.collect.tables import inbox_files
 from lastro.core.errors import InputError, RefusedError
 from lastro.formats.text import typed_path
 from lastro.pipeline import tables
-from lastro.pipeline.arrivals import is_clutter, is_workspaces_own
+from lastro.pipeline.arrivals import is_clutter
 from lastro.pipeline.catalog import code_version
 from lastro.pipeline.ingestion import ingest
 from lastro.pipeline.loads import Load, stored_loads
 from lastro.store.files import sha256_of
+from lastro.store.privacy import is_workspaces_own
 from lastro.store.settling import Settling
 from lastro.store.workspace import Workspace
 

@@ -63,6 +63,7 @@ def draft_contracts(
     if not texts:
         return Proposal(None, [], [], _waiting(workspace), seen.quarantined, [])
 
+    workspace.require_writable()
     number = 1
     while (file := workspace.root / "drafts" / f"contracts-{number}.toml").exists():
         number += 1

@@ -17,6 +17,7 @@ from lastro.lake.engine import Columns
 from lastro.lake.publications import DataFile, TableVersion, table_folder
 from lastro.store.data_files import DataFiles
 from lastro.store.objects import cause_of, unreachable
+from lastro.store.places import delta_fault
 
 _LOG = "_delta_log"
 _OTHER_FILES = "its Delta log lists other files than the publication does"
@@ -40,10 +41,8 @@ class Table:
     def __init__(self, store: DataFiles, name: str) -> None:
         self._store, self._folder = store, table_folder(name)
         self._address, self._log = store.address(self._folder), f"{self._folder}/{_LOG}"
-        if escape := re.search("%[0-9A-Fa-f]{2}", self._address):
-            # deltalake would decode it, and look for the table somewhere else.
-            advice = f"take {escape[0]} out of that path"
-            raise RefusedError(f"no table can be kept in {self._address}: {advice}")
+        if fault := delta_fault(self._address):
+            raise RefusedError(f"no table can be kept in {self._address}: {fault}")
         self._uri, self._options = store.for_delta(self._folder)
 
     def create(self, columns: Columns, files: Sequence[DataFile]) -> TableVersion:

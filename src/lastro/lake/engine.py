@@ -3,7 +3,6 @@
 import json
 import re
 import tempfile
-import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
@@ -132,7 +131,13 @@ class Engine:
 @contextmanager
 def open_engine(schemas: Iterable[str], spill: Path | None = None) -> Iterator[Engine]:
     """An engine in memory. What does not fit there goes to `spill`, or a temporary folder."""
-    spill = spill or Path(tempfile.gettempdir(), f"lastro-{uuid.uuid4().hex}")
+    if spill is None:  # A folder that DuckDB made would be open to other users.
+        with (
+            tempfile.TemporaryDirectory(prefix="lastro-") as private,
+            open_engine(schemas, Path(private)) as engine,
+        ):
+            yield engine
+        return
     settings: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "preserve_insertion_order": False,

@@ -17,14 +17,12 @@ from lastro.formats.limits import LimitError
 from lastro.formats.tables.workbooks import is_workbook
 from lastro.formats.zips import ZIP_FAULTS, Allowance, is_zip, open_member, open_zip
 from lastro.store.files import copy_and_hash
+from lastro.store.privacy import is_workspaces_own
 from lastro.store.workspace import Workspace
 
 LARGE_BYTES = 32 << 20
 _version = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
-_WORKSPACE_OWN = re.compile(
-    r"lastro\.(toml|id)|lastro\.db(-\w+)?|attachments|closings|drafts|landing|lake|ledger|registry"
-)
 
 
 @dataclass(frozen=True)
@@ -157,11 +155,6 @@ def _members(archive: zipfile.ZipFile, outer: Arrival, folder: Path) -> Iterator
             )
         else:
             yield Arrival(name, inner, sha256, outer.modified_at)
-
-
-def is_workspaces_own(name: str) -> bool:
-    """Whether Lastro keeps something under this name, at the top of a workspace."""
-    return bool(_WORKSPACE_OWN.fullmatch(name))
 
 
 def is_clutter(name: str) -> bool:

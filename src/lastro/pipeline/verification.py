@@ -65,7 +65,10 @@ def verify(
         damaged = list(damaged_tables(workspace, publication, on_progress))
         problems += [f"{damage}. `lastro run --full` rebuilds it" for damage in damaged]
         if publication.code_version != code_version():
-            problems.append("another version of Lastro built the tables: use `lastro run` first")
+            where = ", in a copy that can be written" if workspace.temporary else ""
+            problems.append(
+                f"another version of Lastro built the tables: use `lastro run` first{where}"
+            )
         elif not damaged:
             checks = [f"checks.{file.stem}" for file in sorted((SQL / "checks").glob("*.sql"))]
             loads = loads_of(publication.inputs, loads)

@@ -53,8 +53,10 @@ def in_utc(stored: datetime) -> datetime:
 
 
 class Database:
-    def __init__(self, engine: sa.Engine) -> None:
-        self.engine = engine
+    """With a `refusal`, it is read-only, and raises that at any write or lock."""
+
+    def __init__(self, engine: sa.Engine, refusal: RefusedError | None = None) -> None:
+        self.engine, self.refusal = engine, refusal
         self._locks = SessionLocks()
 
     @classmethod
@@ -90,6 +92,7 @@ class Database:
     @contextmanager
     def write(self, *locks: str) -> Iterator[sa.Connection]:
         """A transaction, committed unless it raises. Writers that name one lock take turns."""
+        self.require_writable()
         with self._connect() as connection:
             if not self.is_postgres:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -102,6 +105,7 @@ class Database:
     @contextmanager
     def lock(self, name: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Hold a lock across transactions. It dies with the process that holds it."""
+        self.require_writable()
         if self.is_postgres:
             with self._connect() as session, self._locks.hold(session, name, on_wait):
                 try:
@@ -112,6 +116,10 @@ class Database:
         else:
             with file_lock(Path(str(self.engine.url.database)).parent / ".lastro", name, on_wait):
                 yield
+
+    def require_writable(self) -> None:
+        if self.refusal:
+            raise self.refusal
 
     def require_locks(self) -> None:
         """Raises if a lock was lost, as one is when PostgreSQL restarts. Every `write` asks."""

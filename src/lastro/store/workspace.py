@@ -2,19 +2,24 @@
 
 import os
 import uuid
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self
 
 import sqlalchemy as sa
 
 from lastro.core.errors import RefusedError
 from lastro.formats.text import read_bytes
+from lastro.store import read_only
 from lastro.store.data_files import CloudFiles, DataFiles, LocalFiles
 from lastro.store.database import Database
 from lastro.store.files import write_file
+from lastro.store.places import refuse_unopenable, usable_folder
+from lastro.store.privacy import close_workspace, make_private_folder
 from lastro.store.settings import TEMPLATE, Settings, parse_settings
 from lastro.store.tables import workspace_identity
 
@@ -37,41 +42,82 @@ def read_settings(root: Path | str) -> Settings:
     return parse_settings(read_bytes(file), str(file))
 
 
-def data_files(root: Path, data_root: str | None) -> DataFiles:
-    return CloudFiles(data_root, root / _SCRATCH / "cache") if data_root else LocalFiles(root)
+def data_files(root: Path, data_root: str | None, scratch: Path) -> DataFiles:
+    return CloudFiles(data_root, scratch / "cache") if data_root else LocalFiles(root)
+
+
+def new_workspace_folder(place: Path | str) -> Path:
+    """Its full path. Refuses a place where a workspace could not work, and makes nothing."""
+    folder = usable_folder(place)
+    for above in (folder, *folder.parents):
+        if above.name in (*DATA_FOLDERS, "ledger", _SCRATCH) and above.with_name(ID_FILE).exists():
+            raise RefusedError(f"{folder} is among another workspace's files: name another place")
+    return folder
+
+
+def _close_to_others(root: Path, settings: Settings) -> None:
+    folders = [_SCRATCH, "drafts", *(() if settings.data_root else (*DATA_FOLDERS, "ledger"))]
+    # Only `database` can hold a secret. `docker compose cp` gives the file back to root with the
+    # mode that it had, so closing it would lock the services out.
+    close_workspace(root, folders=folders, spared=[] if settings.database else [SETTINGS_FILE])
 
 
 @dataclass(frozen=True)
 class Workspace:
+    """One that is read-only has a `temporary` folder, for what reading it takes."""
+
     root: Path
     settings: Settings
     database: Database
+    temporary: "TemporaryDirectory[str] | None" = None
 
     @classmethod
     def create(cls, root: Path | str) -> Self:
         """Make an empty workspace. Refuses a folder that already is one."""
-        file = Path(root) / SETTINGS_FILE
-        if file.exists():
+        folder = new_workspace_folder(root)
+        if (folder / SETTINGS_FILE).exists():
             raise RefusedError(f"{root} is already a workspace")
-        write_file(file, TEMPLATE.encode())
+        make_private_folder(folder)
+        write_file(folder / SETTINGS_FILE, TEMPLATE.encode())
         return cls.open(root)
 
     @classmethod
     def open(cls, root: Path | str) -> Self:
         settings = read_settings(root)
         folder = Path(root).resolve()
+        refuse_unopenable(folder)
         url = os.environ.get("LASTRO_DATABASE_URL") or settings.database
-        return cls(folder, settings, Database.open(url or folder / DATABASE_FILE))
+        file = folder / DATABASE_FILE
+        if os.access(folder, os.W_OK) and (url or not file.exists() or os.access(file, os.W_OK)):
+            database = Database.open(url or file)
+            _close_to_others(folder, settings)
+            return cls(folder, settings, database)
+        with ExitStack() as on_failure:
+            temporary = TemporaryDirectory(prefix="lastro-")
+            place = Path(on_failure.enter_context(temporary))
+            database = Database.open(url) if url else read_only.open_copy(file, place)
+            on_failure.pop_all()
+        return cls(folder, settings, database, temporary)
 
     @property
     def scratch(self) -> Path:
         """Work in progress. Nothing here is needed to rebuild a figure."""
+        self.require_writable()
         return self.root / _SCRATCH
+
+    @property
+    def reading_scratch(self) -> Path:
+        """The same for work that changes nothing, and so can be done on a read-only workspace."""
+        return Path(self.temporary.name) / _SCRATCH if self.temporary else self.scratch
+
+    def require_writable(self) -> None:
+        if self.temporary:
+            raise read_only.refusal(self.root)
 
     @cached_property
     def files(self) -> DataFiles:
         """What the `DATA_FOLDERS` hold."""
-        return data_files(self.root, self.settings.data_root)
+        return data_files(self.root, self.settings.data_root, self.reading_scratch)
 
     def claim_database(self) -> None:
         """Tie the folder's originals and tables to the database that lists them, or refuse it.
@@ -79,7 +125,7 @@ class Workspace:
         Against an empty or a foreign database, a run would publish zeros in their place.
         """
         with self.database.read() as connection:
-            if self._is_claimed(connection):
+            if self._is_claimed(connection) or self.temporary:
                 return
         with self.database.write("identity") as connection:
             if not self._is_claimed(connection):
@@ -124,6 +170,11 @@ class Workspace:
 
     def close(self) -> None:
         self.database.close()
+        if self.temporary:
+            self.temporary.cleanup()
+        else:
+            with suppress(OSError):  # The folder may have gone.
+                _close_to_others(self.root, self.settings)
 
     def __enter__(self) -> Self:
         return self

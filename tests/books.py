@@ -4,11 +4,13 @@ import itertools
 import json
 from datetime import date
 from decimal import Decimal
+from unittest import mock
 
 from lastro import api
 from lastro.evidence.published import open_published
 from lastro.formats.exports import to_json
 from lastro.pipeline.catalog import model, published_tables, standing_rows
+from lastro.registry import conflicts
 
 ACCOUNTS = {"A": "341/1/100", "B": "341/1/200", "C": "341/1/300", "D": "341/1/400"}
 PARTNERS = "".join(
@@ -98,6 +100,11 @@ class Books:
 
     def approve_drafts(self):
         return api.approve_drafts(self.workspace, api.Actor("approver"), allow_quarantine=True)
+
+    def approve_unchecked(self, *contracts, partners):
+        """As a release did that let two partners claim one account."""
+        with mock.patch.object(conflicts, "rival_claims", return_value=[]):
+            return self.approve(*contracts, partners=partners)
 
     def ingest(self, content, name, source=None, **options):
         file, options = self.write(content, name), api.LoadOptions(**options)

@@ -115,7 +115,9 @@ def test_equal_amounts_of_two_partners_are_never_confused(books):
     shared = '[[partners]]\nid = "{}"\naccounts = ["341/1/900"]\n'
     partners = PARTNERS + shared.format("X") + shared.format("Y")
     shares = dict.fromkeys("ABXY", "25%")
-    books.approve(contract(shares=shares, fee_rate="0%"), payer("PAGAR.ME"), partners=partners)
+    books.approve_unchecked(
+        contract(shares=shares, fee_rate="0%"), payer("PAGAR.ME"), partners=partners
+    )
     books.send(batch("B1", "400.00"))
     lines = [credit("100.00"), credit("100.00"), credit("100.00", partner="341/1/900")]
     books.bank(

@@ -44,7 +44,7 @@ def fill(books):
     """Loads 1 and 2 are events, 3 is everyone's statement, 4 is D's own, and 5 a composition."""
     shared = contract(shares={"D": "20%", "ZEBRA": "80%"}, residual="remainder_to:ZEBRA")
     own = contract("KZEBRA", shares={"ZEBRA": "100%"})
-    books.approve(shared, own, payer("PSP"), partners=_PARTNERS)
+    books.approve_unchecked(shared, own, payer("PSP"), partners=_PARTNERS)
     second = {"settlement_batch": ODD_BATCH, "event_date": "2026-07-08"}
     books.send(
         event(amount="999.95", payment_id=FORMULA),

@@ -8,15 +8,21 @@ from itertools import pairwise
 
 from lastro.core.contracts import Contract, Partner
 from lastro.core.policies import PayerRule
+from lastro.registry.account_claims import rival_claims
 from lastro.registry.versions import Registered, Version
 
 
 @dataclass(frozen=True)
 class Conflict:
-    """`key` stays the same for as long as the conflict lasts, whatever its wording."""
+    """`key` stays the same for as long as the conflict lasts, whatever its wording.
+
+    One that `needs_a_revocation` may be drafted, since a partner's only version can be revoked
+    only once another is drafted to take its place.
+    """
 
     key: tuple[str, ...]
     described: str
+    needs_a_revocation: bool = False
 
 
 def new_conflicts(before: Registered, after: Registered) -> Iterator[Conflict]:
@@ -29,6 +35,7 @@ def _conflicts(registered: Registered) -> Iterator[Conflict]:
     partners = {v.terms.id: v.terms for v in registered.partners if v.status == "approved"}
     contracts = [version for version in registered.contracts if version.status == "approved"]
     yield from _shared_recipients(partners)
+    yield from _shared_accounts(registered.partners)
     yield from _wrong_payers(partners)
     yield from _missing_partners(registered, partners)
     yield from _clashing_versions(contracts)
@@ -41,6 +48,20 @@ def _shared_recipients(partners: dict[str, Partner]) -> Iterator[Conflict]:
             if (other := owners.setdefault(recipient, partner.id)) != partner.id:
                 key = ("recipient", recipient, other, partner.id)
                 yield Conflict(key, f"{recipient} names both {other} and {partner.id}")
+
+
+def _shared_accounts(versions: list[Version[Partner]]) -> Iterator[Conflict]:
+    for one, other in rival_claims(versions):
+        key = ("account", one.partner, one.account, other.partner, other.account)
+        text = f"the account {one.account} would be both {one.partner}'s and {other.partner}'s"
+        if former := next((claim for claim in (one, other) if claim.is_former), None):
+            advice = (
+                f"it stays {former.partner}'s until {former.last_day}. Give a later valid_from, "
+                "or revoke the version that had it by mistake"
+            )
+        else:
+            advice = "if it changed hands, give one a valid_to and the other a later valid_from"
+        yield Conflict(key, f"{text}: {advice}", needs_a_revocation=former is not None)
 
 
 def _wrong_payers(partners: dict[str, Partner]) -> Iterator[Conflict]:

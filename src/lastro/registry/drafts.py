@@ -75,14 +75,14 @@ def import_toml(
         contracts = drafter.draft_contracts([contract for contract, _ in file.contracts])
         listed = [policy for policy, _ in file.policies]
         policies = drafter.draft_undated(policy_versions, stored_policies(connection), listed)
-        _check_approvable(stored_registry(connection), file, str(path), workspace.today())
+        owed = _check_approvable(stored_registry(connection), file, str(path), workspace.today())
         if partners or contracts or policies:
             workspace.files.put(kept, data)
             keep_source(connection)
     unchanged = len([*file.partners, *file.contracts, *listed]) - len(
         partners + contracts + policies
     )
-    return Imported(partners, contracts, unchanged, file.warnings, policies)
+    return Imported(partners, contracts, unchanged, [*file.warnings, *owed], policies)
 
 
 def discard_draft(connection: sa.Connection, actor: Actor, table: sa.Table, draft_id: str) -> None:
@@ -90,8 +90,13 @@ def discard_draft(connection: sa.Connection, actor: Actor, table: sa.Table, draf
     audit.record(connection, actor, f"{table.name}.discard", draft_id)
 
 
-def _check_approvable(registered: Registered, file: ContractsFile, name: str, today: date) -> None:
-    """Refuse now, while the line is known, what approving all the drafts would refuse later."""
+def _check_approvable(
+    registered: Registered, file: ContractsFile, name: str, today: date
+) -> list[str]:
+    """Refuse now, while the line is known, what approving all the drafts would refuse later.
+
+    Returns the conflicts that a revocation can still mend.
+    """
     try:
         after = with_drafts_approved(registered, chosen_drafts(registered, None), "", today)
     except DraftRefusedError as refusal:
@@ -101,8 +106,10 @@ def _check_approvable(registered: Registered, file: ContractsFile, name: str, to
     for policy, line in file.policies:
         if not isinstance(policy, PayerRule) and policy.partner not in partners:
             raise InputError(name, line, f"{policy.partner} is not a partner")
-    for conflict in new_conflicts(registered, after):
+    conflicts = list(new_conflicts(registered, after))
+    for conflict in (each for each in conflicts if not each.needs_a_revocation):
         raise InputError(name, None, conflict.described)
+    return list(dict.fromkeys(conflict.described for conflict in conflicts))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from datetime import UTC, date, datetime
 from lastro.core.errors import NotFoundError, RefusedError
 from lastro.registry import audit
 from lastro.registry.audit import Actor
-from lastro.registry.outcome import Decided, after_approval, chosen_drafts
+from lastro.registry.conflicts import new_conflicts
+from lastro.registry.outcome import Decided, after_approval, chosen_drafts, with_drafts_approved
 from lastro.registry.tables import revocations
 from lastro.registry.versions import KINDS, Kind, Registered, Revocation, stored_registry
 from lastro.store.workspace import Workspace
@@ -16,8 +17,8 @@ def revoke_version(
     workspace: Workspace, version_id: str, author: Actor, *, reason: str, kind: Kind | None = None
 ) -> Revocation:
     """Draft the revocation. `kind` is needed where a partner and a contract share the id."""
-    if not (reason := reason.strip()):
-        raise RefusedError("a revocation needs a reason")
+    if not (reason := reason.strip()) or "\x00" in reason:
+        raise RefusedError("a revocation needs a reason, in plain text")
     workspace.claim_database()
     with workspace.database.write("registry") as connection:
         registered = stored_registry(connection)
@@ -63,7 +64,13 @@ def _check_approvable(registered: Registered, asked: Revocation, today: date) ->
     try:
         after_approval(registered, Decided([], [], [], [asked.id]), asked.author, today)
     except RefusedError as refusal:
-        try:
-            after_approval(registered, chosen_drafts(registered, None), asked.author, today)
-        except RefusedError:
+        if not _fits_the_drafts(registered, today):
             raise RefusedError(f"{asked.version_id} cannot be revoked, since {refusal}") from None
+
+
+def _fits_the_drafts(registered: Registered, today: date) -> bool:
+    try:
+        after = with_drafts_approved(registered, chosen_drafts(registered, None), "", today)
+    except RefusedError:
+        return False
+    return all(conflict.needs_a_revocation for conflict in new_conflicts(registered, after))

@@ -68,15 +68,12 @@ def _partner_row(version: Version[Partner]) -> Row:
     return {"partner": partner.id} | same | _approval(version)
 
 
-def _account_rows(history: list[Version[Partner]]) -> Iterator[Row]:
+def accounts_ever_held(history: list[Version[Partner]]) -> list[BankAccount]:
     """Every account that the partner has had, so that a new one leaves the past matched."""
     accounts: list[BankAccount] = []
-    added_on: dict[str, date | None] = {}
     for version in history:
         listed = version.terms.accounts
         known = {account.number for account in accounts}
-        for account in listed:
-            added_on.setdefault(account.number, version.approved_on if known else None)
         starts = [a.valid_from - DAY for a in listed if a.valid_from and a.number not in known]
         last_day = min(starts, default=version.approved_on)
         accounts = [
@@ -84,7 +81,15 @@ def _account_rows(history: list[Version[Partner]]) -> Iterator[Row]:
             for account in accounts
             if account.number not in {each.number for each in listed}
         ] + list(listed)
-    for account in accounts:
+    return accounts
+
+
+def _account_rows(history: list[Version[Partner]]) -> Iterator[Row]:
+    added_on: dict[str, date | None] = {}
+    for version in history:
+        day = version.approved_on if added_on else None
+        added_on = {account.number: day for account in version.terms.accounts} | added_on
+    for account in accounts_ever_held(history):
         yield {
             "partner": history[0].terms.id,
             "account": account.number,

@@ -51,7 +51,8 @@ def closed_cases(published: Published) -> list[Row]:
     tolerance = to_decimal(published.settings.tolerance_cents)
     closed = []
     for case_id, finding in last.items():
-        finding["date"] = finding["date"] and date.fromisoformat(finding["date"])
+        for name in ("date", "not_before"):
+            finding[name] = finding.get(name) and date.fromisoformat(finding[name])
         finding |= {n: finding[n] and Decimal(finding[n]) for n in ("amount", "payable")}
         amount = finding["amount"] if finding["kind"] == "difference" else None
         if amount is None or abs(amount) > tolerance:
@@ -94,7 +95,8 @@ def _case(published: Published, finding: Row, log: list[Decision]) -> Row:
     cause, record_id = finding.get("cause") or finding["status"], finding["record_id"]
     ruling = standing_ruling(finding, log)
     owners = [decision.details["owner"] for decision in log if decision.action == "assign"]
-    month = finding["date"] and finding["date"].replace(day=1)
+    day = finding["date"] or finding.get("not_before")
+    month = day and day.replace(day=1)
     if ruling and ruling.action == "carry":
         month = date.fromisoformat(ruling.details["to"])
     origin = dict.fromkeys(("source_file", "source_record_id"))

@@ -42,7 +42,7 @@ _VERDICT_TOTALS = """
     where {inside}
     group by batch_id, verdict
 """
-_QUARANTINE = """
+_REJECTED = """
     select
         record_id, batch_id, 'events' as kind, reason, detail, related_record_id, provider,
         payment_id, installment, type, settlement_batch, event_date as date, currency, amount,
@@ -77,6 +77,10 @@ _QUARANTINE = """
         currency, total as amount
     from silver.invoices
     where verdict = 'rejected'
+"""
+_QUARANTINE = f"""
+    select * from ({_REJECTED})
+    semi join (from gold.findings where kind in ('conflict', 'quarantine')) using (record_id)
     order by record_id
 """
 

@@ -25,6 +25,7 @@ from lastro.formats.providers.replies import (
     records_in,
     to_json,
 )
+from lastro.formats.providers.salvage import salvaging
 from lastro.formats.providers.values import Item, RecordError
 from lastro.formats.records import Reading, ReadOptions
 from lastro.formats.tables.workbooks import is_workbook, part_heads
@@ -115,7 +116,7 @@ def _read(feed: Feed, record: object, options: ReadOptions) -> Entry:
     if own.provider != feed.provider:
         cause = f"the record is from {own.provider}, in a file from {feed.provider}"
         raise RecordError(cause)
-    return own.read(Item(record), options)
+    return salvaging(lambda item: own.read(item, options), Item(record))
 
 
 def _feed_of(record: object) -> Feed | None:

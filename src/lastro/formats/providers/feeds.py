@@ -93,12 +93,16 @@ def reading_of(
 def _records(outcome: Outcome, provider: str) -> Iterable[Record]:
     if isinstance(outcome.result, RecordError):
         problem = ("unreadable_record", str(outcome.result))
-        yield Record(outcome.number, outcome.payload, {"provider": provider}, problem)
+        fields = {"provider": provider} | _fields(outcome.result.legible)
+        yield Record(outcome.number, outcome.payload, fields, problem)
         return
     for part, event in enumerate(outcome.result.events):
-        fields = {"provider": provider, "currency": outcome.result.currency}
-        fields |= {name: _spelt(name, value) for name, value in event.items() if value is not None}
+        fields = {"provider": provider, "currency": outcome.result.currency} | _fields(event)
         yield Record(outcome.number, outcome.payload, fields, part=part)
+
+
+def _fields(event: Mapping[str, object]) -> dict[str, str]:
+    return {name: _spelt(name, value) for name, value in event.items() if value is not None}
 
 
 def _spelt(name: str, value: object) -> str:

@@ -19,6 +19,7 @@ from lastro.formats.providers.feeds import (
     reading_of,
 )
 from lastro.formats.providers.replies import to_json
+from lastro.formats.providers.salvage import salvaging
 from lastro.formats.providers.values import Item, RecordError
 from lastro.formats.records import EVENT_AMOUNTS, EVENT_DATES, Reading, ReadOptions
 from lastro.formats.text import whole_characters
@@ -83,7 +84,10 @@ def read_mapped(page: dict[str, Any], name: str, options: ReadOptions) -> Readin
 def _read(record: object, mapping: FieldMapping, options: ReadOptions) -> Entry:
     if not isinstance(record, dict):
         raise RecordError("the record is not a JSON object")
-    item = Item(record)
+    return salvaging(lambda item: _entry(item, mapping, options), Item(record))
+
+
+def _entry(item: Item, mapping: FieldMapping, options: ReadOptions) -> Entry:
     money = item.cents if mapping.amounts == "cents" else item.decimal
     event: Event = dict(mapping.constants)
     for field, path in mapping.fields.items():

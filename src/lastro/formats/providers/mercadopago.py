@@ -20,6 +20,7 @@ from lastro.formats.providers.feeds import (
     fingerprint,
     reading_of,
 )
+from lastro.formats.providers.salvage import salvaging
 from lastro.formats.providers.values import Item, RecordError
 from lastro.formats.records import Reading, ReadOptions
 from lastro.formats.tables.layout import Layout
@@ -89,7 +90,7 @@ def read_report(table: Table, options: ReadOptions) -> Reading:
             report.control_rows.append((row.line, item))
             continue
         else:
-            result = attempt(partial(report.read, item))
+            result = attempt(partial(salvaging, report.read, item, _Report(options).read))
         outcomes.append(Outcome(row.line, json.dumps(row.values, ensure_ascii=False), result))
     file_format = f"mercadopago-releases-{table.format}"
     reading = reading_of("mercadopago", file_format, outcomes, options, report.mismatches())

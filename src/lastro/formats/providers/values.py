@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, tzinfo
 from decimal import Decimal
 
@@ -20,7 +20,9 @@ class Number(str):
 
 
 class RecordError(Exception):
-    """Why a record goes to quarantine."""
+    """Why a record goes to quarantine. `legible` are the fields of an event that it still gives."""
+
+    legible: Mapping[str, object] = {}
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,10 @@ class Item:
         objects = [child for child in found if isinstance(child, Mapping)]
         if len(objects) < len(found):
             raise RecordError(f"{self.place}{name} is not a list of objects")
-        return [Item(child, f"{self.place}{name}[{n}].") for n, child in enumerate(objects)]
+        return [
+            replace(self, values=child, place=f"{self.place}{name}[{n}].")
+            for n, child in enumerate(objects)
+        ]
 
     def invalid(self, name: str, cause: str) -> RecordError:
         return RecordError(f"{self.place}{name} {self.text(name)!r} {cause}")

@@ -46,6 +46,26 @@ create macro reason_of(problem) as left(problem, instr(problem, ':') - 1);
 
 create macro detail_of(problem) as substr(problem, instr(problem, ':') + 1);
 
+-- Of the reasons of step 1, these are the record's own fault. The other is its source's schema.
+create macro is_malformed(reason) as reason in (
+    'unreadable_record', 'missing_field', 'invalid_amount', 'invalid_date', 'invalid_field'
+);
+
+-- It passed step 1.
+create macro is_sound(reason) as
+    coalesce(not is_malformed(reason) and reason <> 'schema_pending', true);
+
+create macro came_after(record_id, batch_id, other_id, other_batch_id) as
+    record_id > other_id and batch_id <> other_batch_id;
+
+create macro is_same_part(part, other, may_be_lost) as
+    part is not distinct from other or (part is null and may_be_lost);
+
+create macro is_event_type(type) as type in (
+    'settlement', 'capture', 'cancellation', 'refund', 'chargeback', 'chargeback_reversal',
+    'tax_withholding', 'fee', 'adjustment', 'movement'
+);
+
 create macro is_reversal(type) as type in ('refund', 'chargeback', 'chargeback_reversal');
 
 -- Overruling a winner frees all that it beat, so a split comes back whole when one part is picked.

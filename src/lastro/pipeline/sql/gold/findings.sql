@@ -12,24 +12,35 @@ create table gold.findings (
     payable decimal(18,2),
     record_id bigint,
     related_record_id bigint,
-    detail text
+    detail text,
+    not_before date  -- of a record with no readable date: the earliest that it could be
 );
 
-with quarantined as (
+with stated_starts as (
+    select batch_id, min(first_day) as first_day
+    from work.periods
+    group by batch_id
+    having count(first_day) = count(*)
+),
+
+quarantined as (
     select
         record_id, reason, detail, related_record_id, event_date as date, currency, amount,
-        provider, settlement_batch, partner
+        provider, settlement_batch, partner, case when event_date is null then sale_date end as not_before
     from silver.current_events
     where verdict = 'rejected'
-    union all
+    union all by name
     select
         record_id, reason, detail, related_record_id, date, currency, amount, provider,
         settlement_batch, partner
     from silver.compositions
     where verdict = 'rejected'
     union all by name
-    select record_id, reason, detail, date, currency, amount
+    select
+        record_id, reason, detail, date, currency, amount,
+        case when date is null then first_day end as not_before
     from silver.statement_lines
+    left join stated_starts using (batch_id)
     where verdict = 'rejected'
     union all by name
     select record_id, reason, detail, order_date as date, currency, amount
@@ -63,4 +74,5 @@ select
     case when reason = 'conflict' then 'conflict' else 'quarantine' end as kind,
     reason as status,
     * exclude (reason)
-from quarantined;
+from quarantined
+anti join work.corrected using (record_id);

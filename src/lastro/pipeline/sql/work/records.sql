@@ -9,12 +9,7 @@ with records as (
         observed_at, event_ref, kind, recipient, contract_id, order_id, method, installments,
         settlement_batch, currency, description, event_date, stated_sale_date,
         stated_contracting_date, due_date, amount, reported_fee,
-        case
-            when reason in (
-                'unreadable_record', 'missing_field', 'invalid_amount', 'invalid_date',
-                'invalid_field', 'schema_pending'
-            ) then reason || ':' || detail
-        end as problem
+        case when not is_sound(reason) then reason || ':' || detail end as problem
     from work.revisited
     where batch_id not in (select batch_id from work.loads where is_released)
 )

@@ -56,10 +56,8 @@ checked as (
             when observed_at is not null and typed_observed_at is null
                 then invalid('date', 'observed_at', observed_at, 'is not a time with an offset')
             when read_reason is not null then read_reason || ':' || read_error
-            when typed_type not in (
-                'settlement', 'capture', 'cancellation', 'refund', 'chargeback',
-                'chargeback_reversal', 'tax_withholding', 'fee', 'adjustment', 'movement'
-            ) then invalid('field', 'type', type, 'is not a type of event, such as settlement')
+            when not is_event_type(typed_type)
+                then invalid('field', 'type', type, 'is not a type of event, such as settlement')
             when typed_currency is null then bad_currency(currency)
             when installment is not null and typed_installment is null
                 then invalid('field', 'installment', installment, 'is not a whole number from 1 to 9999')

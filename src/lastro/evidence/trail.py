@@ -31,7 +31,7 @@ _ORDERS = """
         reason, detail
     from silver.orders
     semi join found.trail using (order_id)
-    where is_current or verdict = 'rejected'
+    where is_current or record_id in (select record_id from gold.findings)
     order by order_id, record_id
 """
 _INVOICES = """
@@ -41,7 +41,7 @@ _INVOICES = """
     from silver.invoices
     semi join found.trail using (invoice_id)
     where type = 'invoice' and verdict <> 'duplicate' and not is_test
-        and (status is not null or verdict = 'rejected')
+        and (status is not null or record_id in (select record_id from gold.findings))
     order by date, record_id
 """
 _PAYMENTS = """
@@ -64,7 +64,7 @@ _LINKS = f"""
 _REJECTED_LINKS = """
     select record_id, order_id, invoice_key, provider, payment_id, currency, amount, reason, detail
     from silver.links
-    where verdict = 'rejected' and exists (
+    where record_id in (select record_id from gold.findings) and exists (
         select 1 from found.subject
         where subject.order_id = links.order_id or (
             subject.payment_id = links.payment_id

@@ -15,12 +15,12 @@ from lastro.formats.providers.values import Item, RecordError
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _Filled(Item):
     """Gives a stand-in for each amount and each date that it cannot read."""
 
-    amount: int = 0
-    time: datetime = datetime.min
+    amount: int
+    time: datetime
 
     def cents(self, name: str) -> int:
         return _or(super().cents, name, self.amount)

@@ -80,14 +80,14 @@ links as (
         and bad.order_id is not distinct from sound.order_id
         and bad.provider is not distinct from sound.provider
         and bad.payment_id is not distinct from sound.payment_id
-        and (
-            bad.invoice_key is not distinct from sound.invoice_key
-            or (starts_with(bad.detail, 'invoice_key "') and sound.verdict <> 'duplicate' and bad.amount = sound.amount)
-        )
-        and (
-            bad.installment is not distinct from sound.installment
-            or (starts_with(bad.detail, 'installment "') and sound.verdict <> 'duplicate' and bad.amount = sound.amount)
-        )
+        and case split_part(bad.detail, ' ', 1)
+            when 'invoice_key' then bad.installment is not distinct from sound.installment
+                and sound.verdict <> 'duplicate' and bad.amount = sound.amount
+            when 'installment' then bad.invoice_key is not distinct from sound.invoice_key
+                and sound.verdict <> 'duplicate' and bad.amount = sound.amount
+            else bad.installment is not distinct from sound.installment
+                and bad.invoice_key is not distinct from sound.invoice_key
+        end
 ),
 
 compositions as (

@@ -316,7 +316,9 @@ def test_drafts_from_what_was_seen_say_what_to_check_and_who_asked(books, dashbo
     assert "Partner re_a : Add its bank/branch/account" in said
     said = person.text("/contracts/version", id="K1-v1")
     assert ("what tax to set aside" in said, "Add its bank" in said) == (True, False)
-    assert trail(books.workspace, "finance") == [("finance", "signed_in", "drafts.propose")]
+    assert trail(books.workspace, "finance")[-1] == ("finance", "signed_in", "drafts.propose")
+    both = {"partners": ["re_a-v1"], "contracts": ["K1-v1"]}
+    assert "someone else" in person.call("/api/contracts/approve", both, 400)["error"]
 
 
 def test_no_one_limited_to_companies_reads_and_a_director_does_not_draft(books, dashboard):

@@ -77,6 +77,8 @@ def draft(context: typer.Context, as_json: AsJson = False) -> None:
         say("To see why they are there: lastro report quarantine")
     else:
         say("There is nothing to draft: no event received lacks a partner or a contract.")
+    for note in proposal.notes:
+        warn(f"Warning: {note}")
 
 
 @app.command()

@@ -9,6 +9,7 @@ from lastro.core.contracts import Partner
 from lastro.core.policies import PayerRule
 from lastro.drafting.observed import Seen
 from lastro.lake.engine import Row
+from lastro.registry.account_claims import is_same_account
 
 _MAX_ACCOUNTS_LISTED = 10
 _CHECK = re.compile(r'^(?:[^"#\n]|"(?:[^"\\\n]|\\.)*")*# CHECK: (.*)', re.MULTILINE)
@@ -23,7 +24,7 @@ def partner_blocks(seen: Seen, known: list[Partner]) -> list[str]:
     names = {name for partner in known for name in (partner.id, *partner.recipients)}
     new = [Partner(name, name, None, (), ()) for name in seen.recipients if name not in names]
     taken = {account.number for partner in known for account in partner.accounts}
-    free = [account for account in seen.free_accounts if account not in taken]
+    free = [one for one in seen.free_accounts if not any(is_same_account(one, t) for t in taken)]
     texts, is_alone = [], len(known) + len(new) == 1
     for partner in (*new, *filter(_is_bare, known)):
         if suggestion := _suggestion(partner, seen, free, is_alone=is_alone):
@@ -87,8 +88,13 @@ def contract_block(feed: Row, owners: dict[str, str]) -> str:
         'reference_date = "event"',
         'provision_rate = "0%"  # CHECK: no event says what tax to set aside',
     ]
-    if feed["needs_rule"]:
-        lines.append(f"applies_to = [{{ provider = {provider}, currency = {currency} }}]")
+    broad = f"provider = {provider}, currency = {currency}"
+    if feed["facts"]:
+        why = "CHECK: other contracts share this provider, so it claims only these"
+        rules = (f"  {{ {broad}, {_condition(fact, owners)} }}," for fact in feed["facts"])
+        lines += [f"applies_to = [  # {why}", *rules, "]"]
+    elif feed["needs_rule"]:
+        lines.append(f"applies_to = [{{ {broad} }}]")
     if feed["is_split"]:
         lines.append('shares = "as_reported"  # trusts the provider\'s split and fees')
     else:
@@ -96,6 +102,25 @@ def contract_block(feed: Row, owners: dict[str, str]) -> str:
         lines.append(f'shares = [{{ partner = {partner}, share = "100%" }}]')
         lines.append('accepted_fees = ["*"]  # trusts the provider\'s fees')
     return "\n".join(lines) + "\n"
+
+
+def _condition(fact: Row, owners: dict[str, str]) -> str:
+    if fact["field"] == "partner":
+        return f"partners = [{_quoted(owners.get(fact['value']) or fact['value'])}]"
+    return f"{fact['field']} = {_quoted(fact['value'])}"
+
+
+def out_of_force_note(gap: Row) -> str:
+    """Nothing is drafted for these, since only a person knows what was agreed for those days."""
+    events = f"{gap['events']:,} event(s) of {gap['first_day']} to {gap['last_day']}"
+    if gap["starts_on"] is None:
+        cause = f"its last version ends on {gap['ended_on']}"
+    elif gap["ended_on"] is None:
+        cause = f"it starts only on {gap['starts_on']}"
+    else:
+        cause = f"it has no version between {gap['ended_on']} and {gap['starts_on']}"
+    said = f"{events} belong to the contract {gap['contract']}, and {cause}"
+    return f"{said}. If it held on those days, draft a version for them"
 
 
 def checks_in(proposal: str) -> list[Row]:

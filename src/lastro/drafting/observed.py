@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
+from lastro.core.contracts import Contract
+from lastro.drafting.claims import may_claim, narrow_rules
 from lastro.evidence.published import Published
 from lastro.formats.policies import parse_wording
 from lastro.lake.engine import Engine, Row, literal
+from lastro.registry.versions import Version
 
 # A feed that names no recipient is one account's own, and its partner takes the provider's name.
 _UNCLAIMED = """
@@ -17,7 +21,33 @@ _UNCLAIMED = """
     from silver.current_events
     where reason = 'no_contract'
         and (contract_id is null or recipient is not null)
-        and contract not in (select contract_id from registry.periods)
+        and not fits(detail, {out_of_force})
+"""
+# The verdict on an event that has a contract, by name or by rule, though not on that day.
+_OUT_OF_FORCE = "(?s)no approved version of (.*) is in force on ([0-9-]+)"
+_UNCOVERED_DAYS = """
+    with events as (
+        select
+            regexp_extract(detail, $verdict, 1) as contract,
+            try_cast(regexp_extract(detail, $verdict, 2) as date) as day
+        from silver.current_events
+        where reason = 'no_contract' and fits(detail, $verdict)
+    ),
+    days as (select contract, day, count(*) as events from events group by all),
+    gaps as (
+        select
+            days.*, min(first_day) filter (first_day > day) as starts_on,
+            max(last_day) filter (last_day < day) as ended_on
+        from days
+        join registry.periods on periods.contract_id = days.contract
+        group by all
+    )
+    select
+        contract, cast(sum(events) as bigint) as events, min(day) as first_day,
+        max(day) as last_day, starts_on, ended_on
+    from gaps
+    group by contract, starts_on, ended_on
+    order by contract, first_day
 """
 _FEEDS = """
     select
@@ -33,8 +63,6 @@ _FEEDS = """
 _NEW_PARTNERS = """
     select recipient as partner from silver.current_events
     where recipient is not null and partner is null and verdict = 'rejected'
-    union
-    select min(provider) from unclaimed group by contract having count(recipient) = 0
     except
     select recipient from registry.recipients
     order by partner
@@ -93,7 +121,10 @@ _LEFT_OUT = "select count(*) as events from silver.current_events where verdict 
 
 @dataclass(frozen=True)
 class Seen:
-    """`likely_accounts` is by recipient. `free_accounts` have a statement and no partner."""
+    """`likely_accounts` is by recipient. `free_accounts` have a statement and no partner.
+
+    `out_of_force` are the events whose contract has no version on their day, by contract and gap.
+    """
 
     recipients: list[str]
     feeds: list[Row]
@@ -101,19 +132,44 @@ class Seen:
     free_accounts: list[str]
     quarantined: int
     payers: list[Row]
+    out_of_force: list[Row]
 
 
-def missing_terms(published: Published) -> Seen:
-    engine = published.engine
-    engine.execute(_UNCLAIMED.format(currency=literal(published.settings.currency)))
+def missing_terms(published: Published, contracts: list[Version[Contract]]) -> Seen:
+    """`contracts` are those that are approved or await approval."""
+    engine, currency = published.engine, literal(published.settings.currency)
+    engine.execute(_UNCLAIMED.format(currency=currency, out_of_force=literal(_OUT_OF_FORCE)))
+    sources = ({"batch_id": v.batch_id, "source": v.source} for v in published.loads.values())
+    engine.load("sources", {"batch_id": "text", "source": "text"}, sources)
+    feeds = list(_feeds_to_draft(engine, contracts))
+    owners = {feed["provider"] for feed in feeds if not feed["is_split"]}
     return Seen(
-        [row["partner"] for row in engine.rows(_NEW_PARTNERS)],
-        engine.rows(_FEEDS),
+        sorted(owners | {row["partner"] for row in engine.rows(_NEW_PARTNERS)}),
+        feeds,
         {row["payee"]: row for row in engine.rows(_LIKELY_ACCOUNTS)},
         [row["account"] for row in engine.rows(_FREE_ACCOUNTS)],
         engine.rows(_LEFT_OUT)[0]["events"],
         list(_named_payers(engine)),
+        engine.rows(_UNCOVERED_DAYS, verdict=_OUT_OF_FORCE),
     )
+
+
+def _feeds_to_draft(engine: Engine, contracts: list[Version[Contract]]) -> Iterator[Row]:
+    """Each has an id that is free. Its `facts` narrow its rules, if other rules are near."""
+    waiting = [version.terms for version in contracts if version.status == "draft"]
+    ids, feeds = {version.terms.id for version in contracts}, engine.rows(_FEEDS)
+    wanted = {feed["contract"] for feed in feeds}
+    for feed in feeds:
+        name, facts = feed["contract"], []
+        # What a waiting draft leaves unclaimed shows only once it is approved.
+        if may_claim(waiting, feed) if feed["needs_rule"] else name in ids:
+            continue
+        is_near = feed["needs_rule"] and may_claim((v.terms for v in contracts), feed)
+        if is_near and not (facts := narrow_rules(engine, feed)):
+            continue
+        if name in ids:
+            name = next(f"{name}-{n}" for n in count(2) if f"{name}-{n}" not in ids | wanted)
+        yield feed | {"contract": name, "facts": facts}
 
 
 def _named_payers(engine: Engine) -> Iterator[Row]:

@@ -11,7 +11,7 @@ from lastro.core.bank_accounts import normalise_account
 from lastro.core.cnpj import normalise_cnpj
 from lastro.core.errors import NotFoundError, RefusedError
 from lastro.drafting.draft_text import checks_in
-from lastro.drafting.proposal import AUTHOR
+from lastro.drafting.proposal import AUTHOR, PROPOSED
 from lastro.evidence.scoped.comparisons import Sample, compare
 from lastro.evidence.scoped.contracts import Kind, Registry, State
 from lastro.evidence.scoped.reader import Row
@@ -256,7 +256,7 @@ def _origin(registry: Registry, version: Row) -> Row:
     except RefusedError as error:
         return {"files": [], "damage": str(error), "checks": []}
     checks = []
-    if version["author"] == AUTHOR.name:
+    if version["author"] == AUTHOR.name or files[0].name.startswith(PROPOSED):
         checks = checks_in(files[0].content.decode(errors="replace"))
     about = version["kind"], version["subject"]
     own = [each["check"] for each in checks if (each["kind"], each["subject"]) == about]

@@ -64,21 +64,28 @@ fitting as (
     having count(*) = conditions
 ),
 
-claims as (
-    select fitting.record_id, versions.contract_id, conditions as strength
+dated_fits as (
+    select
+        fitting.record_id, versions.contract_id, conditions, valid_from, valid_to,
+        reference_day(versions.reference_date, type, sale_date, contracting_date, event_date) as day
     from fitting
     join nameless on nameless.record_id = fitting.record_id
     join registry.contract_versions as versions
         on versions.contract_version_id = fitting.contract_version_id
     where status = 'approved'
-        and coalesce(
-            reference_day(versions.reference_date, type, sale_date, contracting_date, event_date)
-                between valid_from and coalesce(valid_to, date '9999-12-31'),
-            true
-        )
+),
+
+-- A rule claims nothing outside the days of its version. It then only says why none does.
+claims as (
+    select
+        record_id, contract_id, day,
+        case
+            when day < valid_from or day > valid_to then conditions - 1000 else conditions
+        end as strength
+    from dated_fits
     union all
     -- A fee follows the contract that its payment names, before any rule.
-    select record_id, others.contract_id, 1000
+    select record_id, others.contract_id, null, 1000
     from nameless
     join of_their_payments as others
         on others.provider = nameless.provider and others.payment_id = nameless.payment_id
@@ -91,7 +98,10 @@ strongest as (
 
 select
     record_id,
-    agreed(contract_id) as contract_id,
-    min(contract_id) || ' and ' || max(contract_id) as claimants
+    case when max(strength) > 0 then agreed(contract_id) end as contract_id,
+    case when max(strength) > 0 then min(contract_id) || ' and ' || max(contract_id) end
+        as claimants,
+    min(case when strength < 0 then contract_id || ' is in force on ' || cast(day as text) end)
+        as out_of_force
 from strongest
 group by record_id;

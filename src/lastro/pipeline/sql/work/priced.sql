@@ -13,6 +13,7 @@ contracted as (
         dated.*,
         coalesce(dated.contract_id, found.contract_id) as contract,
         claimants,
+        out_of_force,
         standing = 'current' and (is_orphan or not is_reversal(type)) and not is_charge(type)
             as needs_contract
     from work.dated
@@ -56,6 +57,8 @@ select
         when standing <> 'current' then null
         when needs_contract and contract is null and claimants is not null
             then 'ambiguous_contract:the rules of ' || claimants || ' fit it equally well'
+        when needs_contract and contract is null and out_of_force is not null
+            then 'no_contract:no approved version of ' || out_of_force
         when needs_contract and contract is null
             then 'no_contract:it names no contract, and no approved rule finds one'
         when needs_contract and reference_kind is null

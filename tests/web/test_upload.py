@@ -170,3 +170,11 @@ def test_files_that_all_fail_start_no_run_and_old_uploads_are_cleared(books, das
 )
 def test_a_name_is_made_harmless(given, kept):
     assert own_name(given) == kept
+
+
+def test_an_error_part_way_says_which_files_had_been_received(books, dashboard):
+    (landing := books.workspace.root / "landing").mkdir(exist_ok=True)
+    (landing / "statement-csv").touch()
+    sent = files(("vendas.jsonl", events(event())), ("extrato.csv", BANK))
+    said = text_of(dashboard.person("finance").submit("/upload", sent))
+    assert "These files had been received: vendas.jsonl (L000001)." in said

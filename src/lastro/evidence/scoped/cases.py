@@ -16,10 +16,12 @@ from lastro.evidence.case_file import (
 from lastro.evidence.cases import case_changes, cases, closed_cases
 from lastro.evidence.listing import Days
 from lastro.evidence.scoped.known import require_cause, require_known
+from lastro.evidence.scoped.names import file_name, without_shared_names
 from lastro.evidence.scoped.originals import OriginalFile
 from lastro.evidence.scoped.ownership import own_accounts
 from lastro.evidence.scoped.reader import Memo, Reader, Row
 from lastro.evidence.scoped.rows import RowKey, explanation
+from lastro.pipeline.loads import load_and_number
 from lastro.pipeline.originals import intact_path
 from lastro.registry.access import Right
 from lastro.review.decisions import Action
@@ -58,7 +60,7 @@ def queue(reader: Reader, wanted: CaseFilter) -> Row:
     """The `rows` that fit. The counts by state, and by cause, heed all filters but their own."""
     if wanted.state not in ("", *STATES):
         raise RefusedError(f"the state is one of {', '.join(STATES)}")
-    own = found = reader.own(every_case(reader).values())
+    own = found = _own_cases(reader)
     require_known(reader, partner=wanted.partner, currency=wanted.currency)
     require_cause(wanted.cause, {case["cause"] for case in own})
     for name in ("owner", "partner", "currency"):
@@ -154,6 +156,9 @@ def case_in_full(reader: Reader, case_id: str) -> Row:
         event["at"] = event["at"].astimezone(reader.settings.timezone)
         if event["action"] == "attach":
             event["subject"] = _attached_name(event["subject"])
+        elif event["action"] == "received":
+            load = published.loads[load_and_number(case["record_id"])[0]]
+            event["subject"] = file_name(reader, load)
     row = None
     if case["kind"] == "difference" and case["state"] != "closed":
         row = reader.of_logs.get("case rows", Memo).get(case["case_id"], lambda: _row(reader, case))
@@ -176,7 +181,11 @@ def _whole_case(reader: Reader, case_id: str) -> Row:
     case = every_case(reader).get(case_id.strip().upper())
     if case is None or not reader.asker.sees(case["partner"]):
         raise NotFoundError(f"there is no case {case_id}")
-    return case
+    return without_shared_names(reader, [case])[0]
+
+
+def _own_cases(reader: Reader) -> list[Row]:
+    return without_shared_names(reader, reader.own(every_case(reader).values()))
 
 
 def _shown(reader: Reader, case: Row) -> Row:
@@ -198,7 +207,7 @@ def _row(reader: Reader, case: Row) -> Row:
 
 def _by_group(reader: Reader) -> dict[str, list[Row]]:
     found = defaultdict(list)
-    for case in reader.own(every_case(reader).values()):
+    for case in _own_cases(reader):
         if case["state"] != "closed":
             found[case["group"]].append(case)
     return dict(found)

@@ -6,11 +6,10 @@ from datetime import date
 from lastro.core.errors import RefusedError
 from lastro.core.money import format_rate
 from lastro.evidence.arithmetic import with_arithmetic
-from lastro.evidence.hashes import with_hashes
 from lastro.evidence.listing import Days
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.scoped.reports import report
-from lastro.evidence.scoped.rows import RowKey, explanation, own_row
+from lastro.evidence.scoped.rows import RowKey, explanation, own_row, with_originals
 from lastro.evidence.scoped.statements import statement
 from lastro.evidence.slices import ROW_COLUMNS, inside
 from lastro.lake.engine import among, literal
@@ -72,7 +71,7 @@ def dispute_of_period(
     ]
     _require_few(sum(row.get("allocations", 0) for row in rows))
     transfers = _TRANSFERS.format(currency=literal(currency), inside=inside(days))
-    events = with_arithmetic(reader.published, partner, transfers)
+    events = with_originals(reader, with_arithmetic(reader.published, partner, transfers))
     records = [
         line | {"kind": "statement_line", "id": line["line"], "detail": line["description"]}
         for line in report(reader, "matches", currency, days).rows
@@ -81,6 +80,10 @@ def dispute_of_period(
         move | {"kind": _kind_of(move), "date": move["event_date"], "detail": move["kind"]}
         for move in report(reader, "movements", currency, Days("settlement", first, last)).rows
     ]
+    # A report gives no hash. For a partner, each file's name in it begins with its load's id.
+    loads = {load.batch_id: load for load in reader.published.loads.values()}
+    for record in records:
+        record["sha256"] = loads[record["source_file"].partition("_")[0]].sha256
     return _dispute(reader, found, rows, events, records)
 
 
@@ -116,6 +119,7 @@ def _dispute(
         if rule["residual"].startswith("remainder_to"):
             is_own = rule["residual"] == f"remainder_to:{subject['partner']}"
             rule["residual"] = "remainder_to_you" if is_own else "remainder_to_another"
-    files = sorted({item["source_file"] for item in (*events, *rules, *records)})
-    originals = with_hashes(reader.published, [{"source_file": file} for file in files])
+    rules = with_originals(reader, rules)
+    hashes = {item["source_file"]: item["sha256"] for item in (*events, *rules, *records)}
+    originals = [{"source_file": file, "sha256": hashes[file]} for file in sorted(hashes)]
     return Dispute(subject, rows, events, rules, records, originals)

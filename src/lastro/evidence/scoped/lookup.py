@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from lastro.core.errors import NotFoundError
 from lastro.evidence.listing import Days
+from lastro.evidence.scoped.names import without_shared_names
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.scoped.rows import choices
 from lastro.evidence.slices import ROW_COLUMNS
@@ -213,7 +214,8 @@ def for_partner(reader: Reader, partner: str | None) -> Reader:
 
 
 def _with_origins(reader: Reader, records: list[Row]) -> list[Row]:
-    return [
+    found = (
         each | {"id": record_label(each["record_id"])} | reader.published.origin(each["record_id"])
         for each in records
-    ]
+    )
+    return without_shared_names(reader, found)

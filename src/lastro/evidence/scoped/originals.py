@@ -5,10 +5,11 @@ from itertools import islice
 from pathlib import Path
 
 from lastro.core.errors import NotFoundError
-from lastro.evidence.scoped.ownership import lines_paid_to_asker, own_accounts
+from lastro.evidence.scoped.names import file_name, source_aliases, without_shared_names
+from lastro.evidence.scoped.ownership import lines_paid_to_asker, own_accounts, own_loads
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.formats.limits import LimitError
-from lastro.formats.records import PARTS_PER_RECORD, STATEMENT, record_unit
+from lastro.formats.records import PARTS_PER_RECORD, record_unit
 from lastro.formats.text import text_lines
 from lastro.lake.engine import scan
 from lastro.pipeline.catalog import model, published_tables
@@ -28,7 +29,6 @@ _LINE = """
     from silver.statement_lines
     where record_id = $record_id
 """
-_ACCOUNTS = "select distinct account from silver.statement_lines where batch_id = $batch_id"
 _PAID = """
     select provider, settlement_batch, partner, currency, amount, method
     from gold.matches
@@ -70,9 +70,9 @@ def excerpt(reader: Reader, label: str) -> Row:
     return {
         "id": record_label(record_id),
         "batch_id": load.batch_id,
-        "name": Path(load.received_as).name,
-        "source_file": load.source_file,
-        "source": load.source,
+        "name": file_name(reader, load),
+        **without_shared_names(reader, [{"source_file": load.source_file}])[0],
+        "source": source_aliases(reader).get(load.source, load.source),
         "format": load.format,
         "sha256": load.sha256,
         "ingested_at": load.ingested_at.astimezone(reader.settings.timezone),
@@ -101,11 +101,7 @@ def _may_have(reader: Reader, load: Load) -> bool:
     """For a limited asker: a statement of their accounts in which no part went unread."""
     if reader.asker.may(Right.OVERSEE):
         return True
-    if load.kind != STATEMENT or load.warnings:
-        return False
-    found = reader.published.engine.rows(_ACCOUNTS, batch_id=load.batch_id)
-    accounts = {row["account"] for row in found} | {period.account for period in load.periods}
-    if not found or not accounts <= own_accounts(reader):
+    if load.id not in own_loads(reader):
         return False
     if load.format != "csv":
         return load.format in _DECLARE_ACCOUNTS

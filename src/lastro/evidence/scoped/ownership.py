@@ -1,9 +1,10 @@
-"""Which accounts, statement lines and sources are wholly an asker's."""
+"""Which accounts, statement lines, files and sources are wholly an asker's."""
 
 from collections import defaultdict
 
 from lastro.evidence.scoped.reader import Reader
 from lastro.evidence.workings import work_out
+from lastro.formats.records import STATEMENT
 from lastro.pipeline.loads import IDS_PER_LOAD
 
 _LOADS = f"""
@@ -12,6 +13,11 @@ _LOADS = f"""
     union select partner, cast(substr(batch_id, 2) as bigint)
     from silver.coverage join registry.accounts using (account)
     where coalesce(valid_from, last_day) <= last_day and first_day <= coalesce(valid_to, first_day)
+"""
+_ACCOUNTS_OF_LOADS = """
+    select batch_id, list(distinct account) as accounts
+    from silver.statement_lines
+    group by batch_id
 """
 _WHOLLY_MATCHED = """
     select record_label(record_id) as line
@@ -28,6 +34,23 @@ def own_accounts(reader: Reader) -> set[str]:
         f"select account from registry.accounts group by all having bool_and({reader.own_sql()})"
     )
     return {row["account"] for row in reader.published.engine.rows(query)}
+
+
+def own_loads(reader: Reader) -> set[int]:
+    """The statements that have only the asker's own accounts, and of which no part was left out."""
+    published = reader.published
+
+    def work() -> set[int]:
+        rows = reader.of_tables.get("accounts", lambda: published.engine.rows(_ACCOUNTS_OF_LOADS))
+        own, of_lines = own_accounts(reader), {row["batch_id"]: row["accounts"] for row in rows}
+        return {
+            load.id
+            for load in published.loads.values()
+            if load.kind == STATEMENT and not load.warnings and load.batch_id in of_lines
+            if own >= {*of_lines[load.batch_id], *(period.account for period in load.periods)}
+        }
+
+    return reader.of_logs.get(("own loads", reader.asker.companies), work)
 
 
 def lines_paid_to_asker(reader: Reader) -> set[str]:

@@ -6,6 +6,7 @@ from functools import partial
 from lastro.core.errors import NotFoundError
 from lastro.evidence.listing import Days, NamedDate
 from lastro.evidence.reports import REPORTS, Report, report_of
+from lastro.evidence.scoped.names import without_shared_names
 from lastro.evidence.scoped.ownership import lines_paid_to_asker, own_accounts
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.scoped.totals import own_summary
@@ -56,7 +57,8 @@ def report(
         whole = memo.get((name, currency, days), lambda: work(memo.get))
     if reader.asker.sees_all:
         return whole
-    return replace(whole, rows=_narrowed(reader, name, reader.own(whole.rows)), warnings=[])
+    rows = without_shared_names(reader, _narrowed(reader, name, reader.own(whole.rows)))
+    return replace(whole, rows=rows, warnings=[])
 
 
 def _narrowed(reader: Reader, name: str, rows: list[Row]) -> list[Row]:

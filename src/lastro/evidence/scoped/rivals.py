@@ -6,6 +6,7 @@ from lastro.core.errors import ForbiddenError, RefusedError
 from lastro.evidence.conflicts import rivals_of
 from lastro.evidence.published import Published
 from lastro.evidence.scoped.cases import every_case, own_case
+from lastro.evidence.scoped.names import without_shared_names
 from lastro.evidence.scoped.ownership import own_accounts
 from lastro.evidence.scoped.reader import Memo, Reader, Row
 from lastro.pipeline.loads import record_label
@@ -43,7 +44,7 @@ def contest(reader: Reader, case_id: str) -> Row | None:
         return {"records": [], "fields": [], "differing": [], "obstacle": str(error)}
     own = [record for record in every if reader.asker.sees(record["values"].get("partner"))]
     if not reader.asker.sees_all:
-        own = [_without_shared_line(reader, record) for record in own]
+        own = without_shared_names(reader, (_without_shared_line(reader, each) for each in own))
     obstacle = None if len(own) == len(every) else _ONLY_FOR_ALL
     records = []
     for record in own:

@@ -8,6 +8,7 @@ from lastro.evidence.arithmetic import with_arithmetic
 from lastro.evidence.explanation import explain_row, find_row
 from lastro.evidence.hashes import with_hashes
 from lastro.evidence.listing import Days
+from lastro.evidence.scoped.names import without_shared_names
 from lastro.evidence.scoped.ownership import lines_paid_to_asker, own_accounts
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.slices import ROW_COLUMNS, narrowed
@@ -135,14 +136,13 @@ def explanation(reader: Reader, key: RowKey, most_events: int = 0, skip: int = 0
             (select name from gold.dim_partner where partner = $partner) as name""",
         **{name: row[name] for name in ROW_KEY},
     )
-    return (
-        found
-        | names
-        | {
-            "evidence": with_hashes(published, [{"is_withheld": False} | i for i in evidence]),
-            "events": with_hashes(published, events),
-        }
-    )
+    cited = {"evidence": [{"is_withheld": False} | item for item in evidence], "events": events}
+    return found | names | {part: with_originals(reader, items) for part, items in cited.items()}
+
+
+def with_originals(reader: Reader, items: list[Row]) -> list[Row]:
+    """Each item with its file's `sha256`, and with the file named as the asker may read it."""
+    return without_shared_names(reader, with_hashes(reader.published, items))
 
 
 def _own_evidence(reader: Reader, evidence: list[Row]) -> list[Row]:

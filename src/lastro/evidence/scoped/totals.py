@@ -6,6 +6,7 @@ from lastro.evidence.cases import record_cases_taken_up
 from lastro.evidence.listing import Days, Request
 from lastro.evidence.load_control import caveats
 from lastro.evidence.published import Published
+from lastro.evidence.scoped.names import source_aliases
 from lastro.evidence.scoped.ownership import own_sources
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.slices import cut_rows, narrowed, partners_of_slice, with_doubts
@@ -107,12 +108,12 @@ def freshness(
     One that `is_failing` counts as late, whatever its cadence: what it holds cannot arrive.
     """
     published, zone = reader.published, reader.settings.timezone
-    late, own = late_sources(published), own_sources(reader)
+    late, own, aliases = late_sources(published), own_sources(reader), source_aliases(reader)
     key = ("currencies", reader.asker.companies)
     last_loads = reader.of_logs.get("last loads", lambda: _last_loads(published))
     sources = [
         {
-            "source": source,
+            "source": aliases.get(source, source),
             "kind": load.kind if (load := last_loads.get(source)) else None,
             "updated_at": load.ingested_at.astimezone(zone) if load else None,
             "is_late": source in late,
@@ -155,4 +156,9 @@ def _own_gaps(reader: Reader, currency: str | None) -> list[str]:
     if published.engine.rows(_ANY_QUARANTINED.format(own=reader.own_sql()), decided=["", *decided]):
         found.append("records in quarantine may change these figures")
     own = own | {SHARED_INBOX}  # A file there that cannot be read may be anyone's.
-    return found + [words for source, words in late_sources(published).items() if source in own]
+    aliases = source_aliases(reader)
+    return found + [
+        words.replace(f"source {source} ", f"source {aliases.get(source, source)} ", 1)
+        for source, words in late_sources(published).items()
+        if source in own
+    ]

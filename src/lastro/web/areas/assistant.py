@@ -15,6 +15,7 @@ from lastro.core.errors import InputError, RefusedError, StorageError
 from lastro.evidence.scoped import questions
 from lastro.evidence.scoped.reader import Row
 from lastro.evidence.scoped.rows import RowKey
+from lastro.pipeline.loads import parse_record_label
 from lastro.registry.access import Right
 from lastro.web.fields import Body, Text
 from lastro.web.filters import Paged
@@ -160,7 +161,7 @@ def _address(visit: Visit, cited: Row) -> str | None:
     """Where the asker may open a cited record, if anywhere."""
     if row := cited["row"]:
         return url("/reconciliation/row", {name: row[name] for name in RowKey._fields})
-    is_record = (cited["source_file"] or "").startswith("landing/") and ":" in cited["id"]
+    is_record = cited["source_file"] and parse_record_label(cited["id"]) is not None
     is_own = cited["kind"] in ("statement_line", "unmatched_credit") and not cited["is_withheld"]
     may_open = is_record and (is_own or visit.asker.may(Right.OVERSEE))
     return url("/original", id=cited["id"]) + "#marked" if may_open else None

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from fastapi import Depends, File, Form, Response, UploadFile
 
 from lastro.core.bank_accounts import normalise_account
-from lastro.core.errors import LastroError, RefusedError
+from lastro.core.errors import LastroError, RefusedError, StorageError
 from lastro.core.money import parse_currency
 from lastro.evidence.scoped.loads import loads, source_names
 from lastro.evidence.scoped.reader import Row
@@ -16,7 +16,7 @@ from lastro.evidence.scoped.totals import own_summary
 from lastro.evidence.scoped.uncounted import wanting_terms
 from lastro.pipeline.arrivals import NamedFile
 from lastro.pipeline.ingestion import check_source_name, ingest
-from lastro.pipeline.loads import LoadOptions
+from lastro.pipeline.loads import Load, LoadOptions
 from lastro.registry.access import Right
 from lastro.web.fields import Body, Flag
 from lastro.web.filters import parse_days
@@ -124,14 +124,22 @@ def _start_upload(visit: Visit, sent: Sending) -> Job:
 
     def work(job: Job, files: list[NamedFile]) -> Row:
         workspace = shelf.workspace
-        arrived = ingest(
-            workspace,
-            files,
-            source=sent.source,
-            options=sent.options,
-            sender=asker.actor,
-            on_progress=job.report,
-        )
+        arrived: list[Load] = []
+        try:
+            arrived = ingest(
+                workspace,
+                files,
+                source=sent.source,
+                options=sent.options,
+                sender=asker.actor,
+                on_progress=job.report,
+                on_stop=arrived.extend,
+            )
+        except (LastroError, OSError) as error:
+            if not arrived:
+                raise
+            names = ", ".join(f"{load.received_as} ({load.batch_id})" for load in arrived)
+            raise StorageError(f"{error}. These files had been received: {names}") from error
         run, run_error = None, None
         try:
             if any(load.status != "failed" for load in arrived):

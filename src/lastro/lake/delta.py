@@ -79,6 +79,7 @@ class Table:
                 table.create_write_transaction([*_adds(files)], mode, table.schema())
                 table.update_incremental()
             kept = () if replace else published.files
+            self._sync_log(published.version + 1)
             return self._own(table.version(), table.file_uris(), (*kept, *files))
 
     def swap(self, at: TableVersion, parts: Sequence[DataFile], whole: DataFile) -> TableVersion:
@@ -89,6 +90,7 @@ class Table:
             table.create_write_transaction([*removed, *added], "append", table.schema())
             table.update_incremental()
             kept = (file for file in at.files if file not in parts)
+            self._sync_log(at.version + 1)
             return self._own(table.version(), table.file_uris(), (*kept, whole))
 
     def forget_before(self, version: int) -> None:
@@ -110,10 +112,16 @@ class Table:
         return None if _are(listed, published.files) else _OTHER_FILES
 
     def _created(self, version: int, files: Sequence[DataFile]) -> TableVersion:
+        self._sync_log(version)
         # Its one entry of the log says it all, and is quicker to read than the table.
         entry = self._store.get(f"{self._log}/{version:020}.json") or b""
         actions = (json.loads(line) for line in entry.splitlines())
         return self._own(version, [each["add"]["path"] for each in actions if "add" in each], files)
+
+    def _sync_log(self, first: int) -> None:
+        """deltalake does not. After a cut in power, its readers would find an older version."""
+        # `_last_checkpoint` sorts after every version's files.
+        self._store.make_durable(self._log, from_name=f"{first:020}")
 
     def _own(self, version: int, listed: Sequence[str], files: Sequence[DataFile]) -> TableVersion:
         """Only a run that has lost its lock can have committed in between."""

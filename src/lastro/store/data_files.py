@@ -10,7 +10,7 @@ from pathlib import Path
 from posixpath import basename, dirname
 from typing import Protocol, TypeVar
 
-from lastro.store.files import CHANGED, MISSING, damage_to, move_file, sha256_of
+from lastro.store.files import CHANGED, MISSING, damage_to, move_file, sha256_of, sync
 from lastro.store.objects import Bucket, Folder, ObjectStore
 
 _Result = TypeVar("_Result")
@@ -48,6 +48,9 @@ class DataFiles(ObjectStore, Protocol):
         """What is wrong with the stored bytes, if anything."""
 
     def rename_folder(self, folder: str, to: str) -> None: ...
+
+    def make_durable(self, folder: str, *, from_name: str) -> None:
+        """Sync what a library wrote in the folder: the files whose names sort from this one on."""
 
     def for_delta(self, folder: str) -> tuple[str, dict[str, str] | None]:
         """The folder's URI, and the options with which deltalake reaches it."""
@@ -90,6 +93,12 @@ class LocalFiles(Folder):
 
     def rename_folder(self, folder: str, to: str) -> None:
         (self._root / folder).rename(self._root / to)
+
+    def make_durable(self, folder: str, *, from_name: str) -> None:
+        for name in self.names(folder):
+            if name >= from_name:
+                sync(self._root / folder / name)
+        sync(self._root / folder)
 
     def for_delta(self, folder: str) -> tuple[str, dict[str, str] | None]:
         (self._root / folder).mkdir(parents=True, exist_ok=True)
@@ -174,6 +183,9 @@ class CloudFiles(Bucket):
         for name in self.names(folder):
             with self._reaching(f"{folder}/{name}"):
                 self._store.rename(self._path(f"{folder}/{name}"), self._path(f"{to}/{name}"))
+
+    def make_durable(self, folder: str, *, from_name: str) -> None:
+        """The store answers a write only once it is."""
 
     def for_delta(self, folder: str) -> tuple[str, dict[str, str] | None]:
         return self.address(folder), self._connection.delta_options

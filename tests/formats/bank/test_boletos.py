@@ -25,6 +25,7 @@ def test_a_paid_title_is_a_settlement_on_its_credit_date():
         "due_date": "2026-06-30",
         "description": "document NF12",
         "fingerprint": "101.50|2026-07-01",
+        "observed_at": "2026-07-01T23:00:00Z",
     }
     assert returned(title240(), constants={"provider": "bb"}).column("provider") == ["bb"]
 
@@ -38,7 +39,7 @@ def test_only_the_code_says_that_money_moved():
         ("settlement", None, "100.00"),
         ("cancellation", None, "100.00"),
         ("movement", "code_03", "0.00"),
-        ("movement", "code_44", "-100.00"),
+        ("refund", "payment_undone", "100.00"),
         ("movement", "code_50", "100.00"),
     ]
     assert [(record.number, record.part) for record in found.records[:2]] == [(3, 0), (3, 1)]

@@ -21,6 +21,7 @@ class Codes:
     """What a bank's movement codes mean. The first of `paid` is a title's one ordinary payment.
 
     `closed` ends a title that was paid by its Pix QR code, or that the company wrote off.
+    `online` are those of `paid` and `taken_back` that come by day, and may come again at night.
     """
 
     paid: tuple[str, ...]
@@ -29,6 +30,7 @@ class Codes:
     charged: tuple[str, ...] = ("28",)
     taken_back: tuple[str, ...] = ()
     closed: str | None = None
+    online: tuple[str, ...] = ()
     notices: tuple[str, ...] = ("03", "12", "13", "14", "19", "20", "23")
 
 
@@ -64,7 +66,20 @@ class Title:
     @property
     def meaning(self) -> str:
         """Its code, or the ordinary one of which it is another report."""
-        return self.codes.paid[0] if self.code == self.codes.closed else self.code
+        if self.code in self.codes.taken_back:
+            return self.codes.taken_back[0]
+        return self.codes.paid[0] if self.is_instant else self.code
+
+    @property
+    def is_instant(self) -> bool:
+        """Reported as it happened, and so with no credit date."""
+        return self.code == self.codes.closed or self.code in self.codes.online
+
+    @property
+    def observed_at(self) -> str:
+        """Puts a title's payments and their undoings in order, the night's file last."""
+        hour = 12 if self.code in self.codes.online else 23
+        return f"{self.occurred_on or self.credited_on}T{hour}:00:00Z"
 
     def paid_before_fee(self, owed_cents: int) -> int | None:
         """Where the bank states what it posted to the account: the credit, or else a charge."""
@@ -112,6 +127,8 @@ class _Events:
         codes, face = title.codes, _text(title.face_cents)
         if title.is_paid:
             yield self._settlement(title)
+        elif title.code in codes.taken_back:
+            yield self._undoing(title)
         elif title.code == codes.closed:
             yield {"type": "settlement", "amount": face}
         elif title.code in codes.registered:
@@ -121,7 +138,7 @@ class _Events:
             yield {"type": "cancellation", "amount": face, "fingerprint": face}
         elif title.code not in codes.charged or not (title.fee_cents or title.expenses_cents):
             cents = 0 if title.code in codes.notices else title.paid_cents or 0
-            cents = -cents if title.is_debit or title.code in codes.taken_back else cents
+            cents = -cents if title.is_debit else cents
             if cents:
                 what = f"code {title.code} is no payment, so its {format_cents(cents)} is not split"
                 self.warnings.append(f"line {title.values.line}: {what}")
@@ -129,7 +146,7 @@ class _Events:
 
     def _settlement(self, title: Title) -> dict[str, str]:
         line, amount = title.values.line, _text(title.paid_cents)
-        if title.credited_on is None and title.code != title.codes.closed:  # A Pix is instant.
+        if title.credited_on is None and not title.is_instant:
             what = f"the payment has no credit date, so it is dated {title.occurred_on}"
             self.warnings.append(f"line {line}: {what}")
         reference, rank = self._reference(title, "settlement")
@@ -143,6 +160,21 @@ class _Events:
             # With no reference, a second ordinary payment of a title is a conflict for a person.
             "event_ref": "" if (title.meaning, rank) == (title.codes.paid[0], 1) else reference,
             "fingerprint": f"{amount}|{_text(title.occurred_on)}",
+            "observed_at": title.observed_at,
+        }
+
+    def _undoing(self, title: Title) -> dict[str, str]:
+        """The pipeline finds the payment, which may be in another file, and takes its day."""
+        amount, day = _text(title.paid_cents or title.face_cents), _text(title.occurred_on)
+        return {
+            "type": "refund",
+            "kind": "payment_undone",
+            "event_ref": self._reference(title, "undoing", amount)[0],
+            "amount": amount,
+            "due_date": day,
+            "settlement_batch": day,
+            "fingerprint": f"undoing|{amount}",
+            "observed_at": title.observed_at,
         }
 
     def _charges(self, title: Title) -> Iterator[dict[str, str]]:
@@ -161,7 +193,7 @@ class _Events:
     def _reference(self, title: Title, kind: str, *more: str) -> tuple[str, int]:
         """The same in every sending of a movement, and distinct within one."""
         parts = (title.meaning, _text(title.occurred_on or title.credited_on), *more)
-        key = (title.sending, title.bank_id, kind, *parts)
+        key = (title.sending, title.bank_id, title.code, kind, *parts)
         self._seen[key] += 1
         return "/".join([*parts, str(self._seen[key])]), self._seen[key]
 

@@ -39,7 +39,12 @@ class Layout:
 LAYOUTS = {
     "001": Layout(
         "Banco do Brasil",
-        Codes(paid=("06", "05", "07", "08", "15"), written_off=("09", "10"), charged=()),
+        Codes(
+            paid=("06", "05", "07", "08", "15"),
+            written_off=("09", "10"),
+            charged=(),
+            taken_back=("44",),
+        ),
         bank_id=(64, 80),
         detail_type="7",
         company_reference=(39, 63),
@@ -94,7 +99,7 @@ LAYOUTS = {
     ),
     "341": Layout(
         "Itaú",
-        Codes(paid=("06", "07", "08"), charged=(), closed="10"),
+        Codes(paid=("06", "07", "08"), charged=(), taken_back=("69",), closed="10"),
         bank_id=(63, 70),
         net_of_fee=True,
         trailer_titles=(213, 220),

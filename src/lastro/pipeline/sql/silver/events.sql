@@ -91,7 +91,8 @@ counted as (
 select
     record_id, batch_id, provider, payment_id, installment, type, version, fingerprint,
     observed_at, event_ref, kind, recipient, contract_id, order_id, method, installments,
-    settlement_batch, currency, description, event_date, stated_sale_date,
+    coalesce(undone_batch, settlement_batch) as settlement_batch, currency, description,
+    coalesce(undone_on, event_date) as event_date, stated_sale_date,
     stated_contracting_date, due_date, amount, reported_fee,
     case
         when objection is not null then 'rejected'

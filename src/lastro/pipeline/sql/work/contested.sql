@@ -19,13 +19,21 @@ crowded_ids as (
     where hash(family, installment, type, recipient) in (select crowd from crowded)
 ),
 
+-- A title whose payment was undone can be paid again.
+reopened as (
+    select distinct provider, payment_id, true as is_reopened
+    from work.records
+    where is_undoing(fingerprint) and problem is null
+),
+
 in_a_crowd as (
     select
         record_id, version, fingerprint, observed_at,
         min(record_id) over (
             partition by
                 provider, payment_id, installment, type, event_ref,
-                recipient, key_kind(type, kind)
+                recipient, key_kind(type, kind),
+                case when is_reopened and type = 'settlement' then fingerprint end
         ) as event_id,
         min(record_id) over (
             partition by
@@ -35,6 +43,7 @@ in_a_crowd as (
                 stated_contracting_date, due_date, amount, reported_fee
         ) as content_id
     from work.records
+    left join reopened using (provider, payment_id)
     where record_id in (select record_id from crowded_ids) and problem is null
 ),
 

@@ -7,6 +7,7 @@ with linked as materialized (
         record_id, family, provider, payment_id, installment, installments, type, event_ref,
         recipient, partner, currency, amount, reported_fee, event_date, sale_date, reference_date,
         standing, is_orphan, contract_version_id, contract_problem, refund_returns_fee, splits_net,
+        settlement_batch, observed_at, is_undoing(fingerprint) as is_undoing,
         type = 'settlement' and paid_ahead.payment_id is not null and not priced.is_as_reported
             and shares.position is not null as is_ahead,
         priced.is_as_reported or is_ahead as is_as_reported,
@@ -62,7 +63,8 @@ summed as (
     from owned
     window members as (
         partition by
-            family, provider, payment_id, installment, type, event_ref, recipient is null, owner
+            family, provider, payment_id, installment, type, event_ref, owner,
+            case when recipient is null then record_id end
         order by recipient, record_id
         rows between unbounded preceding and unbounded following
     )
@@ -121,7 +123,8 @@ select
     record_id, group_id, provider, payment_id, installment, type, event_ref, owner, recipient,
     partner, currency, contract_version_id, reference_date, sale_date, refund_returns_fee,
     is_as_reported, group_date, group_cents, group_fee_cents, group_reported_cents, installments,
-    event_date, is_orphan, is_settled, is_ahead, sale_cents, earlier_cents,
+    event_date, is_orphan, is_settled, is_ahead, sale_cents, earlier_cents, settlement_batch,
+    observed_at, is_undoing,
     case
         when type = 'settlement' and is_mixed
             then 'conflict:this instalment was settled both whole and by partner'

@@ -7,7 +7,7 @@ with members as (
         recipient is not null and owner is null as is_regrouped,
         row_number() over (partition by grouped.group_id, partner order by recipient) as turn,
         reversals.reference_date as original_reference_date,
-        reversals.sale_date as original_sale_date,
+        reversals.sale_date as original_sale_date, undone_on, undone_batch,
         coalesce(grouped.contract_version_id, reversals.contract_version_id) as version_id,
         coalesce(reversals.fee_cents, group_fee_cents, 0) as group_fee_cents,
         case
@@ -17,6 +17,10 @@ with members as (
         coalesce(grouped.problem, reversals.problem) as problem
     from work.grouped
     left join work.reversals on reversals.group_id = grouped.group_id
+    left join (
+        select record_id as undone_id, event_date as undone_on, settlement_batch as undone_batch
+        from work.grouped
+    ) on undone_id = case when grouped.is_undoing then original_id end
 ),
 
 -- A share goes with its partner's own event or, if the provider left them out, with the first.

@@ -7,7 +7,9 @@ with records as (
         record_id, batch_id, family_of(payment_id, event_ref), provider, payment_id, installment, type,
         version, fingerprint,
         observed_at, event_ref, kind, recipient, contract_id, order_id, method, installments,
-        settlement_batch, currency, description, event_date, stated_sale_date,
+        -- An undoing was published in the row of its payment, which may change.
+        if(is_undoing(fingerprint), cast(due_date as text), settlement_batch), currency, description,
+        if(is_undoing(fingerprint), due_date, event_date), stated_sale_date,
         stated_contracting_date, due_date, amount, reported_fee,
         case when not is_sound(reason) then reason || ':' || detail end as problem
     from work.revisited

@@ -19,7 +19,7 @@ stand_ins as (
         and captures.owner is not distinct from reversals.owner
         and covers(captures.installment, captures.installments, reversals.installment)
     where captures.type = 'capture' and captures.record_id = captures.group_id
-        and not reversals.is_settled
+        and not reversals.is_settled and not reversals.is_undoing
         and (captures.owner is not null or not captures.is_as_reported)
     qualify rank() over (
         partition by reversals.group_id
@@ -42,8 +42,10 @@ originals as (
     )
 ),
 
-candidates as (
-    select reversals.group_id, settlements.group_id as original_id
+of_instalment as (
+    select
+        reversals.*, settlements.group_id as original_id, settlements.group_cents as paid_cents,
+        settlements.observed_at as paid_at
     from reversals
     join movements as settlements
         on settlements.provider = reversals.provider
@@ -51,6 +53,29 @@ candidates as (
         and settlements.installment = reversals.installment
         and settlements.owner is not distinct from reversals.owner
     where settlements.type = 'settlement'
+),
+
+-- An undoing takes a whole payment from before it, which no earlier undoing has taken.
+undoable as (
+    select
+        group_id, original_id,
+        min(group_id) over alike as title_id,
+        dense_rank() over (alike order by observed_at, event_ref, group_id) as nth_undoing,
+        row_number() over (partition by group_id order by paid_at, original_id) as nth_payment,
+        count(*) over (partition by group_id) as payments
+    from of_instalment
+    where is_undoing and paid_cents = group_cents and coalesce(paid_at <= observed_at, true)
+    window alike as (partition by provider, payment_id, installment, group_cents)
+),
+
+candidates as (
+    select group_id, original_id from of_instalment where not is_undoing
+    union all
+    select group_id, original_id
+    from undoable
+    -- Where all the payments are undone, it does not matter which undoing takes which.
+    qualify nth_payment = nth_undoing
+        or (nth_payment > nth_undoing and max(nth_undoing) over (partition by title_id, payments) < payments)
     union all
     select * from stand_ins where original_id in (select group_id from movements)
 ),
@@ -73,6 +98,8 @@ paired as (
         original.refund_returns_fee, original.is_as_reported,
         -signed_gross(reversals.type, reversals.group_cents) as step_cents,
         case
+            when choices is null and reversals.is_undoing
+                then 'original_missing:no payment of this amount stands before it'
             when choices is null
                 then 'original_missing:no settlement of this instalment is counted'
                     || coalesce(' for ' || reversals.owner, '')

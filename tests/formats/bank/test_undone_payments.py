@@ -1,0 +1,92 @@
+"""Bounced cheques and cancelled payments, from the return file to the reconciliation."""
+
+import pytest
+
+from tests.books import contract, days_of, line, payer
+from tests.formats.bank.files import cnab240, cnab400, return_batch, title240, title400
+from tests.formats.reading import read
+
+BB = {1: "7", 64: "11122450000000290", 176: "020726", (182, 188): 0}
+JULY = days_of("2026-07-01", "2026-07-31")
+
+
+def title(code, number, day, paid=100_00):
+    """Of July. A payment is credited on the next day."""
+    credited = f"{day + 1:02}072026" if code in ("06", "17") else "00000000"
+    return title240(code, paid=paid, number=number, u={138: f"{day:02}072026", 146: credited})
+
+
+def send(books, *titles, bank="001"):
+    books.ingest(cnab240(return_batch(*titles), bank=bank), "return.ret")
+
+
+def approve(books, bank="001"):
+    claim = {"applies_to": [{"provider": f"bank-{bank}"}], "reference_date": "event"}
+    terms = contract(shares={"A": "100%"}, fee_rate=None, **claim)
+    books.approve(terms, payer("COBRANCA", f"bank-{bank}"))
+
+
+def gross_by_title(books):
+    sums = "select payment_id, sum(gross) from silver.allocations group by all having sum(sign) > 0"
+    return {number: int(gross) for number, gross in books.query(sums)}
+
+
+def cases(books):
+    found = "select payment_id, reason from silver.current_events where verdict = 'rejected'"
+    return sorted(books.query(found))
+
+
+@pytest.mark.parametrize(
+    ("bank", "code", "more"),
+    [("001", "44", BB), ("104", "33", {}), ("237", "22", {}), ("237", "40", {}), ("341", "69", {})],
+)
+@pytest.mark.parametrize(("stated", "amount"), [(101_00, "101.00"), (0, "100.00")])
+def test_each_banks_400_code_undoes_the_amount_paid_or_else_the_face_value(
+    bank, code, more, stated, amount
+):
+    found = read(cnab400(title400(code, paid=stated, more=more | {294: "        "}), bank=bank))
+    assert found.column("type", "kind", "amount") == [("refund", "payment_undone", amount)]
+
+
+def test_a_bounced_cheque_leaves_the_row_that_it_was_paid_in(books):
+    approve(books)
+    send(books, title("06", "1", 1), title("06", "2", 1, paid=30_00))
+    books.run()
+    assert books.rows("expected") == {"2026-07-02/A": ("130.00",)}
+    send(books, title("44", "1", 6))
+    books.run()
+    send(books, title("44", "1", 6), title("06", "1", 13))
+    credits = [("30.00", "2026-07-02"), ("100.00", "2026-07-14")]
+    lines = (line("A", cents, "", date=day, description="COBRANCA") for cents, day in credits)
+    books.bank(*lines, covers=JULY)
+    books.run()
+    assert books.verdicts() == ["counted", "counted", "counted", "duplicate", "counted"]
+    assert books.rows("expected", "provision", "status") == {
+        "2026-07-02/A": ("30.00", "1.80", "reconciled"),
+        "2026-07-14/A": ("100.00", "6.00", "reconciled"),
+    }
+    step_by_step = books.standing_tables()
+    books.run(full=True)
+    assert books.standing_tables() == step_by_step
+
+
+def test_an_undoing_takes_the_one_payment_that_fits_and_is_otherwise_a_case(books):
+    histories = {
+        "parts": [("17", 1, 30_00), ("17", 2, 70_00), ("44", 6, 70_00)],
+        "twice": [("06", 1), ("44", 3), ("06", 6), ("44", 8), ("06", 13)],
+        "both": [("17", 1, 50_00), ("17", 2, 50_00), ("44", 6, 50_00), ("44", 7, 50_00)],
+        "which": [("17", 1, 50_00), ("17", 2, 50_00), ("44", 6, 50_00)],
+        "again": [("17", 1, 30_00), ("17", 2, 70_00), ("44", 6, 30_00), ("44", 7, 30_00)],
+        "other": [("06", 1), ("44", 6, 99_00)],
+        "never": [("02", 1), ("50", 2), ("44", 6)],
+        "later": [("02", 1), ("50", 2), ("44", 6), ("06", 13)],
+    }
+    approve(books)
+    send(books, *(title(code, n, *rest) for n, own in histories.items() for code, *rest in own))
+    books.run()
+    expected = {"parts": 30, "twice": 100, "both": 0, "which": 100, "again": 70, "other": 100}
+    assert gross_by_title(books) == expected | {"later": 100}
+    assert cases(books) == [
+        *((name, "original_missing") for name in ("again", "later", "never", "other")),
+        ("which", "ambiguous_original"),
+    ]

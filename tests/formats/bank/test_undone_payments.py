@@ -90,3 +90,27 @@ def test_an_undoing_takes_the_one_payment_that_fits_and_is_otherwise_a_case(book
         *((name, "original_missing") for name in ("again", "later", "never", "other")),
         ("which", "ambiguous_original"),
     ]
+
+
+def test_caixas_online_payments_count_once_beside_the_nights_file(books):
+    approve(books, "104")
+    by_day = {"day": ["46"], "both": ["46"], "undone": ["46", "47"]}
+    by_day |= {"repeated": ["46", "47"], "unclear": ["46", "47"]}
+    at_night = {"both": ["46", "06"], "repeated": ["06", "44"], "unclear": ["06"]}
+    for file in (at_night, by_day):
+        send(books, *(title(code, n, 1) for n, codes in file.items() for code in codes), bank="104")
+    books.run()
+    assert gross_by_title(books) == {"day": 100, "both": 100, "undone": 0, "repeated": 0} | {
+        "unclear": 100
+    }
+    assert cases(books) == [("unclear", "original_missing")]
+    assert books.rows("expected") == {"2026-07-01/A": ("100.00",), "2026-07-02/A": ("200.00",)}
+
+
+def test_caixas_400_has_the_same_online_events_under_other_codes():
+    def keys(*codes):
+        titles = (title400(code, more={294: "        "}) for code in codes)
+        return read(cnab400(*titles, bank="104")).column("type", "event_ref", "fingerprint")
+
+    assert keys("35", "36") == keys("21", "33")
+    assert [type_ for type_, _, _ in keys("35", "36")] == ["settlement", "refund"]

@@ -25,6 +25,7 @@ _ITAU = "341"
 _USUAL_CODES = Codes(paid=("06", "17"), taken_back=("44",))
 _ITAU_TARIFFS = (*range(26, 31), *range(33, 47), 48, *range(51, 57), 61, 62, *range(85, 94))
 _CODES = {
+    "104": Codes(paid=("06", "17", "46"), taken_back=("44", "47"), online=("46", "47")),
     _ITAU: Codes(
         paid=("06", "08"),
         closed="10",

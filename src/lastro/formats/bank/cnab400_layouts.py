@@ -78,11 +78,12 @@ LAYOUTS = {
     "104": Layout(
         "Caixa",
         Codes(
-            paid=("21", "22"),
+            paid=("21", "22", "35"),
             registered=("01",),
             written_off=("02", "23", "24", "25"),
             charged=("31", "32"),
-            taken_back=("33",),
+            taken_back=("33", "36"),
+            online=("35", "36"),
             notices=("03", "04", "05", "20", "99"),
         ),
         bank_id=(57, 73),

@@ -63,11 +63,15 @@ def test_a_chargeback_gives_back_the_card_fee_and_not_the_fraud_cover(read):
     assert found.totals() == ("2", "0.00", "0.40", "-0.40")
 
 
-def test_the_type_gives_the_direction_and_a_fee_keeps_its_sign(read):
-    found = read([payable(type="refund", amount=1000, fee=20)])
-    assert found.events("type", "amount", "fee") == [("refund", "10.00", "0.20")]
-    assert found.totals() == ("1", "-10.00", "0.20", "-10.20")
-    assert "check the sign of its fees" in found.warnings
+@pytest.mark.parametrize(("amount", "fee"), [(-1000, -20), (1000, 20), (1000, -20)])
+def test_a_reversal_gives_its_fee_back_whether_or_not_it_is_sent_with_signs(read, amount, fee):
+    found = read([payable(type="refund", amount=amount, fee=fee)])
+    assert found.events("type", "amount", "fee") == [("refund", "10.00", "-0.20")]
+    assert (found.totals(), found.warnings) == (("1", "-10.00", "-0.20", "-9.80"), "")
+
+
+def test_a_signed_reversal_may_charge_a_fee(read):
+    assert read([payable(type="refund", amount=-1000, fee=20)]).events("fee") == [("0.20",)]
 
 
 def test_the_parts_of_one_refund_share_a_reference_and_two_refunds_do_not(read):

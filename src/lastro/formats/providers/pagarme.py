@@ -34,9 +34,12 @@ def _read_payable(item: Item, options: ReadOptions) -> Entry:
     amount = -abs(sent) if payable_type in _DEBITS else sent
     fee = item.cents("fee") if item.has("fee") else None
     charges = {kind: item.cents(name) for kind, name in _OTHER_FEES.items() if item.has(name)}
-    fees = None if fee is None else fee + sum(charges.values())
     origin = item.optional("originator_model")
     kind = origin if origin in _NOT_SALES else payable_type
+    if kind in _DEBITS and sent > 0:
+        # A reversal with no sign on its amount has none on the fees that it gives back.
+        fee, charges = fee and -abs(fee), {kind: -abs(c) for kind, c in charges.items()}
+    fees = None if fee is None else fee + sum(charges.values())
     event: Event = {
         "payment_id": item.optional(*_PAYMENT_IDS),
         "installment": item.optional("installment"),
@@ -52,8 +55,6 @@ def _read_payable(item: Item, options: ReadOptions) -> Entry:
         if event["payment_id"] is None:
             event["payment_id"] = f"payable-{payable_id}"
             notes.append("it names no charge, so it is taken as a payment by itself")
-        if payable_type in _DEBITS and sent > 0 and fees:
-            notes.append("a reversal has a positive amount, so check the sign of its fees")
         event |= _sale_fields(item, options, is_paid)
         events = [event | {"amount": abs(sent) if payable_type in _DEBITS else sent, "fee": fee}]
     elif is_paid:

@@ -33,6 +33,7 @@ def test_a_paid_payable_is_one_recipients_part_of_a_settlement(read):
         "amount": "100.00",
         "fee": "2.00",
         "fingerprint": "payable-pb_1|10000",
+        "observed_at": "2025-06-01T15:00:02Z",
     }
 
 

@@ -253,3 +253,25 @@ def test_a_pix_is_expected_less_the_tax_that_was_withheld_from_it(books):
     }
     [rejected] = books.report("quarantine")
     assert "valorLiquido '88.60' is not valor less the tax" in rejected["detail"]
+
+
+def test_a_renumbered_payable_counts_once_with_its_fees_whatever_names_its_payment(books):
+    books.approve(terms("pagarme", shares="as_reported", fee_rate=None))
+    nameless, gateway = {"charge_id": None}, {"charge_id": None, "gateway_id": 70}
+    namings = [(nameless, nameless), (gateway, nameless), (nameless, {"charge_id": "ch_2"})]
+    # Two charges of one second and amount, as subscriptions make them, stay two.
+    namings += [({"charge_id": f"ch_{n}"},) * 2 for n in (3, 4)]
+    for turn, prefix in enumerate(["", "pb_"]):
+        copies = (
+            payable(id=f"{prefix}{n}", anticipation_fee=300, **own[turn])
+            | {"created_at": f"2025-06-01T15:00:0{min(n, 3)}Z"}
+            for n, own in enumerate(namings)
+        )
+        twins = (payable(id=f"pb_twin{n}", charge_id=None, amount=1000, fee=0) for n in (1, 2))
+        save(books, *copies, *twins)
+        books.run()
+        assert books.report("quarantine") == []
+        assert books.rows("expected") == {"2025-07-01/A": ("495.00",)}
+    step_by_step = books.standing_tables()
+    books.run(full=True)
+    assert books.standing_tables() == step_by_step

@@ -49,6 +49,8 @@ def _read_payable(item: Item, options: ReadOptions) -> Entry:
         "settlement_batch": item.optional("settlement_id"),
         # By this prefix, the pipeline finds copies of a payable that name its payment differently.
         "fingerprint": fingerprint(f"payable-{payable_id}", amount),
+        # The same in every copy, even under another id. Copies then go by their arrival.
+        "observed_at": options.constants.get("observed_at") or _made_at(item),
     }
     events, notes = [], []
     if kind in _EVENT_TYPES:
@@ -69,6 +71,13 @@ def _read_payable(item: Item, options: ReadOptions) -> Entry:
     if is_paid:
         events += fee_events(event, payable_id, charges)
     return Entry(events, amount, fees, None if fees is None else amount - fees, notes)
+
+
+def _made_at(item: Item) -> str | None:
+    name = item.first_present("created_at", "date_created")
+    if not item.has(name) or item.moment(name).tzinfo is None:
+        return None
+    return f"{item.instant(name):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def _sale_fields(item: Item, options: ReadOptions, is_paid: bool) -> Event:

@@ -58,15 +58,27 @@ ruled as (
 ),
 
 rivals as (
-    select * from ruled where winner_id is null
+    select
+        *,
+        case when has_numeric_id(fingerprint) then fingerprint end as numbered,
+        case when not has_numeric_id(fingerprint) then fingerprint end as named
+    from ruled
+    where winner_id is null
 ),
 
 -- A record with no version gets a new one each time that its values change. If its fingerprint
--- changes, all keep the first, and so conflict.
+-- changes, all keep the first, and so conflict, unless it is one payable under its two ids.
 observed as (
     select
         *,
-        min(fingerprint) over whole = max(fingerprint) over whole as may_change,
+        min(fingerprint) over whole = max(fingerprint) over whole or coalesce(
+            min(numbered) over whole = max(numbered) over whole
+                and min(named) over whole = max(named) over whole
+                and min(split_part(fingerprint, '|', 2)) over whole
+                    = max(split_part(fingerprint, '|', 2)) over whole
+                and min(observed_at) over whole = max(observed_at) over whole,
+            false
+        ) as may_change,
         case when count(observed_at) over whole = count(*) over whole then observed_at end as seen_at
     from rivals
     where version is null

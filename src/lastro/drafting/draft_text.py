@@ -114,12 +114,12 @@ def out_of_force_note(gap: Row) -> str:
     """Nothing is drafted for these, since only a person knows what was agreed for those days."""
     events = f"{gap['events']:,} event(s) of {gap['first_day']} to {gap['last_day']}"
     if gap["starts_on"] is None:
-        cause = f"its last version ends on {gap['ended_on']}"
+        cause = f"and its last version ends on {gap['ended_on']}"
     elif gap["ended_on"] is None:
-        cause = f"it starts only on {gap['starts_on']}"
+        cause = f"and it starts only on {gap['starts_on']}"
     else:
-        cause = f"it has no version between {gap['ended_on']} and {gap['starts_on']}"
-    said = f"{events} belong to the contract {gap['contract']}, and {cause}"
+        cause = f"and it has no version between {gap['ended_on']} and {gap['starts_on']}"
+    said = f"{events} belong to the contract {gap['contract']}, {cause}"
     return f"{said}. If it held on those days, draft a version for them"
 
 

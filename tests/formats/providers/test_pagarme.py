@@ -71,6 +71,11 @@ def test_a_reversal_gives_its_fee_back_whether_or_not_it_is_sent_with_signs(read
     assert (found.totals(), found.warnings) == (("1", "-10.00", "-0.20", "-9.80"), "")
 
 
+def test_a_boletos_refund_that_came_back_is_given_back_to_its_charge(read):
+    found = read([payable(type="refund_reversal", fee=0)])
+    assert found.events("type", "payment_id", "amount") == [("refund_reversal", "ch_1", "100.00")]
+
+
 def test_a_signed_reversal_may_charge_a_fee(read):
     assert read([payable(type="refund", amount=-1000, fee=20)]).events("fee") == [("0.20",)]
 
@@ -116,7 +121,6 @@ def test_a_payable_with_no_charge_is_never_joined_to_another_by_a_guess(read):
     [
         ({"type": "new_thing", "amount": -700}, ("movement", "new_thing", "-7.00")),
         ({"originator_model": "guarantee"}, ("movement", "guarantee", "100.00")),
-        ({"type": "refund_reversal"}, ("adjustment", "refund_reversal", "100.00")),
         (
             {"type": "refund", "originator_model": "financial_adjustment"},
             ("adjustment", "financial_adjustment", "-100.00"),

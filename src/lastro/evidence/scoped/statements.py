@@ -49,10 +49,10 @@ _OTHER_CURRENCIES = """
     order by currency
 """
 _BY_TYPE = f"""
-    select type, sum(gross) as gross
+    select if(is_of_refunds(type), 'refund', type) as type, sum(gross) as gross
     from {transfers_with_due_date("found.dated_transfers")}
     where {_OF_PARTNER} and {{inside}}
-    group by type
+    group by all
 """
 _UNSEEN = (*UNKNOWN_CREDIT, "paid_per_provider")
 _GROSS_LINES = {

@@ -27,10 +27,11 @@ from lastro.formats.text import whole_characters
 MARK = "lastro_mapping"
 
 _DEBITS = ("refund", "chargeback", "cancellation", "tax_withholding")
-_REVERSALS = ("refund", "chargeback", "chargeback_reversal")
+_GIVEN_BACK = ("refund_reversal", "chargeback_reversal")
+_REVERSALS = ("refund", "chargeback", *_GIVEN_BACK)
 _SIGNED = ("fee", "adjustment", "movement")
 _ONE_PER_INSTALMENT = ("settlement", "capture")
-EVENT_TYPES = (*_ONE_PER_INSTALMENT, *_DEBITS, "chargeback_reversal", *_SIGNED)
+EVENT_TYPES = (*_ONE_PER_INSTALMENT, *_DEBITS, *_GIVEN_BACK, *_SIGNED)
 
 
 @dataclass(frozen=True)

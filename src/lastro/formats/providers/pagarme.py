@@ -16,11 +16,11 @@ _DEBITS = ("refund", "chargeback")
 _EVENT_TYPES = {
     "credit": ("settlement", "capture"),
     "refund": ("refund", "cancellation"),
+    "refund_reversal": ("refund_reversal", "capture"),
     "chargeback": ("chargeback", "cancellation"),
     "chargeback_refund": ("chargeback_reversal", "capture"),
 }
 _NOT_SALES = ("ownership_assignment", "cross_balance", "guarantee", "financial_adjustment")
-_ADJUSTMENTS = ("refund_reversal", "financial_adjustment")
 _OTHER_FEES = {"anticipation": "anticipation_fee", "fraud_coverage": "fraud_coverage_fee"}
 _PAYMENT_IDS = ("charge_id", "transaction_id", "gateway_id")
 _TRANSFERS_NOT_SENT = ("pending_transfer", "processing", "canceled")
@@ -60,7 +60,7 @@ def _read_payable(item: Item, options: ReadOptions) -> Entry:
         event |= _sale_fields(item, options, is_paid)
         events = [event | {"amount": abs(sent) if payable_type in _DEBITS else sent, "fee": fee}]
     elif is_paid:
-        event_type = "adjustment" if kind in _ADJUSTMENTS else "movement"
+        event_type = "adjustment" if kind == "financial_adjustment" else "movement"
         events = [
             event | {"type": event_type, "kind": kind, "event_ref": payable_id, "amount": amount}
         ]

@@ -63,10 +63,13 @@ create macro is_same_part(part, other, may_be_lost) as
 
 create macro is_event_type(type) as type in (
     'settlement', 'capture', 'cancellation', 'refund', 'chargeback', 'chargeback_reversal',
-    'tax_withholding', 'fee', 'adjustment', 'movement'
+    'refund_reversal', 'tax_withholding', 'fee', 'adjustment', 'movement'
 );
 
-create macro is_reversal(type) as type in ('refund', 'chargeback', 'chargeback_reversal');
+create macro is_reversal(type) as
+    type in ('refund', 'refund_reversal', 'chargeback', 'chargeback_reversal');
+
+create macro is_of_refunds(type) as type in ('refund', 'refund_reversal');
 
 -- Overruling a winner frees all that it beat, so a split comes back whole when one part is picked.
 create macro picks_that_hold(overruled) as table
@@ -192,7 +195,7 @@ create macro rates_in(text) as
 
 -- What a counted event adds to the gross.
 create macro signed_gross(type, amount) as case
-    when type in ('settlement', 'chargeback_reversal') then amount
+    when type in ('settlement', 'refund_reversal', 'chargeback_reversal') then amount
     when type in ('refund', 'chargeback') then -amount
     else 0
 end;

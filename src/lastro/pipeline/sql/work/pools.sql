@@ -13,7 +13,7 @@ with sides as (
         moves.*, side, original_cents, original_fee_cents,
         before_cents - case when side = 1 then 0 else signed_gross(type, cents) end,
         charged_back_before_cents
-            - case when side = 1 or type = 'refund' then 0 else signed_gross(type, cents) end
+            - case when side = 1 or is_of_refunds(type) then 0 else signed_gross(type, cents) end
     from work.other_moves as moves
     cross join (values (1), (-1)) as both_sides (side)
     where is_reversal(type) and not is_ahead

@@ -116,7 +116,7 @@ paired as (
 
 select
     *,
-    case when type = 'refund' then 0 else step_cents end as chargeback_cents,
+    case when is_of_refunds(type) then 0 else step_cents end as chargeback_cents,
     row_number() over (
         partition by whole_id, problem
         order by group_date, type, event_ref nulls first, step_cents, owner, installment, group_id

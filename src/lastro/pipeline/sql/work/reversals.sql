@@ -17,6 +17,7 @@ breached as (
     select distinct whole_id
     from running
     where reversed_cents > whole_cents or charged_back_cents < 0
+        or (type = 'refund_reversal' and reversed_cents < charged_back_cents)
 ),
 
 -- A refused step changes what the next ones may take, so no window can find them all.
@@ -41,7 +42,9 @@ walk as (
             reversed_cents + step_cents as next_reversed,
             charged_back_cents + chargeback_cents as next_charged_back,
             reversed_cents + step_cents <= whole_cents
-                and charged_back_cents + chargeback_cents >= 0 as is_taken
+                and charged_back_cents + chargeback_cents >= 0
+                and (type <> 'refund_reversal' or reversed_cents + step_cents >= charged_back_cents)
+                as is_taken
         from walk
         join steps on steps.whole_id = walk.whole_id and steps.turn = walk.turn + 1
     )
@@ -77,6 +80,7 @@ union all
 select
     group_id, original_id, null, null, null, null, null, null, null, null,
     case
+        when type = 'refund_reversal' then 'over_reversal:it gives back more than was refunded'
         when step_cents < 0 then 'over_reversal:it gives back more than was charged back'
         else 'over_reversal:only ' || cast(to_money(left_cents) as text)
             || ' of the ' || original_type || ' is left to take back'
@@ -91,7 +95,7 @@ union all
 -- An orphan takes back its part of the sale that work.grouped supposes, or gives all of it back.
 select
     group_id, null, contract_version_id, reference_date, sale_date, sale_cents, group_fee_cents,
-    case when type = 'chargeback_reversal' then group_cents else earlier_cents end,
+    case when type in ('refund_reversal', 'chargeback_reversal') then group_cents else earlier_cents end,
     case when type = 'chargeback_reversal' then group_cents else 0 end,
     case
         when is_as_reported then coalesce(group_reported_cents, 0)

@@ -12,6 +12,7 @@ from tests.provider_records import (
     asaas_split,
     payable,
     pix,
+    stripe_transaction,
 )
 
 
@@ -275,3 +276,23 @@ def test_a_renumbered_payable_counts_once_with_its_fees_whatever_names_its_payme
     step_by_step = books.standing_tables()
     books.run(full=True)
     assert books.standing_tables() == step_by_step
+
+
+def test_stripes_failed_payments_are_undone_and_its_failed_refunds_come_back(books):
+    books.approve(terms("stripe", shares={"A": "100%"}, fee_rate=None))
+    histories = {
+        "py_failed": [("payment_failure_refund", -10000)],
+        "py_reversed": [("payment_reversal", -10000)],
+        "ch_card": [("refund", -3000), ("refund_failure", 3000)],
+        "py_boleto": [("payment_refund", -3000), ("payment_refund", 3000)],
+    }
+    rows = (
+        stripe_transaction(kind, cents, 0, id=f"txn_{name}{n}", source={"id": name, "charge": name})
+        for name, later in histories.items()
+        for n, (kind, cents) in enumerate([("payment", 10000), *later])
+    )
+    save(books, *rows)
+    books.run()
+    assert set(books.verdicts()) == {"counted"}
+    gross = dict(books.query("select payment_id, sum(gross) from silver.allocations group by all"))
+    assert gross == {"py_failed": 0, "py_reversed": 0, "ch_card": 100, "py_boleto": 100}

@@ -8,13 +8,18 @@ from lastro.formats.providers.values import Item, RecordError
 from lastro.formats.records import ReadOptions
 
 _SALES = ("charge", "payment")
-_REFUNDS = ("refund", "payment_refund")
+# A debit of any of these takes a payment back, and a credit is a refund that came back.
+_REFUNDS = (
+    *("refund", "payment_refund", "refund_failure"),
+    *("payment_failure_refund", "payment_reversal"),
+)
 _DISPUTES = {"dispute": "chargeback", "dispute_reversal": "chargeback_reversal"}
 _FEES = ("stripe_fee", "stripe_fx_fee", "tax_fee")
 _KINDS = {"payout_failure": "payout_return", "payout_cancel": "payout_return"}
 _FORECASTS = {
     "settlement": "capture",
     "refund": "cancellation",
+    "refund_reversal": "capture",
     "chargeback": "cancellation",
     "chargeback_reversal": "capture",
 }
@@ -42,7 +47,7 @@ def _read_transaction(item: Item, options: ReadOptions) -> Entry:
         "observed_at": options.constants.get("observed_at") or item.instant("created").isoformat(),
     }
     charges, notes = _charges(item, fee, scale), []
-    if event_type := _cash_type(item):
+    if event_type := _cash_type(item, amount):
         event |= _payment_fields(item, event_type, options)
         card_fee = 0 if event_type in _DISPUTES.values() else charges.pop("stripe_fee", 0)
         if "stripe_fee" in charges:
@@ -75,12 +80,13 @@ def _currency(item: Item) -> tuple[str, int]:
     return currency, 100 if currency in _WHOLE_UNITS else 1
 
 
-def _cash_type(item: Item) -> str | None:
+def _cash_type(item: Item, amount: int) -> str | None:
     if item.text("type") in _SALES:
         return "settlement"
-    if item.text("type") in _REFUNDS:
-        return "refund"
-    return _DISPUTES.get(item.optional("reporting_category") or "")
+    category = item.optional("reporting_category") or ""
+    if item.text("type") in _REFUNDS or category == "refund_failure":
+        return "refund_reversal" if amount > 0 else "refund"
+    return _DISPUTES.get(category)
 
 
 def _charges(item: Item, fee: int, scale: int) -> dict[str, int]:

@@ -2,6 +2,7 @@ import pytest
 
 from lastro.core.errors import InputError
 from lastro.formats.sheet_writing import to_xlsx
+from tests.books import contract
 
 HEADER = (
     "DATE,SOURCE_ID,RECORD_TYPE,DESCRIPTION,NET_CREDIT_AMOUNT,NET_DEBIT_AMOUNT,GROSS_AMOUNT,"
@@ -103,3 +104,18 @@ def test_the_report_of_approvals_is_refused_since_it_is_the_same_money(read):
         read("SOURCE_ID,TRANSACTION_TYPE,SETTLEMENT_NET_AMOUNT\n501,SETTLEMENT,88.00\n")
     with pytest.raises(InputError, match="the header lacks gross_amount"):
         read(report(SALE).replace("GROSS_AMOUNT", "OTHER"))
+
+
+def test_a_mediation_takes_a_sale_back_and_an_anticipation_is_a_fee(books):
+    terms = {"fee_rate": None, "refund_returns_fee": True, "accepted_fees": ["*"]}
+    terms |= {"valid_from": "2025-01-01", "reference_date": "event"}
+    books.approve(contract(shares={"A": "100%"}, applies_to=[{"provider": "mercadopago"}], **terms))
+    lost = f"{NOON},501,release,mediation,0.00,88.00,-100.00,5.00,7.00,3"
+    won = SALE.replace("payment", "mediation_cancel")
+    advance = f"{NOON},502,release,fee-release_in_advance,0.00,4.10,-4.10,0.00,0.00,1"
+    others = (row.replace(",501,", ",502,") for row in (SALE, lost, won))
+    books.ingest(report(SALE, lost, *others, advance), "releases.csv")
+    books.run()
+    assert set(books.verdicts()) == {"counted"}
+    assert books.rows("gross", "fees", "expected") == {"2025-07-01/A": ("100.00", "16.10", "83.90")}
+    assert [row["anticipation"] for row in books.report("fees")] == ["4.10"]

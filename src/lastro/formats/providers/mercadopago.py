@@ -47,13 +47,18 @@ _APPROVALS = Layout("Mercado Pago approvals", ("transaction_type", "settlement_n
 
 _OPENING = "initial_available_balance"
 _CONTROL_ROWS = (_OPENING, "available_balance", "subtotal", "total")
-# By description and by whether the gross is a credit.
+# By description and by whether the gross is a credit. A mediation that the buyer wins refunds them.
 _CASH_TYPES = {
     ("payment", True): "settlement",
     ("refund", False): "refund",
+    ("refund", True): "refund_reversal",
+    ("mediation", False): "refund",
+    ("mediation", True): "refund_reversal",
+    ("mediation_cancel", True): "refund_reversal",
     ("chargeback", False): "chargeback",
     ("chargeback", True): "chargeback_reversal",
 }
+_ANTICIPATION = "fee_release_in_advance"
 _PAYOUTS = ("withdrawal", "payout")
 _MOVEMENT_ROWS = ("release", "block", "unblock")
 _NOT_SALES = (*_PAYOUTS, "reserve_for_", "asset_management", "shipping", "dispute")
@@ -126,9 +131,12 @@ class _Report:
             "event_date": item.day("date", self.options.timezone),
             "fingerprint": fingerprint(reference, gross),
         }
-        if record_type == "release" and (event_type := _CASH_TYPES.get((kind, gross >= 0))):
+        event_type = _CASH_TYPES.get((kind, gross >= 0)) if gross or kind == "payment" else None
+        if record_type == "release" and event_type:
             event |= self._payment_fields(item) | {"payment_id": source_id or reference}
             event |= {"type": event_type, "amount": abs(gross), "fee": card_fee}
+        elif kind == _ANTICIPATION:
+            event |= {"type": "fee", "kind": "anticipation", "amount": (card_fee or 0) - gross}
         else:
             charges["transfer" if kind in _PAYOUTS else "processing"] = card_fee or 0
             if record_type not in _MOVEMENT_ROWS or not kind.startswith(_NOT_SALES):

@@ -124,15 +124,27 @@ def test_undo_void_and_dismiss_are_audited_under_the_given_name(run, books):
     assert "there is no import 123" in run("undo", "123", status=1).err
 
 
-def test_undo_and_void_warn_of_the_closed_periods_that_they_move(run, books):
+def test_an_awaited_line_is_listed_and_dismissed_with_a_reason(run, books):
+    [sent] = run("import", books.save(4, line(1), line(2, 0), line(3, 0)), "--json", status=1).json
+    assert sent["import_id"] in run("awaited", *FUND).out
+    dismiss = ("dismiss", sent["import_id"], "--line", "2")
+    assert "needs a reason" in run(*dismiss, status=1).err
+    run(*dismiss, "--reason", "A test line")
+    assert [row["line"] for row in run("awaited", *FUND, "--json").json] == [3]
+
+
+def test_a_dry_run_names_the_company(run, books):
+    assert "company 0001/0001, Fundo" in run("import", books.save(4, line(1)), "--dry-run").out
+
+
+def test_a_closed_month_names_the_command_that_restates_it(run, books):
     run("period", "open", "2026-06", *FUND)
-    [applied] = run("import", books.save(4, line(1), line(2), line(3)), "--json").json
     run("import", books.save(date(2026, 6, 1), line(1)))
-    void = ("void", *FUND, "--period", "2026-05", "--lot", "2", "--entry")
-    assert run(*void, "1").err == ""
     run("period", "close", "2026-06", *FUND)
-    warning = "Warning: This also changes the balances of closed periods: 2026-06\n"
-    assert run(*void, "2").err == run("undo", applied["import_id"]).err == warning
+    shown = run("import", books.save(4, line(1)), status=1).out
+    assert "lastro ledger period open 2026-06 --fund FUND" in shown
+    setup = books.write_setup(QUOTA, open_periods=["2026-05", "2026-06"])
+    assert "period 2026-06 stays closed" in run("setup", setup).out
 
 
 def test_flags_and_periods_are_changed_and_shown(run):
@@ -225,6 +237,7 @@ def test_an_impossible_reports_folder_is_refused_before_booking(run, books, monk
 def test_a_company_names_its_monthly_report_while_it_has_one_fund(run, books):
     by_company = ("report", "--fund", "0001/0001", "--period", "2026-05")
     assert run(*by_company).out == run("report", *FUND, "--period", "2026-05").out
+    run("setup", books.write_setup(QUOTA, funds=["003AA", "004BB"]))
     books.write("CT32.LD", "004BB;0001;0001")
     run("import", books.write("004BB_20260504.IPL", f"260504{line(1)}"))
     assert "name 003AA or 004BB" in run(*by_company, status=1).err
@@ -261,4 +274,4 @@ def test_a_refusal_names_the_command_that_lifts_it(run, books):
     assert "Next: lastro ledger setup" in run("import", file, status=1).out
     for listing in (file.with_name("CT32.LD"), books.workspace.root / "ledger" / "CT32.LD"):
         listing.unlink(missing_ok=True)
-    assert "a line such as 003AA;0001;0001" in run("import", file, status=1).out
+    assert "FUND;EMPRESA;FILIAL" in run("import", file, status=1).out

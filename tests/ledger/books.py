@@ -100,6 +100,15 @@ class Books:
     def close(self, period):
         return ledger.set_periods(self.ledger, self.fund, [period], ACTOR, is_open=False)
 
+    def open(self, period):
+        return ledger.set_periods(self.ledger, self.fund, [period], ACTOR, is_open=True)
+
+    def dismiss(self, result, *lines):
+        return ledger.dismiss(self.ledger, result.import_id, ACTOR, "not ours", lines=lines)
+
+    def awaited(self):
+        return [(row.date.day, row.line) for row in ledger.awaited_lines(self.ledger, self.fund)]
+
     def sql(self, statement, **values):
         with self.workspace.database.write() as connection:
             result = connection.execute(sa.text(statement), values)

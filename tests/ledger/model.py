@@ -19,6 +19,19 @@ class Lot:
     entries: dict = field(default_factory=dict)
 
 
+@dataclass
+class Owed:
+    """A rejected line, or with no `number` a file. With no `key` it must come under a new code."""
+
+    import_id: object
+    day: int
+    number: int | None = None
+    key: tuple | None = None
+    entry: Entry | None = None
+    brought_by: object = None
+    is_dismissed: bool = False
+
+
 def is_balanced(entries):
     excess = Counter()
     for entry in entries:
@@ -35,21 +48,88 @@ class Model:
     def __init__(self, documento, lot_key):
         self.documento, self.lot_key = documento, lot_key
         self.loteencerra = self.lanencerra = False
+        self.is_a_later_month_closed = False
         self.lots, self.imports = {}, []
+        self.owed, self.files, self.accepted, self.booked_by = [], {}, {}, {}
 
     def send(self, import_id, day, lines, complete):
         """Each line's Status."""
+        earlier = [each.import_id for each in self.imports if each.day == day]
+        keys = [(x.lot, x.document if self.documento else 1, x.code) for x in lines]
+        news = [Entry(day, x.debit, x.credit, x.cents) for x in lines]
+        held = [self._held(day, key) for key in keys]
+        drops = any(
+            self.booked_by[number, *key][-1] in earlier and (lot.identity[-1], *key) not in keys
+            for number, lot in self.lots.items()
+            for key in lot.entries
+        )
+        statuses = self._book(import_id, day, lines, keys, news, complete, drops)
+
+        self.files[import_id] = lines
+        taken = [i for i, status in enumerate(statuses) if status in ("OK", "SKIPPED")]
+        self.accepted[import_id] = {keys[i] for i in taken}
+        if taken:
+            inserted = [(keys[i], news[i]) for i in taken if held[i] is None]
+            self._bring(import_id, day, keys, inserted)
+        elif earlier and self.files[earlier[-1]] == lines:
+            return statuses
+        owed = []
+        for i in sorted(set(range(len(lines))) - set(taken)):
+            first = keys.index(keys[i])
+            if first == i and held[i] == news[i]:
+                continue
+            keeps_its_code = first == i or (news[first] == news[i] and news[i].cents)
+            owed.append(Owed(import_id, day, i + 1, keys[i] if keeps_its_code else None, news[i]))
+        self.owed += owed or [Owed(import_id, day)] * (drops and not taken and not complete)
+        return statuses
+
+    def awaited(self):
+        return [each for each in self.owed if not (each.brought_by or each.is_dismissed)]
+
+    def dismiss(self, chosen):
+        """Its copies in other sendings of the file go with it."""
+
+        def look(each):
+            said = each.entry if each.entry and each.entry.cents else None
+            return each.day, each.number, each.key and each.key[2], said
+
+        for each in self.awaited():
+            each.is_dismissed = look(each) == look(chosen)
+
+    def _held(self, day, key):
+        lot = self.lots.get(self._number(day, key[0]))
+        return lot and lot.entries.get(key[1:])
+
+    def _bring(self, import_id, day, keys, inserted):
+        waiting = [each for each in self.awaited() if each.day == day]
+        spare = [entry for key, entry in inserted if key not in {each.key for each in waiting}]
+        for source in {each.import_id for each in waiting}:
+            its, renumbered = [each for each in waiting if each.import_id == source], list(spare)
+            for each in its:
+                if each.key in keys:
+                    each.brought_by = import_id
+                elif each.entry in renumbered:
+                    renumbered.remove(each.entry)
+                    each.brought_by = import_id
+            left = [each for each in its if not each.brought_by]
+            dismissed = sum(each.is_dismissed for each in self.owed if each.import_id == source)
+            is_whole = self.accepted[source] <= set(keys) and not any(each.key for each in left)
+            is_as_long = len(keys) >= len(self.files[source]) - dismissed
+            for each in left:
+                if each.number is None or (is_whole and is_as_long):
+                    each.brought_by = import_id
+
+    def _book(self, import_id, day, lines, keys, news, complete, drops):
         earlier = [each for each in self.imports if each.day == day]
         codes = {line.lot for line in lines}
         is_frozen = not (self.loteencerra or self.lanencerra or complete)
         if (
-            (complete and not (earlier and earlier[-1].is_partial))
+            (complete and not earlier)
+            or (complete and drops and not any(each.is_partial for each in earlier))
             or (earlier and codes - {code for each in earlier for code in each.lot_codes})
             or (is_frozen and any(self._number(day, code) for code in codes))
         ):
             return ["ERROR"] * len(lines)
-        keys = [(x.lot, x.document if self.documento else 1, x.code) for x in lines]
-        news = [Entry(day, x.debit, x.credit, x.cents) for x in lines]
         statuses = [
             "DUPLICATE" if key in keys[:index] else self._judge(key, new, complete)
             for index, (key, new) in enumerate(zip(keys, news, strict=True))
@@ -63,8 +143,13 @@ class Model:
                 for index in its:
                     if "" in news[index] or "" in now.get(keys[index][2], ()):
                         statuses[index] = "ERROR"
+        if self.is_a_later_month_closed and "OK" in statuses:
+            return ["ERROR"] * len(lines)
         if taken := [(keys[i], news[i]) for i in passed if statuses[i] != "ERROR"]:
             applied = self._apply(day, taken, complete)
+            for number, key, old, new in applied[1]:
+                if old != new:
+                    self.booked_by.setdefault((number, *key), []).append(import_id)
             self.imports.append(Import(import_id, day, codes, len(taken) < len(lines), *applied))
         return statuses
 
@@ -120,6 +205,15 @@ class Model:
                 lots[number].entries[key] = old
         if not all(balances_by_document(lot.entries) for lot in lots.values()):
             return False
+        if self.is_a_later_month_closed and lots != self.lots:
+            return False
+        self.owed = [each for each in self.owed if each.import_id != undone.import_id]
+        for each in self.owed:
+            if each.brought_by == undone.import_id:
+                each.brought_by = None
+        for number, key, old, new in undone.changes:
+            if old != new:
+                self.booked_by[number, *key].pop()
         for number, day in undone.lots_before.items():
             lots[number].day = day
         self.lots = {number: lot for number, lot in lots.items() if lot.day}
@@ -128,7 +222,7 @@ class Model:
 
     def void(self, number, document, code):
         """Whether it is allowed."""
-        if "" in self.lots[number].entries[document, code]:
+        if self.is_a_later_month_closed or "" in self.lots[number].entries[document, code]:
             return False
         del self.lots[number].entries[document, code]
         return True

@@ -1,4 +1,4 @@
-"""Any sequence of imports, flag changes and corrections, against a simple model."""
+"""Any sequence of imports, flag changes, closes and corrections, against a simple model."""
 
 from collections import Counter
 from contextlib import nullcontext
@@ -73,6 +73,7 @@ class Accountant(RuleBasedStateMachine):
         options = {"documento": chance.random() < 0.5, "lot_key": chance.choice(["day", "code"])}
         self.books.write("opening.csv", "account;balance\n1.1;10000.00\n6.1;-10000.00\n")
         self.books.set_up(OPENING + QUOTA, **options)
+        self.books.open("2026-06")
         self.model = Model(**options)
         self.change_flags()
         self.send()
@@ -82,6 +83,19 @@ class Accountant(RuleBasedStateMachine):
         flags = {flag: self.chance.random() < 0.65 for flag in ("loteencerra", "lanencerra")}
         self.books.set_flags(**flags)
         vars(self.model).update(flags)
+
+    @rule()
+    def close_or_open_the_next_month(self):
+        self.model.is_a_later_month_closed = self.chance.random() < 0.4
+        (self.books.close if self.model.is_a_later_month_closed else self.books.open)("2026-06")
+
+    @precondition(lambda self: any(each.number for each in self.model.awaited()))
+    @rule()
+    def dismiss(self):
+        chosen = self.chance.choice([each for each in self.model.awaited() if each.number])
+        self.books.dismiss(chosen, chosen.number)
+        self.model.dismiss(chosen)
+        self.seen["dismiss"] += 1
 
     @rule(files=st.integers(1, 2))
     def send(self, files=1):
@@ -106,6 +120,8 @@ class Accountant(RuleBasedStateMachine):
         assert [row["Status"] for row in self.report(result, "report")] == statuses
         assert result.final_status == final
         self.seen.update([final, *statuses])
+        self.seen["frozen"] += "closed periods" in result.message
+        self.seen["brought"] += any(each.brought_by for each in self.model.owed)
         if final != "ERROR":
             applied = self.model.imports[-1]
             expected = [
@@ -145,6 +161,14 @@ class Accountant(RuleBasedStateMachine):
         assert quotas == self.model.quotas(1_000_000, Decimal(7000))
 
     @invariant()
+    def quotas_are_provisional_from_the_first_awaited_line(self):
+        found = ledger.awaited_lines(self.books.ledger, self.books.fund)
+        expected = self.model.awaited()
+        assert {(x.import_id, x.line) for x in found} == {(x.import_id, x.number) for x in expected}
+        for quota in self.books.quotas():
+            assert quota.provisional == any(each.day <= quota.date.day for each in expected)
+
+    @invariant()
     def the_books_balance_on_every_day(self):
         opening = {"1": 10000, "1.1": 10000, "6": -10000, "6.1": -10000}
         for day in DAYS:
@@ -173,8 +197,8 @@ def test_the_ledger_does_what_the_model_does(any_workspace):
         return Accountant(Books(any_workspace, f"F{number}", f"{number:04d}"), seen)
 
     # Shrinking a failure, at a real import a step, would take many minutes.
-    limits = settings(max_examples=20, stateful_step_count=12, phases=[Phase.generate])
+    limits = settings(max_examples=20, stateful_step_count=15, phases=[Phase.generate])
     run_state_machine_as_test(on_a_new_fund, settings=limits)
     assert ledger.verify(ledger.Ledger.of(any_workspace)) == []
     wanted = {"DONE", "PARTIAL", "ERROR", "DUPLICATE", "REPLACE", "INSERT", "SKIP", "undo", "void"}
-    assert wanted <= set(+seen)
+    assert wanted | {"dismiss", "frozen", "brought"} <= set(+seen)

@@ -55,7 +55,7 @@ REFUSALS = [
     ),
     (
         with_ct32("009ZZ;0001;0001"),
-        "CT32.LD: fund 003AA is not listed: add a line such as 003AA;0001;0001",
+        "CT32.LD: fund 003AA is not listed: add a line such as 003AA;EMPRESA;FILIAL",
         ("FUND NOT LISTED", "--", "--"),
     ),
     (
@@ -116,18 +116,20 @@ def test_with_no_ct32_the_file_is_refused(books):
     assert_refused(books, ipl(5, *TWO_LINES), message, ("NOT FOUND", "--", "--"))
 
 
-def test_the_ct32_beside_the_file_wins_and_a_move_of_books_is_pointed_out(books):
+def test_the_ct32_beside_the_file_wins_and_a_file_is_never_in_two_companies(books):
     books.set_up()
     first = books.send(1, line(1))
     other = Books(books.workspace, empresa="0002")
     other.set_up()
     books.ledger.root.put("CT32.LD", b"003AA;0001;0001")
     books.write("ct32.ld", "003aa;2;1\r\n")
-    result = books.upload(ledger.read_upload(books.save(1, line(1, 700))))
-    assert (books.cents(), other.cents()) == ({(1, 1, 1): 100}, {(1, 1, 1): 700})
-    assert result.warnings == [
-        f"This file is also in the books of company 0001/0001, as import {first.import_id}"
-    ]
+    upload = ledger.read_upload(books.save(1, line(1, 700)))
+    assert books.upload(upload).message == (
+        f"This file is in the books of another company: undo import {first.import_id} first"
+    )
+    books.undo(first)
+    books.upload(upload)
+    assert (books.cents(), other.cents()) == ({}, {(1, 1, 1): 700})
 
 
 def test_a_file_with_no_lines_says_so_in_its_errors(books):

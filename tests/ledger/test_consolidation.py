@@ -141,7 +141,7 @@ def test_a_file_that_only_failed_does_too_until_it_is_dismissed(books):
     assert books.audited()[-1] == ("controller", "ledger.dismiss", {"reason": "sent by mistake"})
     books.send(4, line(1, history="0009"))
     assert provisional(books) == [5]
-    with pytest.raises(RefusedError, match="is in the books"):
+    with pytest.raises(RefusedError, match="is in the books, and no line"):
         ledger.dismiss(books.ledger, done.import_id, ACTOR)
 
 

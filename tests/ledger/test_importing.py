@@ -39,8 +39,8 @@ def test_one_file_sent_four_times_at_once_is_booked_once(books):
 
 
 def test_funds_that_share_a_company_never_take_the_same_lot_number(books):
-    books.set_up()
     funds = [f"00{number}BB" for number in range(6)]
+    books.set_up(funds=[books.fund, *funds])
     books.write("CT32.LD", "".join(f"{fund};0001;0001\n" for fund in funds))
     uploads = [ipl(4, line(1), fund=fund) for fund in funds]
     files = [books.write(upload.name, upload.data) for upload in uploads]

@@ -1,7 +1,5 @@
 """Sending a file again: what would book its entries twice is refused, and gaps are named."""
 
-from datetime import date
-
 import pytest
 
 from lastro import ledger
@@ -69,16 +67,6 @@ def test_entries_absent_from_a_resent_file_stay_and_are_named(books):
     assert warning.endswith("(lot/document/entry): 000001/000001/00002, 000002/000001/00001")
 
 
-def test_a_back_dated_file_warns_of_the_closed_periods_after_it(books):
-    books.set_up(open_periods=["2026-05", "2026-06"])
-    books.send(date(2026, 6, 1), line(1))
-    assert books.send(4, line(1)).warnings == []
-    books.close("2026-06")
-    assert books.send(5, line(1)).warnings == [
-        "This file also changes the balances of closed periods: 2026-06"
-    ]
-
-
 @pytest.mark.parametrize("loteencerra", [False, True])
 @pytest.mark.parametrize("lanencerra", [False, True])
 def test_completing_inserts_only_what_is_missing(books, loteencerra, lanencerra):
@@ -92,11 +80,11 @@ def test_completing_inserts_only_what_is_missing(books, loteencerra, lanencerra)
     assert books.lots() == [("000001", "01", 1, 3)]
 
 
-def test_completing_needs_a_partial_before_it(books):
+def test_completing_needs_a_partial_before_it_or_the_whole_file(books):
     books.set_up()
     assert books.send(1, line(1), complete=True).message.startswith("Nothing to complete")
     books.send(1, line(1))
-    assert books.send(1, line(1), line(2), complete=True).message.startswith("Nothing to complete")
+    assert books.send(1, line(2), complete=True).message.startswith("Nothing to complete")
     assert books.cents() == {(1, 1, 1): 100}
 
 

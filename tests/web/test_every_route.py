@@ -48,10 +48,11 @@ RULES = {
         GET */ledger/quota */ledger/imports */ledger/import */ledger/import/changes
         GET */ledger/import/file /ledger/import/original /api/ledger/import/lines
         GET /ledger/trial-balance/export /ledger/entries/export /ledger/lots/export
-        GET /ledger/quota/export /ledger/imports/export
+        GET /ledger/quota/export /ledger/imports/export */ledger/awaited
     """,
     "own-finance finance admin": """
         GET /ledger/upload
+        POST */ledger/dismiss
         POST */cases/decide */cases/note */cases/attach */cases/pick
         POST */matching/confirm */matching/link */matching/unlink /ledger/upload /api/ledger/imports
     """,

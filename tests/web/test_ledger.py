@@ -281,15 +281,31 @@ def test_a_limited_account_sends_nothing_to_other_books(filled):
 
 
 def test_a_fund_that_moved_does_not_show_its_former_company(own, dashboard):
+    own.set_up(QUOTA, funds=["003AA", "777ZZ"])
     own.upload(ipl(4, line(1), fund="777ZZ"))
     own.ledger.root.put("CT32.LD", b"777ZZ;0001;0001\n")
     limited = dashboard.person("finance", OWN)
     [result] = sent(limited, ipl(4, line(1), fund="777ZZ"))
     moved = {"id": result["import_id"]}
-    assert result["warnings"] == limited.json("/api/ledger/import", **moved)["warnings"] == []
-    assert OTHER in dashboard.person("finance").text("/ledger/import", **moved)
+    page = limited.text("/ledger/import", **moved)
+    assert "in the books of another company" in page
+    assert OTHER not in page
     limited.json("/api/ledger/import/file", 404, **moved, kind="monthly")
     assert limited.json("/api/ledger/imports", fund="777ZZ")["count"] == 1
+
+
+def test_awaited_lines_are_dismissed_by_those_who_keep_the_books(own, dashboard):
+    person, stranger = dashboard.person("finance", OWN), dashboard.person("finance", OTHER)
+    partial = own.send(4, line(1, 500, CASH, CAPITAL), line(2, 1, "9.9"), line(3, 0)).import_id
+    assert "See the awaited lines" in person.text("/ledger/quota", fund=OWN)
+    assert "Debit account 9.9 is not in the chart" in person.text("/ledger/awaited", fund=OWN)
+    asked = {"id": partial, "reason": "Not ours"}
+    assert stranger.post("/api/ledger/dismiss", json=asked).status_code == 404
+    assert "Dismissed." in text_of(person.submit("/ledger/dismiss", **asked, line="2"))
+    assert (own.awaited(), own.quotas()[0].provisional) == ([(4, 3)], True)
+    assert "No line is awaited" in text_of(person.submit("/ledger/dismiss", **asked))
+    assert not own.quotas()[0].provisional
+    assert own.audited()[-1][:2] == ("finance-00010001", "ledger.dismiss")
 
 
 def test_a_file_is_checked_then_imported_completed_and_undone(own, dashboard):
@@ -297,6 +313,7 @@ def test_a_file_is_checked_then_imported_completed_and_undone(own, dashboard):
     faulty = files(ipl(4, line(1, 500, CASH, CAPITAL), line(2, 70, history="0009")))
     page = text_of(person.submit("/ledger/upload", faulty, dry_run="true"))
     assert "nothing was written" in page
+    assert "Company: Fundo · 0001/0001" in page
     assert "2 Error History 0009 is not a known history" in page
     assert ledger.imports(own.ledger) == []
 

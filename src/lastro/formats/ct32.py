@@ -9,6 +9,8 @@ from lastro.formats.text import decode_text
 
 CT32_NAME = "CT32.LD"
 
+# Real codes in an example would be some other fund's company, and be copied.
+_PLACEHOLDER = "EMPRESA;FILIAL"
 _SEPARATOR = re.compile(r"[;,|\t]")
 _PADDING = ' "\u00a0\ufeff\x1a'
 
@@ -23,17 +25,26 @@ class FundList:
         """The fund's `empresa` and `filial`. Raises InputError unless there is just one answer."""
         lines = self.lines.get(fund)
         if not lines:
-            cause = f"fund {fund} is not listed: add a line such as {fund};0001;0001"
+            cause = f"fund {fund} is not listed: add a line such as {fund};{_PLACEHOLDER}"
             raise InputError(CT32_NAME, None, cause)
         first_line, first = lines[0]
         for line, codes in lines:
             if len(codes) != 2 or not all(code.isascii() and code.isalnum() for code in codes):
-                cause = f"expected fund, company and branch, such as {fund};0001;0001"
+                cause = f"expected fund, company and branch, such as {fund};{_PLACEHOLDER}"
                 raise InputError(CT32_NAME, line, cause)
             if list(map(plain_code, codes)) != list(map(plain_code, first)):
                 cause = f"line {first_line} gives fund {fund} to another company: remove one"
                 raise InputError(CT32_NAME, line, cause)
         return first[0], first[1]
+
+    def sharing_with(self, fund: str) -> list[str]:
+        """The other funds that are given to the same company."""
+        company = list(map(plain_code, self.company_of(fund)))
+        return [
+            other
+            for other, lines in self.lines.items()
+            if other != fund and any(list(map(plain_code, codes)) == company for _, codes in lines)
+        ]
 
 
 def parse_ct32(data: bytes) -> FundList:

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
 from operator import itemgetter
@@ -16,10 +16,17 @@ from lastro.formats.text import count_lines, declared_encoding, decode_text
 
 ONLY_CODE = "000001"
 
-_NAME = re.compile(r"([A-Z0-9][A-Z0-9_-]{0,39})_([0-9]{8})\.IPL")
+_CUT_SHORT = (
+    "The file ends in the middle of this line: send the whole file or, if the line is whole, "
+    "end it with a line break"
+)
+FUND = re.compile(r"[A-Z0-9][A-Z0-9_-]{0,39}")
+
+_NAME = re.compile(rf"({FUND.pattern})_([0-9]{{8}})\.IPL")
 _FIELDS = ("date", "lot", "document", "entry", "debit", "credit", "amount", "history", "text")
 _UNREADABLE = "\x00"
 _BLANKS = " \t\u00a0\x0c\x1a"
+_END_OF_FILE_MARKS = (b"\x1a", b"\x1a\x00")
 
 
 @dataclass(frozen=True)
@@ -86,12 +93,21 @@ def read_ipl(
     longest = max(lines, key=len, default="")
     if len(longest) > limits.LINE_BYTES.most:
         raise limits.LINE_BYTES.refusal(name, lines.index(longest) + 1)
-    return list(_Reader(layout, needs_document).read(lines))
+    reader = _Reader(layout, needs_document)
+    read = list(reader.read(lines))
+    is_marked = data.endswith(_END_OF_FILE_MARKS)
+    if layout.final_line_break and not is_marked and _ends_short(lines, layout):
+        read[-1] = replace(reader.examine(len(lines), lines[-1]), problems={"text": _CUT_SHORT})
+    return read
 
 
 def is_in_place(line: IplLine | BrokenLine) -> bool:
     """Whether a line's date and codes can be believed, whatever else is wrong with it."""
     return isinstance(line, IplLine) or not line.shifted
+
+
+def is_cut_short(line: IplLine | BrokenLine) -> bool:
+    return isinstance(line, BrokenLine) and line.problems.get("text") == _CUT_SHORT
 
 
 def split_lines(data: bytes, name: str) -> list[str]:
@@ -104,8 +120,25 @@ def split_lines(data: bytes, name: str) -> list[str]:
             text = data.decode()
         except UnicodeDecodeError:
             # Line by line, so that one in another encoding does not shift the others' columns.
-            return [_decode_line(line) for line in data.splitlines()]
+            return [_decode_line(line) for line in re.split(rb"\r\n?|\n", data)]
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def _ends_short(lines: list[str], layout: IplLayout) -> bool:
+    """Whether the last line has no line break, and its width does not show that it is whole."""
+    width = len(lines[-1])
+    if not lines[-1].rstrip(_BLANKS):
+        return False
+    ends = [end for _, end in layout.columns.values()]
+    fixed_width = max(filter(None, ends))
+    if width >= fixed_width and None not in ends:
+        return False
+    others = [len(line) for line in lines[:-1] if line.rstrip(_BLANKS)]
+    if not others:
+        return width < fixed_width
+    has_one_width = len(others) > 1 and len(set(others)) == 1
+    just_lacks_text = width == fixed_width and not has_one_width
+    return set(others) != {width} and not just_lacks_text
 
 
 def _decode_line(line: bytes) -> str:
@@ -179,12 +212,12 @@ class _Reader:
                 code = entry if len(entry) == 5 else _code(entry, 5)
                 yield IplLine(number, day, lot, document, code, debit, credit, cents, history, text)
             else:
-                yield self._examine(number, line, day)
+                yield self.examine(number, line)
 
-    def _examine(self, number: int, line: str, day: date | None) -> BrokenLine:
+    def examine(self, number: int, line: str) -> BrokenLine:
         layout = self.layout
         found = {name: line[layout.cut(name)] for name in (*_FIELDS, "account", "side")}
-        numbers = self.numbers
+        day, numbers = _read_day(found["date"], layout.date_format), self.numbers
         if not self.needs_document and not found["document"].strip():
             found["document"], numbers = "", [name for name in numbers if name != "document"]
         problems = {}

@@ -27,6 +27,7 @@ DATE_FORMATS = ("YYMMDD", "YYYYMMDD", "DDMMYY", "DDMMYYYY")
 
 _ONE_ACCOUNT = ("account", "side")
 _OPTIONAL = ("lot", "document", "text")
+_OPTIONS = ("date_format", "final_line_break")
 _MOST_DIGITS = {"lot": 18, "document": 18, "entry": 18, "amount": 18}
 _SPAN = re.compile(r"([0-9]+) *(-)? *([0-9]+)?")
 
@@ -35,6 +36,8 @@ _SPAN = re.compile(r"([0-9]+) *(-)? *([0-9]+)?")
 class IplLayout:
     columns: Mapping[str, Span] = field(default_factory=lambda: DEFAULT_COLUMNS)
     date_format: str = DATE_FORMATS[0]
+    # Whether the sender ends the last line too, so that one with no line break was cut.
+    final_line_break: bool = True
 
     def cut(self, name: str) -> slice:
         """The field's slice of a line; an empty one if this layout has no such field."""
@@ -50,19 +53,19 @@ class IplLayout:
         return f"column {first}" if first == last else f"columns {first}-{last or 'end'}"
 
     def to_json(self) -> str:
-        return json.dumps({"columns": self.columns, "date_format": self.date_format})
+        return json.dumps(vars(self))
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         stored = json.loads(text)
         columns = {name: (first, last) for name, (first, last) in stored["columns"].items()}
-        return cls(columns, stored["date_format"])
+        return cls(**stored | {"columns": columns})
 
 
 def parse_layout(section: Section) -> IplLayout:
     """Read a `[companies.layout]` table. A field that it leaves out stays where it was."""
-    section.allow_only([*DEFAULT_COLUMNS, *_ONE_ACCOUNT, "date_format"])
-    given = [name for name in section.values if name != "date_format"]
+    section.allow_only([*DEFAULT_COLUMNS, *_ONE_ACCOUNT, *_OPTIONS])
+    given = [name for name in section.values if name not in _OPTIONS]
     columns = dict(DEFAULT_COLUMNS)
     if one_account := [name for name in _ONE_ACCOUNT if name in given]:
         if len(one_account) < len(_ONE_ACCOUNT) or {"debit", "credit"} & set(given):
@@ -73,7 +76,8 @@ def parse_layout(section: Section) -> IplLayout:
             del columns[name]
         else:
             columns[name] = _span(section, name)
-    layout = IplLayout(columns, section.choice("date_format", DATE_FORMATS))
+    date_format = section.choice("date_format", DATE_FORMATS)
+    layout = IplLayout(columns, date_format, section.flag("final_line_break", default=True))
     _check(section, layout)
     return layout
 

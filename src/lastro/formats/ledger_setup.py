@@ -12,6 +12,7 @@ from lastro.core.errors import InputError
 from lastro.core.money import format_cents, parse_cents
 from lastro.formats import limits
 from lastro.formats.ct32 import plain_code
+from lastro.formats.ipl import FUND
 from lastro.formats.ipl_layout import IplLayout, parse_layout
 from lastro.formats.spellings import Spelling
 from lastro.formats.tables.layout import Layout
@@ -83,6 +84,7 @@ class CompanySetup:
     name: str
     flags: dict[str, bool]
     lot_key: str
+    funds: list[str] | None
     open_periods: set[str] | None
     accounts: CodeList
     histories: CodeList
@@ -113,7 +115,7 @@ def parse_period(text: str) -> str:
 
 def _company(section: Section, folder: Path) -> CompanySetup:
     own = ["empresa", "filial", "name", "lot_key", "open_periods", "accounts", "histories"]
-    section.allow_only([*own, *FLAGS, "opening", "quota", "layout"])
+    section.allow_only([*own, *FLAGS, "funds", "opening", "quota", "layout"])
     return CompanySetup(
         source=section,
         empresa=_company_code(section, "empresa"),
@@ -121,6 +123,7 @@ def _company(section: Section, folder: Path) -> CompanySetup:
         name=section.need("name", str),
         flags={flag: section.flag(flag, default=False) for flag in FLAGS},
         lot_key=section.choice("lot_key", LOT_KEYS),
+        funds=_funds(section),
         open_periods=_periods(section),
         accounts=_code_list(_table_path(section, "accounts", folder), "accounts"),
         histories=_code_list(_table_path(section, "histories", folder), "histories"),
@@ -137,6 +140,16 @@ def _company_code(section: Section, key: str) -> str:
     if not (code.isascii() and code.isalnum()):
         raise section.error(key, f'{key} must be digits or letters, such as "0001"')
     return code
+
+
+def _funds(section: Section) -> list[str] | None:
+    if "funds" not in section.values:
+        return None
+    funds = sorted({fund.upper() for fund in section.texts("funds")})
+    for fund in funds:
+        if not FUND.fullmatch(fund):
+            raise section.error("funds", f"funds: {fund!r} is not a fund's code, such as 003AA")
+    return funds
 
 
 def _periods(section: Section) -> set[str] | None:

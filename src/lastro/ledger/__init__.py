@@ -8,7 +8,8 @@ report = import_report(ledger, result.import_id)
 from lastro.ledger.companies import Company
 from lastro.ledger.consolidation import Restatement
 from lastro.ledger.context import Ledger
-from lastro.ledger.corrections import Correction, dismiss, undo, void
+from lastro.ledger.corrections import Correction, undo, void
+from lastro.ledger.dismissals import AwaitedLine, awaited_lines, dismiss
 from lastro.ledger.executions import ImportSummary
 from lastro.ledger.importing import ImportResult, dry_run, import_file, import_result, read_upload
 from lastro.ledger.inbox import Inbox
@@ -43,6 +44,7 @@ from lastro.ledger.verification import count_originals, verify
 
 __all__ = [
     "AccountEntry",
+    "AwaitedLine",
     "Balance",
     "BookedEntry",
     "Company",
@@ -61,6 +63,7 @@ __all__ = [
     "TrialBalanceRow",
     "Upload",
     "account_entries",
+    "awaited_lines",
     "balances",
     "company_of",
     "company_options",

@@ -34,6 +34,7 @@ class Refusal:
     message: str
     calendar: str = NOT_REACHED
     lot_documents: str = NOT_REACHED
+    warnings: tuple[str, ...] = ()
 
     def rejections(self, lines: Lines) -> list[Rejection]:
         unreached = (NOT_REACHED, NOT_REACHED, self.lot_documents, NOT_REACHED, NOT_REACHED)

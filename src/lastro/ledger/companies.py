@@ -1,6 +1,7 @@
 """A company as the database has it: its options, its chart, and the funds that feed it."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import date
 from decimal import Decimal
@@ -9,13 +10,15 @@ from typing import Any
 import sqlalchemy as sa
 
 from lastro.core.errors import InputError, RefusedError
-from lastro.formats.ct32 import parse_ct32, plain_code
+from lastro.formats.ct32 import CT32_NAME, FundList, parse_ct32, plain_code
 from lastro.formats.exports import plain_text
 from lastro.formats.ipl_layout import IplLayout
 from lastro.formats.ledger_setup import QUOTA_ROLES, QuotaRules
 from lastro.ledger import tables
 from lastro.ledger.chart import Chart
 from lastro.ledger.context import Ledger, ct32_under
+from lastro.ledger.executions import is_standing
+from lastro.ledger.lot_rules import SEALED_PREFIX
 from lastro.store.locks import lock_until_commit
 
 
@@ -35,7 +38,9 @@ class Company:
     opening_date: date | None
     opening_quotas: Decimal | None
     stale_from: date | None
+    funds: list[str]
     open_periods: frozenset[str]
+    closed_periods: frozenset[str]
     chart: Chart
     histories: dict[str, str]
 
@@ -61,10 +66,12 @@ def load_company(connection: sa.Connection, company_id: int) -> Company:
 
     row = connection.execute(tables.companies.select().filter_by(id=company_id)).mappings().one()
     return Company(
-        **{name: row[name] for name in row if name not in ("layout", "quota_rules")},
+        **{name: row[name] for name in row if name not in ("layout", "quota_rules", "funds")},
+        funds=json.loads(row["funds"] or "[]"),
         layout=IplLayout.from_json(row["layout"]),
         quota_rules=_rules_from_json(row["quota_rules"]) if row["quota_rules"] else None,
         open_periods=frozenset(period for (period,) in its(tables.open_periods, "period")),
+        closed_periods=frozenset(period for (period,) in its(tables.closed_periods, "period")),
         chart=Chart(dict(its(tables.accounts, "code", "name"))),
         histories=dict(its(tables.histories, "code", "name")),
     )
@@ -74,13 +81,6 @@ def lock_company(connection: sa.Connection, company_id: int) -> Company:
     """The company, which no other transaction can change until this one ends."""
     lock_until_commit(connection, f"ledger-company-{company_id}")
     return load_company(connection, company_id)
-
-
-def closed_periods_after(connection: sa.Connection, company: Company, day: date) -> list[str]:
-    """The closed months with entries, whose balances a change on that day would move."""
-    moved = tables.movements.c
-    query = sa.select(moved.day).filter_by(company_id=company.id).where(moved.day > day)
-    return sorted(set(map(period_of, connection.scalars(query.distinct()))) - company.open_periods)
 
 
 def company_with_codes(connection: sa.Connection, empresa: str, filial: str) -> int | None:
@@ -100,10 +100,45 @@ def find_company(ledger: Ledger, connection: sa.Connection, fund: str) -> int | 
     if known is not None:
         return int(known)
     try:
-        codes = parse_ct32(ct32_under(ledger.root) or b"").company_of(fund)
+        return listed_company(connection, parse_ct32(ct32_under(ledger.root) or b""), fund)
     except InputError:
         return None
-    return company_with_codes(connection, *codes)
+
+
+def listed_company(connection: sa.Connection, listing: FundList, fund: str) -> int | None:
+    """The company that a CT32.LD gives a fund to, if it is set up and takes that fund."""
+    company_id = company_with_codes(connection, *listing.company_of(fund))
+    if company_id and why_unwelcome(connection, company_id, fund, listing.sharing_with(fund)):
+        return None
+    return company_id
+
+
+def why_unwelcome(
+    connection: sa.Connection, company_id: int, fund: str, listed_with: Iterable[str] = ()
+) -> str | None:
+    """A company keeps one fund's books, unless its set-up names several.
+
+    `listed_with` are the other funds that CT32.LD gives to it.
+    """
+    if fund.startswith(SEALED_PREFIX):
+        return None
+    company = connection.execute(tables.companies.select().filter_by(id=company_id)).one()
+    its = json.loads(company.funds or "[]")
+    if not its:
+        booked = sa.select(tables.imports.c.fund).filter_by(company_id=company_id)
+        its = _daily(connection.scalars(booked.where(is_standing()).distinct()))
+    others = its or _daily(listed_with)
+    if fund in its or not others:
+        return None
+    return (
+        f"{CT32_NAME} gives fund {fund} to company {company.empresa}/{company.filial}, like "
+        f"{', '.join(others)}: give each fund its own company or, if they share these books, "
+        "list them under funds in the company's set-up"
+    )
+
+
+def _daily(funds: Iterable[str]) -> list[str]:
+    return sorted(fund for fund in funds if not fund.startswith(SEALED_PREFIX))
 
 
 def need_company(ledger: Ledger, connection: sa.Connection, fund: str) -> int:

@@ -1,16 +1,16 @@
-"""Ways out of a mistake: undo an import, void entries, dismiss a file that only ever failed."""
+"""Ways out of a mistake: undo an import, or void entries."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 
 import sqlalchemy as sa
 
 from lastro.core.errors import RefusedError
 from lastro.core.money import format_cents
 from lastro.formats.ipl import ONLY_CODE
-from lastro.ledger import lot_store, tables
-from lastro.ledger.companies import Company, closed_periods_after, lock_company, need_company
+from lastro.ledger import awaiting, lot_store, tables
+from lastro.ledger.closed_periods import why_frozen
+from lastro.ledger.companies import Company, lock_company, need_company
 from lastro.ledger.consolidation import Restatement, consolidate
 from lastro.ledger.context import Ledger
 from lastro.ledger.entries import SKIP, UNDO, VOID, Change, Entry, imbalances
@@ -26,7 +26,6 @@ class Correction:
     removed: int
     restored: int
     restated: list[Restatement]
-    warnings: list[str]
 
 
 def undo(
@@ -48,6 +47,7 @@ def undo(
         for row in written:
             _restore_lot(connection, execution, row.lote_id, row.created, row.day_before)
         update_execution(connection, execution, undone=True)
+        awaiting.unsettle(connection, execution)
         details = {"file": execution.file_name, "reason": reason}
         audit.record(connection, actor, "ledger.undo", execution.uuid, **details)
     return result
@@ -84,24 +84,6 @@ def void(
         subject = f"{company} {period} {number}/{document}"
         audit.record(connection, actor, "ledger.void", subject, entries=codes, reason=reason)
     return result
-
-
-def dismiss(ledger: Ledger, import_id: str, actor: audit.Actor, reason: str | None = None) -> str:
-    """Say that a failed file is not awaited, so that it leaves no quota provisional.
-
-    Returns the file's name. If the file fails again, it counts again.
-    """
-    with ledger.database.write() as connection:
-        name = str(load_execution(connection, import_id).file_name)
-        query = sa.select(tables.imports.c.uuid).filter_by(file_name=name).where(is_standing())
-        if applied := connection.scalar(query.order_by(tables.imports.c.event_id.desc())):
-            advice = "complete it, send it again or undo it"
-            raise RefusedError(f"{name} is in the books, as import {applied}: {advice}")
-        failures = tables.imports.update().filter_by(file_name=name, event_id=None)
-        if not connection.execute(failures.values(dismissed=True)).rowcount:
-            raise RefusedError(f"{name} has no failed import to dismiss")
-        audit.record(connection, actor, "ledger.dismiss", name, reason=reason)
-    return name
 
 
 def _padded(code: str, width: int) -> str:
@@ -169,6 +151,9 @@ def _correct(
     reason: str | None,
     undone: "Execution | None" = None,
 ) -> Correction:
+    days = [entry.day for change in changes for entry in (change.old, change.new) if entry]
+    if days and (cause := why_frozen(company, min(days))):
+        raise RefusedError(f"{cause}. To restate them, first use `lastro ledger period open`")
     for (lot, document), (day, cents) in imbalances(changes).items():
         raise RefusedError(
             f"document {document} of lot {lot} would be out of balance by "
@@ -191,11 +176,7 @@ def _correct(
         reason=reason,
     )
     restored = sum(change.new is not None for change in changes)
-    days = (entry.day for change in changes for entry in (change.old, change.new) if entry)
-    closed = ", ".join(closed_periods_after(connection, company, min(days, default=date.max)))
-    warnings = [f"This also changes the balances of closed periods: {closed}"] if closed else []
-    restated = consolidate(connection, company.id)
-    return Correction(len(changes) - restored, restored, restated, warnings)
+    return Correction(len(changes) - restored, restored, consolidate(connection, company.id))
 
 
 def _restore_lot(

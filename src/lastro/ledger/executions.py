@@ -1,6 +1,5 @@
 """The record of each import: where it stands, and what it came to."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -10,7 +9,6 @@ import sqlalchemy as sa
 
 from lastro.core.errors import RefusedError
 from lastro.ledger import tables
-from lastro.ledger.entries import ERROR
 
 # A row of `ledger_imports`.
 Execution: TypeAlias = "sa.Row[Any]"
@@ -21,6 +19,9 @@ RECEIVED, ENTERED, CONSOLIDATED = "received", "entered", "consolidated"
 RECOVERED, REPORTED = "recovered", "reported"
 
 DONE, PARTIAL = "DONE", "PARTIAL"
+
+# The `line` of an awaited row that stands for its whole file.
+WHOLE_FILE = 0
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,9 @@ def is_standing() -> sa.ColumnElement[bool]:
     return tables.imports.c.event_id.is_not(None) & ~tables.imports.c.undone
 
 
-def standing_imports(connection: sa.Connection, company_id: int, file_name: str) -> list[Execution]:
+def standing_imports(
+    connection: sa.Connection, company_id: int | None, file_name: str
+) -> list[Execution]:
     query = tables.imports.select().filter_by(company_id=company_id, file_name=file_name)
     return list(connection.execute(query.where(is_standing()).order_by("event_id")))
 
@@ -105,25 +108,30 @@ def concerns(company_id: int) -> sa.ColumnElement[bool]:
     return (columns.company_id == company_id) | lost
 
 
+def is_awaited() -> sa.ColumnElement[bool]:
+    """Whether an awaited line, joined to its import, has yet to arrive or be dismissed."""
+    row = tables.awaited.c
+    return row.settled_by.is_(None) & ~row.dismissed & ~tables.imports.c.undone
+
+
+def is_unfinished() -> sa.ColumnElement[bool]:
+    """Whether an import stopped before its entries stage, and no later one has taken its place."""
+    columns, later = tables.imports.c, tables.imports.alias().c
+    is_replaced = sa.exists().where(
+        later.file_name == columns.file_name,
+        later.id > columns.id,
+        later.event_id.is_not(None) | (later.sha256 == columns.sha256),
+    )
+    return (columns.stage == RECEIVED) & ~columns.dismissed & ~is_replaced
+
+
 def incomplete_files(connection: sa.Connection, company_id: int) -> dict[str, date]:
     """The files that make quotas provisional, with the day from which each does."""
-    columns, its = tables.imports.c, concerns(company_id)
-    went_wrong = columns.final_status.is_distinct_from(DONE)
-    suspects = sa.select(columns.file_name).where(its, went_wrong).correlate(None)
-    query = tables.imports.select().where(its, columns.file_name.in_(suspects)).order_by("id")
-    by_file = defaultdict(list)
-    for execution in connection.execute(query):
-        by_file[execution.file_name].append(execution)
-    return {name: each[0].day for name, each in by_file.items() if _is_incomplete(each)}
-
-
-def _is_incomplete(executions: list[Execution]) -> bool:
-    applied = sorted((each for each in executions if each.event_id), key=lambda each: each.event_id)
-    if standing := [each for each in applied if not each.undone]:
-        return bool(standing[-1].final_status == PARTIAL)
-    # An import that stopped before its entries stage has left the same gap as a refused one.
-    last = executions[-1]
-    return last.final_status in (ERROR, None) and not last.dismissed
+    columns = tables.imports.c
+    lacks_lines = sa.exists().where(tables.awaited.c.import_id == columns.id, is_awaited())
+    query = sa.select(columns.file_name, columns.day).where(concerns(company_id))
+    rows: Any = connection.execute(query.where(lacks_lines | is_unfinished()))
+    return dict(rows.all())
 
 
 def _rejected(execution: Execution) -> int:

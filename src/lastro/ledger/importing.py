@@ -42,9 +42,12 @@ class RejectedLine:
 class ImportResult(ImportSummary):
     """A refused file has no `rejected_lines`: its `message` is that of them all.
 
-    `awaits` names the files that make the day's quota provisional.
+    `company` is the one whose books it is for, if it found one. `awaits` names the files that make
+    the day's quota provisional.
     """
 
+    company: str | None
+    company_name: str | None
     awaits: list[str]
     rejected_lines: list[RejectedLine]
     warnings: list[str]
@@ -189,8 +192,11 @@ def _result(
     incomplete = {}
     if execution.quota_value is not None:
         incomplete = executions.incomplete_files(connection, execution.company_id)
+    owner = connection.execute(tables.companies.select().filter_by(id=execution.company_id)).first()
     return ImportResult(
         **vars(summarize(execution)),
+        company=f"{owner.empresa}/{owner.filial}" if owner else None,
+        company_name=owner.name if owner else None,
         awaits=sorted(name for name, day in incomplete.items() if day <= execution.day),
         rejected_lines=[RejectedLine(*row) for row in rejected],
         warnings=execution.warnings or [],

@@ -1,6 +1,6 @@
 """Reading and changing a company's flags and periods. Every change is audited."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -57,12 +57,18 @@ def set_periods(
         raise RefusedError(str(error)) from error
     with ledger.database.write() as connection:
         before = lock_company(connection, need_company(ledger, connection, fund))
-        for period in wanted:
-            row = {"company_id": before.id, "period": period}
-            connection.execute(tables.open_periods.delete().filter_by(**row))
-            if is_open:
-                connection.execute(tables.open_periods.insert().values(**row))
+        now_open = before.open_periods | wanted if is_open else before.open_periods - wanted
+        save_periods(connection, before, now_open)
         return _audited(connection, before, actor, "ledger.period")
+
+
+def save_periods(connection: sa.Connection, company: Company, now_open: Set[str]) -> None:
+    """Leave just these months open. Any other that ever was is closed."""
+    closed = (company.open_periods | company.closed_periods) - now_open
+    for table, periods in ((tables.open_periods, now_open), (tables.closed_periods, closed)):
+        connection.execute(table.delete().filter_by(company_id=company.id))
+        if rows := [{"company_id": company.id, "period": period} for period in sorted(periods)]:
+            connection.execute(table.insert(), rows)
 
 
 def describe_changes(before: Company | None, after: Company) -> list[str]:
@@ -72,6 +78,8 @@ def describe_changes(before: Company | None, after: Company) -> list[str]:
         old, new = getattr(before, name, None), getattr(after, name)
         if old != new:
             changes.append(f"{name} = {_shown(new)}" + (f" (was {_shown(old)})" if before else ""))
+    if after.funds != (before.funds if before else []):
+        changes.append(f"funds = {', '.join(after.funds) or 'any one'}")
     was_open = before.open_periods if before else frozenset()
     changes += [f"period {period} opened" for period in sorted(after.open_periods - was_open)]
     changes += [f"period {period} closed" for period in sorted(was_open - after.open_periods)]

@@ -1,6 +1,6 @@
 """What a file would do to the books, line by line. Nothing here writes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +8,11 @@ import sqlalchemy as sa
 
 from lastro.core.business_days import LocalHolidays
 from lastro.core.money import format_cents
-from lastro.formats.ipl import ONLY_CODE, IplLine, IplName, is_in_place
+from lastro.formats.ipl import ONLY_CODE, IplLine, IplName, is_cut_short, is_in_place
 from lastro.ledger import lot_rules, tables
-from lastro.ledger.checks import CheckedLines, Lines, Refusal, check_calendar, check_lines
-from lastro.ledger.companies import Company, closed_periods_after
+from lastro.ledger.checks import Key, Lines, Refusal, check_calendar, check_lines
+from lastro.ledger.closed_periods import why_frozen
+from lastro.ledger.companies import Company
 from lastro.ledger.entries import (
     ERROR,
     NOT_REACHED,
@@ -30,6 +31,14 @@ from lastro.ledger.lot_store import Lot, find_lots, load_lot
 
 _UNREADABLE_LOT = "?"
 _MOST_SHOWN = 10
+_ABSENT = (
+    "Entries of an earlier version of this file are absent from this one, and stay in the "
+    "books (lot/document/entry): {entries}"
+)
+_NOT_ITS_WHOLE = (
+    "Nothing to complete: no line of this file was rejected, and this version lacks entries that "
+    "it booked. To replace it, undo import {id} first"
+)
 
 
 @dataclass(frozen=True)
@@ -60,19 +69,24 @@ def plan_import(
     codes = {line.lot for line in lines if isinstance(line, IplLine)}
     lot_ids = find_lots(connection, company, name, codes)
     earlier = standing_imports(connection, company.id, str(name))
-    earlier_lots = _lots_written(connection, earlier)
+    earlier_lots = lots_written(connection, earlier)
     cause = (
         _sealed_lot(connection, name, lot_ids)
+        or _in_other_books(connection, execution)
         or _out_of_turn(execution, earlier)
         or _other_lot_codes(earlier, codes)
         or _other_places(company, earlier, earlier_lots, lot_ids, lines)
-        or (lot_rules.LOT_EXISTS if lot_ids and rule.lot is OnLot.REFUSE_FILE else None)
     )
     if cause:
         return Refusal(cause, calendar=OK, lot_documents=ERROR)
+    if lot_ids and rule.lot is OnLot.REFUSE_FILE:
+        return Refusal(lot_rules.LOT_EXISTS, OK, ERROR, _ways_to_mend(execution, earlier))
 
     lots = {code: load_lot(connection, id_) for code, id_ in (earlier_lots | lot_ids).items()}
     checked = check_lines(company, lines, execution.id)
+    absent = absent_entries(lots, earlier, checked.keys)
+    if execution.completing and absent and all(each.final_status != PARTIAL for each in earlier):
+        return Refusal(_NOT_ITS_WHOLE.format(id=earlier[-1].uuid), calendar=OK, lot_documents=ERROR)
     changes, rejections = [], list(checked.rejections)
     for insert in checked.inserts:
         lot = lots.get(insert.lot)
@@ -83,13 +97,15 @@ def plan_import(
             rejections.append(outcome)
     changes = _keep_balanced(changes, lots, rejections)
     seen_codes = {(is_in_place(line) and line.lot) or _UNREADABLE_LOT for line in lines}
+    if is_cut_short(lines[-1]):
+        seen_codes.add(_UNREADABLE_LOT)  # The rest of the file may have other lots.
     if _moves_entries(changes, [lots[code] for code in lots.keys() - seen_codes], earlier):
         return Refusal(_undo_first(earlier, codes), calendar=OK, lot_documents=ERROR)
-    warnings = []
-    if changes:
-        warnings += _absent_entries(lots, earlier, checked)
-        warnings += _in_other_books(connection, execution)
-        warnings += _moves_closed_periods(connection, company, changes)
+    if any(change.action != SKIP for change in changes) and (
+        cause := why_frozen(company, name.day)
+    ):
+        return Refusal(cause, calendar=ERROR)
+    warnings = [_ABSENT.format(entries=_some(absent))] if changes and absent else []
     return Plan(rule, lots, sorted(seen_codes), changes, sorted(rejections), warnings)
 
 
@@ -151,7 +167,7 @@ def _reject(change: Change, lot: Lot | None, message: str) -> Rejection:
     )
 
 
-def _lots_written(connection: sa.Connection, imports: list[Execution]) -> dict[str, int]:
+def lots_written(connection: sa.Connection, imports: list[Execution]) -> dict[str, int]:
     columns = tables.import_lots.c
     by_these = columns.import_id.in_([each.id for each in imports])
     rows: Any = connection.execute(sa.select(columns.lot_code, columns.lote_id).where(by_these))
@@ -169,8 +185,8 @@ def _sealed_lot(connection: sa.Connection, name: IplName, lot_ids: Mapping[str, 
 
 
 def _out_of_turn(execution: Execution, earlier: list[Execution]) -> str | None:
-    if execution.completing and not (earlier and earlier[-1].final_status == PARTIAL):
-        return "Nothing to complete: the last applied import of this file, if any, was not PARTIAL"
+    if execution.completing and not earlier:
+        return "Nothing to complete: no version of this file is in the books"
     # Queues keep no order, and an old version must not overwrite its own correction.
     newer = [each for each in earlier if each.received_at > execution.received_at]
     if execution.delivery and newer:
@@ -237,47 +253,40 @@ def _other_places(
     )
 
 
-def _absent_entries(
-    lots: Mapping[str, Lot], earlier: list[Execution], checked: CheckedLines
-) -> list[str]:
+def absent_entries(lots: Mapping[str, Lot], earlier: list[Execution], keys: Set[Key]) -> list[str]:
+    """The entries that earlier versions of a file booked, and that one with these keys lacks."""
     from_this_file = {each.id for each in earlier}
-    absent = sorted(
+    return sorted(
         f"{lot.number}/{document}/{code}"
         for lot_code, lot in lots.items()
         for (document, code), entry in lot.entries.items()
-        if entry.import_id in from_this_file and (lot_code, document, code) not in checked.keys
+        if entry.import_id in from_this_file and (lot_code, document, code) not in keys
     )
-    if not absent:
-        return []
-    return [
-        f"Entries of an earlier version of this file are absent from this one, and stay in the "
-        f"books (lot/document/entry): {_some(absent)}"
-    ]
 
 
-def _in_other_books(connection: sa.Connection, execution: Execution) -> list[str]:
-    """Correcting CT32.LD and sending the file again leaves it in the wrong books too."""
-    columns, owner = tables.imports.c, tables.companies.c
-    query = (
-        sa.select(owner.empresa, owner.filial, columns.uuid)
-        .join_from(tables.imports, tables.companies)
-        .where(columns.file_name == execution.file_name, owner.id != execution.company_id)
-        .where(is_standing())
+def _ways_to_mend(execution: Execution, earlier: list[Execution]) -> tuple[str, ...]:
+    """The refusal's own words are fixed by the reports' format."""
+    if not earlier or (
+        earlier[-1].sha256 == execution.sha256 and earlier[-1].final_status != PARTIAL
+    ):
+        return ()
+    return (
+        "An earlier version of this file is in the books. To add the lines that it lacks, send "
+        "this one with --complete. To replace it, first take it back with `lastro ledger undo`",
     )
-    return [
-        f"This file is also in the books of company {empresa}/{filial}, as import {import_id}"
-        for empresa, filial, import_id in connection.execute(query.order_by(columns.id))
-    ]
 
 
-def _moves_closed_periods(
-    connection: sa.Connection, company: Company, changes: list[Change]
-) -> list[str]:
-    first = next((_incoming(change) for change in changes if change.action != SKIP), None)
-    closed = closed_periods_after(connection, company, first.day) if first else []
-    if not closed:
-        return []
-    return [f"This file also changes the balances of closed periods: {_some(closed)}"]
+def _in_other_books(connection: sa.Connection, execution: Execution) -> str | None:
+    """Correcting CT32.LD and sending the file again would leave it in the wrong books too."""
+    columns = tables.imports.c
+    query = sa.select(columns.uuid).filter_by(file_name=execution.file_name)
+    query = query.where(columns.company_id != execution.company_id, is_standing())
+    found = connection.scalar(query.order_by(columns.id.desc()).limit(1))
+    return (
+        f"This file is in the books of another company: undo import {found} first"
+        if found
+        else None
+    )
 
 
 def _some(items: list[str]) -> str:

@@ -1,5 +1,6 @@
 """Creating and updating companies from a set-up file. No entry is ever touched."""
 
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,30 +14,34 @@ from lastro.formats.ct32 import parse_ct32
 from lastro.formats.ledger_setup import QUOTA_ROLES, CompanySetup, Opening, read_setup
 from lastro.ledger import tables
 from lastro.ledger.chart import Chart, groups
+from lastro.ledger.closed_periods import MonthFigures, closed_figures, moved_by
 from lastro.ledger.companies import (
     Company,
     company_with_codes,
+    listed_company,
     load_company,
     lock_company,
-    period_of,
     remember_fund,
     rules_to_json,
 )
 from lastro.ledger.consolidation import FROM_THE_START, Restatement, consolidate, opening_totals
 from lastro.ledger.context import Ledger
 from lastro.ledger.importing import ct32_in
-from lastro.ledger.options import describe_changes
+from lastro.ledger.options import describe_changes, save_periods
 from lastro.ledger.posting import mark_stale
 from lastro.registry import audit
 
 
 @dataclass(frozen=True)
 class SetupResult:
+    """`kept_closed` are the closed months that the file lists as open."""
+
     company: str
     name: str
     created: bool
     changes: list[str]
     restated: list[Restatement]
+    kept_closed: list[str]
 
 
 def set_up(ledger: Ledger, path: Path, actor: audit.Actor) -> list[SetupResult]:
@@ -70,9 +75,21 @@ def _save(connection: sa.Connection, setup: CompanySetup, before: Company | None
     }
     if setup.opening:
         row |= {"opening_date": setup.opening.day, "opening_quotas": setup.opening.quotas}
+    if setup.funds is not None:
+        row["funds"] = json.dumps(setup.funds)
+    kept_closed: list[str] = []
+    frozen: dict[str, MonthFigures] = {}
+    if before:
+        # The file is often older than the last close, so only `period open` opens a month again.
+        wanted = before.open_periods if setup.open_periods is None else setup.open_periods
+        kept_closed = sorted(before.closed_periods & wanted)
+        save_periods(connection, before, wanted - before.closed_periods)
+        frozen = closed_figures(connection, before)
     if before is None:
         new = tables.companies.insert().values(empresa=setup.empresa, filial=setup.filial, **row)
         company_id = connection.execute(new.returning(tables.companies.c.id)).scalar_one()
+        opened = dict.fromkeys(setup.open_periods or ())
+        _replace(connection, tables.open_periods, company_id, opened)
     else:
         company_id = before.id
         connection.execute(tables.companies.update().filter_by(id=company_id).values(**row))
@@ -81,25 +98,25 @@ def _save(connection: sa.Connection, setup: CompanySetup, before: Company | None
     _replace(connection, tables.histories, company_id, setup.histories.names)
     if opening is not None:
         _replace(connection, tables.opening_balances, company_id, opening)
-    if setup.open_periods is not None:
-        _replace(connection, tables.open_periods, company_id, dict.fromkeys(setup.open_periods))
 
     after = load_company(connection, company_id)
     _check_accounts_in_use(connection, setup, after)
     _check_opening_quotas(connection, setup, after)
     if before is None:
-        return SetupResult(str(after), after.name, True, describe_changes(None, after), [])
+        return SetupResult(str(after), after.name, True, describe_changes(None, after), [], [])
     changes = describe_changes(before, after)
     is_new_opening = setup.opening and (
         (before.opening_date, before.opening_quotas, opening_before)
         != (after.opening_date, after.opening_quotas, opening)
     )
     if is_new_opening:
-        _check_new_opening(connection, setup, before, after)
+        _check_new_opening(connection, setup, after)
         changes.append(f"opening balances of {after.opening_date} replaced")
     if is_new_opening or (before.quota_rules, before.chart.names) != (setup.quota, chart.names):
         mark_stale(connection, company_id, FROM_THE_START)
-    return SetupResult(str(after), after.name, False, changes, consolidate(connection, company_id))
+    restated = consolidate(connection, company_id)
+    _check_closed_months(connection, setup, load_company(connection, company_id), frozen)
+    return SetupResult(str(after), after.name, False, changes, restated, kept_closed)
 
 
 def _replace(
@@ -179,19 +196,29 @@ def _check_opening_quotas(connection: sa.Connection, setup: CompanySetup, compan
         raise setup.source.error("opening", cause)
 
 
-def _check_new_opening(
-    connection: sa.Connection, setup: CompanySetup, before: Company, after: Company
+def _check_new_opening(connection: sa.Connection, setup: CompanySetup, company: Company) -> None:
+    first = sa.select(sa.func.min(tables.movements.c.day)).filter_by(company_id=company.id)
+    day = connection.scalar(first)
+    if day and company.opening_date and day <= company.opening_date:
+        cause = f"the opening date must be before the first entries, which are of {day}"
+        raise setup.source.error("opening", cause)
+
+
+def _check_closed_months(
+    connection: sa.Connection,
+    setup: CompanySetup,
+    company: Company,
+    before: Mapping[str, MonthFigures],
 ) -> None:
-    moved = sa.select(tables.movements.c.day).filter_by(company_id=after.id).distinct()
-    days = sorted(connection.scalars(moved))
-    closed = sorted(set(map(period_of, days)) - before.open_periods - after.open_periods)
-    if days and after.opening_date and days[0] <= after.opening_date:
-        cause = f"the opening date must be before the first entries, which are of {days[0]}"
-    elif closed:
-        cause = f"another opening would change the closed period {closed[0]}: open it first"
-    else:
-        return
-    raise setup.source.error("opening", cause)
+    after = closed_figures(connection, company)
+    moved = {period: key for period in before if (key := moved_by(before[period], after[period]))}
+    for period, key in moved.items():
+        what = "quotas" if key == "quota" else "balances"
+        raise setup.source.error(
+            key if key in setup.source.values else None,
+            f"this would change the closed period {period}, in its {what}. To restate it, first "
+            f"run `lastro ledger period open {' '.join(moved)} --fund {company}`",
+        )
 
 
 def _learn_funds(connection: sa.Connection, folder: Path) -> None:
@@ -204,5 +231,5 @@ def _learn_funds(connection: sa.Connection, folder: Path) -> None:
         listing.lines.keys() - set(connection.scalars(sa.select(tables.funds.c.fund)))
     ):
         with suppress(InputError):
-            if company_id := company_with_codes(connection, *listing.company_of(fund)):
+            if company_id := listed_company(connection, listing, fund):
                 remember_fund(connection, fund, company_id)

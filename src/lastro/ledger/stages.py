@@ -18,7 +18,7 @@ from lastro.formats.ct32 import CT32_NAME, parse_ct32
 from lastro.formats.exports import plain_text
 from lastro.formats.ipl import IplName, parse_name, read_ipl
 from lastro.formats.ipl_layout import IplLayout
-from lastro.ledger import consolidation, executions, lot_rules, lot_store, tables
+from lastro.ledger import awaiting, consolidation, executions, lot_rules, lot_store, tables
 from lastro.ledger.bulk import insert_rows, many_rows
 from lastro.ledger.checks import Lines, Refusal, days_of
 from lastro.ledger.companies import (
@@ -27,6 +27,7 @@ from lastro.ledger.companies import (
     lock_company,
     period_of,
     remember_fund,
+    why_unwelcome,
 )
 from lastro.ledger.context import Ledger, ct32_under
 from lastro.ledger.entries import ERROR, INSERT, OK, REPLACE, SKIP, Rejection
@@ -138,14 +139,17 @@ def route(
     listing = upload.ct32 if upload.ct32 is not None else ct32_under(ledger.root)
     if listing is None:
         return "NOT FOUND", None, f"{CT32_NAME} was not found beside the file or in the ledger root"
+    fund = parse_name(upload.name).fund
     try:
-        empresa, filial = parse_ct32(listing).company_of(parse_name(upload.name).fund)
+        funds = parse_ct32(listing)
+        empresa, filial = funds.company_of(fund)
     except InputError as error:
         return "FUND NOT LISTED", None, str(error)
     company_id = company_with_codes(connection, empresa, filial)
     if company_id is None:
         return CT32_OK, None, f"Company {empresa}/{filial}, which {CT32_NAME} names, is not set up"
-    return CT32_OK, company_id, None
+    refusal = why_unwelcome(connection, company_id, fund, funds.sharing_with(fund))
+    return CT32_OK, None if refusal else company_id, refusal
 
 
 @many_rows()
@@ -153,6 +157,10 @@ def enter_within(ledger: Ledger, connection: sa.Connection, import_id: str, data
     execution, company = _take(connection, import_id)
     if execution.stage != executions.RECEIVED:
         return
+    # Another fund's first file may have reached these books since this one was received.
+    if company and (cause := why_unwelcome(connection, company.id, execution.fund)):
+        update_execution(connection, execution, company_id=None, refusal=cause)
+        execution, company = load_execution(connection, import_id), None
     lines: Lines = []
     outcome: Plan | Refusal
     try:
@@ -173,15 +181,18 @@ def enter_within(ledger: Ledger, connection: sa.Connection, import_id: str, data
         "period": period_of(days.pop() if len(days) == 1 else execution.day),
         "lines": len(lines),
         "final_status": ERROR,
+        "warnings": list(outcome.warnings),
         **dict.fromkeys(("inserted", "replaced", "skipped", "lots"), 0),
     }
     if isinstance(outcome, Refusal):
         rejections = outcome.rejections(lines)
         record |= {"calendar": outcome.calendar, "lot_documents": outcome.lot_documents}
         record["refusal"] = outcome.message
+        awaiting.keep_count(connection, company, execution, lines, [], rejections)
     else:
         rejections = outcome.rejections
         record |= {"calendar": OK, "lot_documents": ERROR}
+        awaiting.keep_count(connection, company, execution, lines, outcome.changes, rejections)
         if company and outcome.changes:
             record |= _apply(ledger, connection, company, execution, outcome)
     columns = ("import_id", *Rejection._fields)
@@ -260,7 +271,6 @@ def _apply(
         "lot_codes": plan.lot_codes,
         "by_document": company.documento,
         "lists_changes": company.lanencerra and len(new_lots) < len(documents),
-        "warnings": plan.warnings,
     }
 
 

@@ -77,6 +77,8 @@ companies = sa.Table(
     *_required(sa.Text, "empresa", "filial", "name", "lot_key", "layout"),
     *_required(sa.Boolean, "documento", "loteencerra", "lanencerra", "business_days_only"),
     sa.Column("quota_rules", sa.Text),
+    # The funds that its set-up names, as a JSON list.
+    sa.Column("funds", sa.Text),
     sa.Column("opening_date", sa.Date),
     sa.Column("opening_quotas", Exact),
     # The earliest day whose balances and quota await consolidation.
@@ -88,7 +90,11 @@ funds = sa.Table(
     "ledger_funds", metadata, _key("fund", sa.Text), _reference("company_id", "ct_controle.id")
 )
 
-open_periods = sa.Table("ledger_open_periods", metadata, _company_key(), _key("period", sa.Text))
+# A month that was never opened is in neither.
+open_periods, closed_periods = (
+    sa.Table(name, metadata, _company_key(), _key("period", sa.Text))
+    for name in ("ledger_open_periods", "ledger_closed_periods")
+)
 
 accounts, histories = (
     sa.Table(name, metadata, _company_key(), _key("code", sa.Text), *_required(sa.Text, "name"))
@@ -210,6 +216,19 @@ rejections = sa.Table(
     _key("line", sa.Integer),
     *_required(sa.Text, "entry", "calendar", "account", "history", "batch", "document"),
     *_required(sa.Text, "entry_status", "message", "status"),
+    sqlite_with_rowid=False,
+)
+
+# A rejected line that the books lack, or with line 0 a whole file. Its codes are null if it cannot
+# be known by them, and `content` is a hash of the rest. A stray is not of its file's day.
+awaited = sa.Table(
+    "ledger_awaited_lines",
+    metadata,
+    _key("import_id", sa.Integer),
+    _key("line", sa.Integer),
+    *_optional(sa.Text, "lot_code", "document", "entry", "content"),
+    *_required(sa.Boolean, "is_stray", "dismissed"),
+    sa.Column("settled_by", sa.Integer),
     sqlite_with_rowid=False,
 )
 

@@ -37,7 +37,7 @@ def import_files(
         bool, typer.Option("--dry-run", help="Say what would happen, and write nothing.")
     ] = False,
     complete: Annotated[
-        bool, typer.Option("--complete", help="After a PARTIAL: insert only what is missing.")
+        bool, typer.Option("--complete", help="Insert only what an earlier sending lacked.")
     ] = False,
     acting_as: ActingAs = None,
     as_json: AsJson = False,
@@ -152,18 +152,24 @@ def void(
 def dismiss(
     context: typer.Context,
     import_id: ImportId,
+    line: Annotated[
+        list[int] | None,
+        typer.Option(min=1, metavar="NUMBER", help="Only this line. May be repeated."),
+    ] = None,
     reason: Reason = None,
     acting_as: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Stop waiting for a file that has only failed."""
+    """Stop waiting for rejected lines, or a refused file."""
     from lastro import ledger
 
-    name = ledger.dismiss(open_ledger(context), import_id, actor_named(acting_as), reason)
+    books, lines = open_ledger(context), sorted(set(line or ()))
+    name = ledger.dismiss(books, import_id, actor_named(acting_as), reason, lines=lines)
     if as_json:
         print_json({"file_name": name, "dismissed": True})
     else:
-        say(f"Dismissed {name}: it no longer makes a quota provisional")
+        what = f"line {', '.join(map(str, lines))}" if lines else "what this import left out"
+        say(f"Dismissed {what} of {name}. `lastro ledger awaited` lists what is still awaited")
 
 
 def _read(file: Path) -> "Upload | InputError":

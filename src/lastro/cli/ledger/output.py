@@ -19,8 +19,10 @@ _MONTHLY_COLUMNS = ("FileName", "Message", "FinalStatus", "Lots", "Entries", "Ac
 # The refusals are fixed by the reports' format, so the command to use is added here.
 _WAYS_OUT = {
     r"Period (\S+) is not open": r"lastro ledger period open \1 --fund FUND",
-    r"CT32.LD was not found": "write a CT32.LD there, with a line such as 003AA;0001;0001 "
-    "(fund;empresa;filial)",
+    r"balances of closed periods: (.+)": r"to restate them, lastro ledger period open \1 "
+    "--fund FUND",
+    r"CT32.LD was not found": "write a CT32.LD there, with a line for each fund: "
+    "FUND;EMPRESA;FILIAL",
     r"is not set up": "lastro ledger setup FILE.toml",
 }
 
@@ -49,6 +51,8 @@ def show_rows(
 
 def show_import(result: "ImportResult") -> None:
     say(f"{result.file_name}: {result.final_status}. {result.message}")
+    if result.company and not result.import_id:
+        say(f"  For the books of company {result.company}, {result.company_name}")
     for rejected in result.rejected_lines[:_MOST_SHOWN]:
         say(f"  {result.file_name}, line {rejected.line}: {rejected.message}")
     if (hidden := len(result.rejected_lines) - _MOST_SHOWN) > 0:
@@ -96,8 +100,6 @@ def show_correction(correction: "Correction", text: str, *, as_json: bool) -> No
     else:
         say(text)
         show_restated(correction.restated)
-    for warning in correction.warnings:
-        warn(f"Warning: {warning}")
 
 
 def show_fund(workspace: "Workspace", fund: str) -> None:
@@ -125,4 +127,6 @@ def _for_people(record: dict[str, Any]) -> dict[str, Any]:
     shown = {
         name: "yes" if value else "no" for name, value in record.items() if type(value) is bool
     }
-    return record | shown | {name: str(record[name]) for name in _NOT_QUANTITIES if name in record}
+    return (
+        record | shown | {name: str(record[name]) for name in _NOT_QUANTITIES if record.get(name)}
+    )

@@ -106,8 +106,26 @@ def quota(
     if failed := next((row for row in rows if row.problem), None):
         warn(f"There is no quota from {failed.date} on: {failed.problem}.")
     if rows and rows[-1].awaits:
-        advice = "Complete each, send it again, or dismiss it if it has only failed"
+        advice = f"`lastro ledger awaited --fund {fund}` lists the lines to send or dismiss"
         warn(f"Provisional because of {', '.join(rows[-1].awaits)}. {advice}.")
+
+
+@app.command()
+def awaited(
+    context: typer.Context, fund: Fund, output: Output = None, as_json: AsJson = False
+) -> None:
+    """List the lines that make quotas provisional."""
+    from lastro import ledger
+
+    rows = ledger.awaited_lines(open_ledger(context), fund)
+    shown = ("file_name", "line", "entry", "message", "import_id")
+    title = "Awaited lines"
+    show_rows(ledger.AwaitedLine, rows, as_json=as_json, output=output, title=title, columns=shown)
+    if rows and not as_json:
+        warn(
+            "Next: `lastro ledger import FILE --complete` or, for a line that should not be "
+            "booked, `lastro ledger dismiss IMPORT_ID --line NUMBER --reason TEXT`"
+        )
 
 
 @app.command()

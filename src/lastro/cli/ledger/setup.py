@@ -50,6 +50,8 @@ def setup(
         say(f"Company {result.company}, {result.name}{':' if result.changes else ': unchanged'}")
         for change in result.changes:
             say(f"  {change}")
+        for month in result.kept_closed:
+            say(f"  period {month} stays closed: only `lastro ledger period open` opens it again")
         show_restated(result.restated)
 
 
@@ -110,7 +112,7 @@ def close_periods(
     acting_as: ActingAs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Refuse imports and corrections in these months."""
+    """Refuse whatever would move these months' balances or quotas."""
     _set_periods(context, fund, months, acting_as, as_json, is_open=False)
 
 

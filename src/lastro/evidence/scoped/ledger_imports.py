@@ -11,7 +11,7 @@ from lastro.evidence.scoped.ledger import open_ledger, own_companies, own_compan
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.formats.ct32 import CT32_NAME
 from lastro.formats.ipl import parse_name, split_lines
-from lastro.ledger import ImportResult, Upload, directory, outcomes
+from lastro.ledger import ImportResult, Upload, directory, dismissals, outcomes
 from lastro.ledger.directory import CompanySummary, ListedImport
 from lastro.ledger.outcomes import Effect, LineStatus
 from lastro.registry.access import Asker, Right
@@ -64,6 +64,21 @@ def changes(
     _own_import(reader, import_id)
     found, counts = outcomes.entry_changes(open_ledger(reader), import_id, effect, offset, limit)
     return list(map(asdict, found)), counts
+
+
+def awaited(reader: Reader, fund: str, offset: int, limit: int) -> tuple[list[Row], int]:
+    company = str(own_company(reader, fund))
+    found, count = dismissals.awaited_page(open_ledger(reader), company, offset, limit)
+    return list(map(asdict, found)), count
+
+
+def dismiss(reader: Reader, import_id: str, lines: Sequence[int], reason: str) -> Row:
+    reader.asker.require(Right.DECIDE)
+    _own_import(reader, import_id)
+    if not reason.strip():
+        raise RefusedError("a decision needs a reason, in plain text")
+    ledger.dismiss(open_ledger(reader), import_id, reader.asker.actor, reason, lines=lines)
+    return one_import(reader, import_id)
 
 
 def original_lines(

@@ -3,7 +3,7 @@
 import logging
 from typing import Annotated, Literal
 
-from fastapi import File, Query, Response, UploadFile
+from fastapi import File, Form, Query, Response, UploadFile
 
 from lastro import ledger
 from lastro.core.errors import LastroError, NotFoundError, RefusedError
@@ -15,7 +15,7 @@ from lastro.ledger import Upload
 from lastro.ledger.outcomes import Effect, LineStatus
 from lastro.registry.access import Right
 from lastro.web.answers import TableFormat, download
-from lastro.web.fields import Flag
+from lastro.web.fields import Body, Flag, Text
 from lastro.web.filters import Paged, Paging
 from lastro.web.jobs import UNEXPECTED, Job
 from lastro.web.ledger_pages import download_rows, ledger_page
@@ -31,6 +31,14 @@ _IMPORTS = """timestamp:ledger_when file_name:ledger_file company:ledger_company
 
 Files = Annotated[list[UploadFile], File(description="IPL files, and perhaps a CT32.LD.")]
 Status = FinalStatus | Literal[""]
+
+
+class Dismissal(Body):
+    """With no `lines`, all that the import left out."""
+
+    id: str
+    reason: str
+    lines: tuple[int, ...] = ()
 
 
 @routes.get("/ledger/upload", Right.DECIDE)
@@ -133,6 +141,34 @@ def api_ledger_import_file(visit: Here, id: str, kind: FileKind) -> Response:
     """One of the import's `files`: a report in its fixed format, or the original, byte for byte."""
     name, content = scoped.file_of(visit.reader, id, kind)
     return download(content, name)
+
+
+@routes.get("/ledger/awaited", Right.REVIEW)
+def awaited_page(visit: Here, fund: str, paging: Paged) -> Response:
+    found = api_ledger_awaited(visit, fund, paging)
+    return ledger_page(visit, "awaited", found=found, books=about(visit.reader, fund))
+
+
+@routes.get("/api/ledger/awaited", Right.REVIEW)
+def api_ledger_awaited(visit: Here, fund: str, paging: Paged) -> Row:
+    """The rejected lines that make quotas provisional. A null `line` is a whole file."""
+    return paging.around(*scoped.awaited(visit.reader, fund, paging.offset, paging.size))
+
+
+@routes.post("/ledger/dismiss", Right.DECIDE)
+def dismiss(
+    visit: Here, id: Text, reason: Text, line: Annotated[int | None, Form()] = None
+) -> Response:
+    lines = () if line is None else (line,)
+    company = api_ledger_dismiss(visit, Dismissal(id=id, reason=reason, lines=lines))["company"]
+    then = url("/ledger/awaited", fund=company) if company else url("/ledger/import", id=id)
+    return visit.redirect(then, visit.say("Dismissed. Nothing was booked or removed."))
+
+
+@routes.post("/api/ledger/dismiss", Right.DECIDE)
+def api_ledger_dismiss(visit: Here, body: Dismissal) -> Row:
+    """Stop waiting for rejected lines, or for a refused file. Answers with the import."""
+    return scoped.dismiss(visit.reader, body.id, body.lines, body.reason)
 
 
 def _import_page(visit: Visit, name: str, import_id: str, **context: object) -> Response:

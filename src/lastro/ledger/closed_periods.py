@@ -1,0 +1,50 @@
+"""What keeps a closed month's balances and quotas as they are.
+
+Balances are cumulative and each quota rests on the one before, so a change to any day would move
+every closed month from that day on.
+"""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import sqlalchemy as sa
+
+from lastro.core.business_days import next_month
+from lastro.ledger.companies import Company, period_of
+from lastro.ledger.consolidation import Totals, all_quotas, totals_at
+from lastro.ledger.quota import DailyQuota
+
+
+@dataclass(frozen=True)
+class MonthFigures:
+    """The totals at a month's end, and the quotas of its days."""
+
+    totals: Totals
+    quotas: list[DailyQuota]
+
+
+def why_frozen(company: Company, day: date) -> str | None:
+    """Why the entries of a day cannot change, if a closed month rests on them."""
+    closed = sorted(period for period in company.closed_periods if period >= period_of(day))
+    if not closed:
+        return None
+    return f"A change on {day} would move the balances of closed periods: {' '.join(closed)}"
+
+
+def closed_figures(connection: sa.Connection, company: Company) -> dict[str, MonthFigures]:
+    quotas = all_quotas(connection, company) if company.closed_periods else []
+    figures = {}
+    for period in sorted(company.closed_periods):
+        first = date.fromisoformat(f"{period}-01")
+        last = date.max if period == period_of(date.max) else next_month(first) - timedelta(days=1)
+        totals = totals_at(connection, company, last)
+        its = [quota for quota in quotas if period_of(quota.day) == period]
+        figures[period] = MonthFigures(totals, its)
+    return figures
+
+
+def moved_by(before: MonthFigures, after: MonthFigures) -> str | None:
+    """The part of a set-up that moved a month. Giving it its first quotas moves nothing."""
+    if before.totals != after.totals:
+        return "opening"
+    return "quota" if before.quotas and before.quotas != after.quotas else None

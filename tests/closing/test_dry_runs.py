@@ -67,8 +67,9 @@ def test_each_command_moves_what_its_dry_run_said(july, lastro):
     )
     assert said["entering_quarantine"] == [NO_CONTRACT | {"amount": "100.00"} | ON_THE_DAY]
     assert (said["counted_to_quarantine"], said["await_a_run"]) == (0, False)
+    month = {"month": "2026-07", "first_day": "2026-07-01", "currency": "BRL"}
     changes = {"gross_change": "100.00", "expected_change": "98.00", "confirmed_change": "0.00"}
-    assert said["closed_months"] == [{"month": "2026-07", "currency": "BRL", "rows": 2} | changes]
+    assert said["closed_months"] == [month | {"rows": 2} | changes]
 
     july.draft(contract("K2", shares={"C": "100%"}))
     said = tried_then_done(july, lastro, "contracts", "approve", "--all")

@@ -66,14 +66,14 @@ RULES = {
         GET */suggestions/fees */suggestions/fees/events */suggestions/contracts
         GET */suggestions/contracts/reading /suggestions/contracts/document
         GET /api/suggestions/contracts/citations
-        POST */contracts/approve */suggestions/fees/decide
+        POST */contracts/approve */contracts/dry-run */suggestions/fees/decide
     """,
     "finance admin": """
         GET /upload /contracts/draft /contracts/import
         POST */upload */run */operations/schemas/approve */months/close */months/reopen
         POST */months/post */contracts/draft /api/contracts/draft-partner */contracts/import
         POST */operations/loads/withdraw */operations/loads/restore
-        POST */contracts/propose */contracts/discard
+        POST */contracts/propose */contracts/discard */contracts/revoke */upload/dry-run
         POST */suggestions/fees/suggest */suggestions/contracts/read */suggestions/contracts/draft
     """,
     "admin": """

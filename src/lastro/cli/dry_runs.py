@@ -19,20 +19,12 @@ _QUARANTINE = ["reason", "records", "currency", "amount", "first_day", "last_day
 
 def show_effects(effects: "Effects", as_json: bool, **subject: object) -> None:
     """In JSON, `subject` says what was tried."""
-    from lastro.evidence.totals import AMOUNTS
-
     if as_json:
         print_json({"dry_run": True, **subject, **asdict(effects)})
         return
-    figures = [
-        row | {"figure": name, "before": row[f"{name}_before"], "after": row[f"{name}_after"]}
-        for row in effects.partners
-        for name in AMOUNTS
-        if row[f"{name}_before"] != row[f"{name}_after"]
-    ]
     months = ["month", "currency", "rows", "gross_change", "expected_change", "confirmed_change"]
     tables = {
-        "Partners": (figures, ["partner", "currency", "figure", "before", "after"]),
+        "Partners": (effects.figures, ["partner", "currency", "figure", "before", "after"]),
         "Entering quarantine": (effects.entering_quarantine, _QUARANTINE),
         "Leaving quarantine": (effects.leaving_quarantine, _QUARANTINE),
         "Closed months that would get an adjustment": (effects.closed_months, months),

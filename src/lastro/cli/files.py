@@ -151,10 +151,11 @@ def _saying_what_landed(as_json: bool) -> Iterator[Callable[[list["Load"]], None
 
 def _is_unowned(workspace: "Workspace", account: str) -> bool:
     """Before any partner is registered, that is no sign of a slip."""
+    from lastro.registry.drafts import LIVE
     from lastro.registry.versions import stored_partners
 
     with workspace.database.read() as connection:
-        partners = [v.terms for v in stored_partners(connection) if v.status != "discarded"]
+        partners = [v.terms for v in stored_partners(connection) if v.status in LIVE]
     owned = {each.number for partner in partners for each in partner.accounts}
     return bool(partners) and account not in owned
 
@@ -164,7 +165,7 @@ def _next_command(workspace: "Workspace", loads: list["Load"]) -> str:
     from lastro.registry.versions import stored_contracts
 
     with workspace.database.read() as connection:
-        statuses = {version.status for version in stored_contracts(connection)} - {"discarded"}
+        statuses = {v.status for v in stored_contracts(connection)} - {"discarded", "revoked"}
     if statuses == {"draft"}:
         return "lastro contracts approve --all, then lastro run"
     if not statuses and any(load.kind == EVENTS for load in loads):

@@ -56,6 +56,16 @@ class Effects:
     closed_months: list[Row]
     await_a_run: bool
 
+    @property
+    def figures(self) -> list[Row]:
+        """One row for each amount of a partner that would move."""
+        return [
+            row | {"figure": name, "before": row[f"{name}_before"], "after": row[f"{name}_after"]}
+            for row in self.partners
+            for name in AMOUNTS
+            if row[f"{name}_before"] != row[f"{name}_after"]
+        ]
+
 
 @dataclass(frozen=True)
 class DryRun(Generic[Outcome]):
@@ -155,6 +165,7 @@ def _partners(before: _Picture, after: _Picture) -> Iterator[Row]:
         if any(old.get(name) != new.get(name) for name in AMOUNTS):
             row = {name: (new or old)[name] for name in ("partner", "name", "currency")}
             sides = {"before": old, "after": new}
+            row |= {f"has_rows_{side}": bool(of) for side, of in sides.items()}
             yield row | {f"{n}_{side}": of.get(n) for n in AMOUNTS for side, of in sides.items()}
 
 
@@ -167,4 +178,5 @@ def _closed_months(before: _Picture, after: _Picture) -> Iterator[Row]:
     for (month, currency), rows in sorted(changes.items()):
         moved = totals(rows)
         figures = {f"{name}_change": moved[name] for name in ("gross", "expected", "confirmed")}
-        yield {"month": month_name(month), "currency": currency, "rows": len(rows), **figures}
+        place = {"month": month_name(month), "first_day": month, "currency": currency}
+        yield place | {"rows": len(rows), **figures}

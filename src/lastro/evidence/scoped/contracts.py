@@ -4,17 +4,17 @@ import hashlib
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast, get_args
 
 from lastro.core.errors import NotFoundError, RefusedError
 from lastro.evidence.contract_terms import changed_accounts, terms_of
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.pipeline.contract_files import table_behind
 from lastro.registry.timeline import DraftRefusedError, after_approving
-from lastro.registry.versions import Version, stored_contracts, stored_partners, stored_policies
+from lastro.registry.versions import Revocation, Version, stored_registry
 
 Kind = Literal["contracts", "partners", "policies"]
-State = Literal["draft", "in_force", "upcoming", "ended", "replaced", "discarded"]
+State = Literal["draft", "in_force", "upcoming", "ended", "replaced", "revoked", "discarded"]
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,15 @@ class Registry:
         self._workspace, self._actor = reader.whole().workspace, reader.asker.actor
         self._today = self._workspace.today()
         with self._workspace.database.read() as connection:
-            self.stored: dict[Kind, list[Version[Any]]] = {
-                "contracts": stored_contracts(connection),
-                "partners": stored_partners(connection),
-                "policies": stored_policies(connection),
-            }
+            self._registered = stored_registry(connection)
+        self.stored: dict[Kind, list[Version[Any]]] = {
+            kind: self._registered.of(kind) for kind in get_args(Kind)
+        }
+        self._revocations = {
+            (each.kind, each.version_id): each
+            for each in self._registered.revocations
+            if each.status != "discarded"
+        }
         self._histories: dict[tuple[Kind, str], list[Version[Any]]] = defaultdict(list)
         for kind, versions in self.stored.items():
             for version in versions:
@@ -63,6 +67,7 @@ class Registry:
         """Changed accounts first, and partners before the contracts that need them."""
         kinds: tuple[Kind, ...] = ("partners", "contracts", "policies")
         drafts = [self.row(k, v) for k in kinds for v in self.stored[k] if v.status == "draft"]
+        drafts += [self._request(r) for r in self._revocations.values() if r.status == "draft"]
         return sorted(drafts, key=lambda draft: not draft["account_changes"])
 
     def version(self, version_id: str, kind: Kind | None = None) -> Row:
@@ -73,7 +78,7 @@ class Registry:
     def row(self, kind: Kind, version: Version[Any]) -> Row:
         terms, earlier = terms_of(version.terms), self._followed(kind, version)
         is_draft = version.status == "draft"
-        is_own = self._workspace.settings.four_eyes and self._actor.is_named(version.author)
+        revocation = self._revocations.get((kind, version.id))
         same = ("author", "drafted_at", "approver", "approved_at", "source_file", "source_hash")
         return {
             "id": version.id,
@@ -84,7 +89,8 @@ class Registry:
             "valid_to": version.ends_on or terms.get("valid_to"),
             **{name: getattr(version, name) for name in same},
             "follows": earlier and earlier.id,
-            "needs_another_approver": is_draft and is_own,
+            "needs_another_approver": is_draft and self._is_own(version.author),
+            "revocation": revocation and self._revocation(revocation),
             "account_changes": changed_accounts(terms_of(earlier.terms), terms) if earlier else [],
             "terms": terms,
         }
@@ -97,6 +103,24 @@ class Registry:
             table = table_behind(connection, toml.content)
         return [toml, self._checked(*table)] if table else [toml]
 
+    def _is_own(self, author: str) -> bool:
+        return self._workspace.settings.four_eyes and self._actor.is_named(author)
+
+    def _revocation(self, asked: Revocation) -> Row:
+        same = ("id", "reason", "author", "drafted_at", "approver", "approved_at")
+        is_waiting = asked.status == "draft"
+        return {name: getattr(asked, name) for name in same} | {
+            "state": asked.status,
+            "needs_another_approver": is_waiting and self._is_own(asked.author),
+        }
+
+    def _request(self, asked: Revocation) -> Row:
+        """A revocation among the drafts: the row of the version that it `revokes`, as its own."""
+        version = self.row(*self.find(asked.version_id, asked.kind))
+        revokes = {"id": asked.version_id, "kind": asked.kind}
+        own = {"kind": "revocations", "revokes": revokes, "follows": None, "account_changes": []}
+        return version | self._revocation(asked) | own
+
     def _checked(self, place: str, sha256: str) -> Source:
         content = self._workspace.files.get(place)
         if content is not None and hashlib.sha256(content).hexdigest() == sha256:
@@ -104,8 +128,8 @@ class Registry:
         raise RefusedError(f"{place} is gone or was altered: restore it from a backup")
 
     def _state(self, kind: Kind, version: Version[Any]) -> State:
-        if version.status in ("draft", "discarded"):
-            return "draft" if version.status == "draft" else "discarded"
+        if version.status in ("draft", "discarded", "revoked"):
+            return cast(State, version.status)
         later = self._histories[kind, version.terms.id][version.number :]
         is_replaced = kind != "contracts" and any(v.status == "approved" for v in later)
         if is_replaced or version.status == "corrected":
@@ -118,7 +142,8 @@ class Registry:
 
     def _followed(self, kind: Kind, version: Version[Any]) -> Version[Any] | None:
         """The version that it corrects, or else the one that stands before it."""
-        history = [v for v in self._histories[kind, version.terms.id] if v.status != "discarded"]
+        gone = ("discarded", "revoked")
+        history = [v for v in self._histories[kind, version.terms.id] if v.status not in gone]
         older = [v for v in history if v.number < version.number]
         if kind != "contracts":
             return next((v for v in reversed(older) if v.status == "approved"), None)

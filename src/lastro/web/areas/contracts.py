@@ -1,11 +1,10 @@
-"""Reading and comparing versions of contracts, partners and policies, and deciding on drafts."""
+"""Reading and comparing versions of contracts, partners and policies."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 
-from fastapi import Depends, Form, Query, Response
-from pydantic import BaseModel
+from fastapi import Depends, Query, Response
 
 from lastro.core.bank_accounts import normalise_account
 from lastro.core.cnpj import normalise_cnpj
@@ -18,19 +17,14 @@ from lastro.evidence.scoped.reader import Row
 from lastro.evidence.scoped.suggested import citations
 from lastro.formats.exports import plain_text
 from lastro.formats.policies import parse_unsigned_amount
-from lastro.pipeline.approving import approve_drafts
 from lastro.registry.access import Right
-from lastro.registry.approval import discard_drafts
-from lastro.registry.outcome import Decided
 from lastro.web.answers import download
 from lastro.web.cells import sentence
 from lastro.web.contract_drafting import plain_amount
-from lastro.web.fields import Text
 from lastro.web.filters import Paged, Paging, Search, Words, searched
 from lastro.web.routes import Routes
-from lastro.web.running import start_run
 from lastro.web.site import Notice
-from lastro.web.visit import Here, Visit, local
+from lastro.web.visit import Here, Visit
 
 routes = Routes("contracts")
 
@@ -41,20 +35,6 @@ Id = Annotated[str, Query(description="Such as K1-v2.")]
 Which = Annotated[Kind | None, Query(description="Where a partner and a contract share the id.")]
 Other = Annotated[str, Query(alias="with", description="By default, the one that it follows.")]
 Count = Annotated[int, Query(ge=1, le=9999, description="How many the sale has.")]
-Ids = Annotated[list[str], Form(default_factory=list)]
-
-
-class Chosen(BaseModel, extra="forbid"):
-    """Ids of drafts, by kind."""
-
-    partners: list[str] = []
-    contracts: list[str] = []
-    policies: list[str] = []
-
-    def drafts(self) -> Decided:
-        if not (self.partners or self.contracts or self.policies):
-            raise RefusedError("choose at least one draft")
-        return Decided(self.partners, self.contracts, self.policies)
 
 
 @dataclass(frozen=True)
@@ -71,11 +51,6 @@ class Comparison:
         return compare(registry, self.id, self.other, self.kind, sample)
 
 
-async def _ticked(partners: Ids, contracts: Ids, policies: Ids) -> Chosen:
-    return Chosen(partners=partners, contracts=contracts, policies=policies)
-
-
-Ticked = Annotated[Chosen, Depends(_ticked)]
 Compared = Annotated[Comparison, Depends()]
 
 
@@ -150,19 +125,6 @@ def comparison(visit: Here, asked: Compared) -> Response:
     )
 
 
-@routes.post("/contracts/approve", Right.APPROVE)
-def approve(visit: Here, chosen: Ticked, next: Text = "/contracts") -> Response:
-    count = _count(approve_drafts(visit.workspace, visit.actor, chosen.drafts()))
-    job = start_run(visit, then=local(next))
-    return visit.redirect(f"/jobs/{job.id}", visit.say("{count} draft(s) approved.", count=count))
-
-
-@routes.post("/contracts/discard", Right.OPERATE)
-def discard(visit: Here, chosen: Ticked, next: Text = "/contracts") -> Response:
-    count = _count(discard_drafts(visit.workspace, visit.actor, chosen.drafts()))
-    return visit.redirect(next, visit.say("{count} draft(s) discarded.", count=count))
-
-
 @routes.get("/api/contracts", Right.OVERSEE)
 def api_contract_versions(
     visit: Here,
@@ -177,7 +139,7 @@ def api_contract_versions(
 
 @routes.get("/api/contracts/waiting", Right.OVERSEE)
 def api_drafts_waiting(visit: Here, paging: Paged) -> Row:
-    """Drafts of every kind that await approval. Those that change a bank account come first."""
+    """Drafts and revocations that await approval. Those that change a bank account come first."""
     return paging.of(Registry(visit.reader).waiting())
 
 
@@ -197,19 +159,6 @@ def api_contract_source(visit: Here, id: Id, kind: Which = None, table: bool = F
 def api_compare_versions(visit: Here, asked: Compared) -> Row:
     """Term by term, share by share, and each partner's part of an instalment of `amount`."""
     return asked.made(Registry(visit.reader), _sample_cents(visit, asked.amount))
-
-
-@routes.post("/api/contracts/approve", Right.APPROVE)
-def api_approve_drafts(visit: Here, chosen: Chosen) -> Row:
-    """Approve exactly these drafts, all or none, and start the run from which they count."""
-    approved = approve_drafts(visit.workspace, visit.actor, chosen.drafts())
-    return {"approved": approved, "job": start_run(visit)}
-
-
-@routes.post("/api/contracts/discard", Right.OPERATE)
-def api_discard_drafts(visit: Here, chosen: Chosen) -> Row:
-    """Set these drafts aside, all or none. They stay in the history."""
-    return {"discarded": discard_drafts(visit.workspace, visit.actor, chosen.drafts())}
 
 
 def _listed(
@@ -274,7 +223,3 @@ def _sample_cents(visit: Visit, amount: str) -> int | None:
     if not cents:
         raise RefusedError("a sample instalment must be above zero")
     return cents
-
-
-def _count(decided: Decided) -> int:
-    return sum(map(len, asdict(decided).values()))

@@ -3,10 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import Depends, File, Form, Response, UploadFile
 
+from lastro.closing.dry_run import try_ingest
 from lastro.core.bank_accounts import normalise_account
 from lastro.core.errors import LastroError, RefusedError, StorageError
 from lastro.core.money import parse_currency
@@ -91,6 +93,24 @@ def upload(visit: Here, sent: Sent) -> Response:
 def api_upload(visit: Here, sent: Sent) -> Job:
     """Land files and run, as a job. Its result has each file's fate, and `run` or `run_error`."""
     return _start_upload(visit, sent)
+
+
+@routes.post("/upload/dry-run", Right.OPERATE, takes_files=True)
+def try_upload(visit: Here, sent: Sent) -> Response:
+    return visit.redirect(f"/jobs/{api_try_upload(visit, sent).id}")
+
+
+@routes.post("/api/upload/dry-run", Right.OPERATE, takes_files=True)
+def api_try_upload(visit: Here, sent: Sent) -> Job:
+    """Start a job whose result has the `effects` of sending these files. Nothing is stored."""
+    workspace = visit.workspace
+
+    def work(job: Job, files: list[NamedFile]) -> Row:
+        land = partial(ingest, paths=files, source=sent.source, options=sent.options)
+        tried = try_ingest(workspace, land, job.report)
+        return {"files": tried.outcome, "effects": tried.effects}
+
+    return start_on_uploads(visit, "upload_dry_run", sent.files, work)
 
 
 @routes.post("/run", Right.OPERATE)

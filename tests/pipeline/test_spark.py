@@ -113,7 +113,9 @@ def test_every_table_equals_duckdbs_whichever_engine_ran_before(spark, tmp_path,
             send_statement(books, *statement)
         books.ingest(xml(lote="".join(INVOICES + SAID_OF_THEM)), "documents.xml")
         batches = "select settlement_batch from gold.batch_totals where partner = 'A' order by 1"
-        books.bank(line("A", "9.00", "", date="2026-12-01"))
+        books.bank(line("A", "9.00", "", date="2026-12-01", description="TED PSP"))
+        returns = [("-1.00", "Devolução TED PSP"), ("-7.77", "EST. PIX B04-2")]
+        books.bank(*(line("A", x, "", date="2026-12-02", description=text) for x, text in returns))
         parts = (f"{ACCOUNTS['A']};01/12/2026;9,00;{id};5,00" for (id,) in books.query(batches)[:3])
         books.ingest("\n".join(["Conta;Data;Valor creditado;Lote;Valor", *parts]), "composicao.csv")
         conflicts = "select record_id, related_record_id from silver.current_events"
@@ -168,6 +170,8 @@ READINGS = {
     "lower(value)": "text",
     "upper(replace(value, 'ß', ''))": "text",
     "words_joined(value)": "text",
+    "says_reversal(value)": "boolean",
+    "array_to_string(words_and_ids(value), ' ')": "text",
     "has_id(lower(value), 'b04', 'PSP')": "boolean",
     r"regexp_extract(value, '([\pL\pN_]*\pN[\pL\pN_]*)\PN*$', 1)": "text",
     r"regexp_matches(value, '(\pN.*){2}')": "boolean",

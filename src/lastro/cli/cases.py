@@ -90,6 +90,12 @@ def show(context: typer.Context, case_id: Case, as_json: AsJson = False) -> None
     if case["explanation"]:
         say()
         show_explanation(case["explanation"])
+    if case["could_undo"] is not None:
+        if lines := case["could_undo"]:
+            print_table(lines, ["line", "date", "amount", "description"], title="\nIt could undo")
+        say(f"\nName its line: lastro match reverse {case['case_id']} --undoes LINE --reason TEXT")
+        say(f"If it undoes none: lastro match unreverse {case['case_id']} --reason TEXT")
+        say("If its line is in a statement that was never sent, ingest that.")
 
 
 def _add_ruling(ruling: "Ruling", done: str, summary: str) -> None:

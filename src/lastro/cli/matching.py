@@ -22,7 +22,7 @@ from lastro.core.money import to_decimal
 if TYPE_CHECKING:
     from lastro.store.workspace import Workspace
 
-app = command_group("Link statement lines to batches by hand, or rule a match out.")
+app = command_group("Link statement lines to batches by hand, and say what a reversal undoes.")
 
 Line = Annotated[str, typer.Argument(metavar="LINE", help="Such as L000003:12.")]
 Batch = Annotated[str, typer.Option(metavar="ID", help="The settlement batch.")]
@@ -103,6 +103,39 @@ def confirm(
     if drafts and not as_json:
         say(f"Drafted the rule {drafts[0]}. Check that no other payer uses those words.")
         say(approval_step(workspace))
+
+
+@app.command()
+def reverse(
+    context: typer.Context,
+    line: Line,
+    undoes: Annotated[str, typer.Option(metavar="LINE", help="The earlier line.")],
+    reason: Reason,
+    user: ActingAs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say that a line undoes an earlier one, or a part of it."""
+    from lastro.closing import reversing
+
+    workspace = open_workspace(context)
+    reversing.reverse(workspace, actor_named(user), line, undoes, reason)
+    publish_decision(workspace, "Reversed", as_json)
+
+
+@app.command()
+def unreverse(
+    context: typer.Context,
+    line: Line,
+    reason: Reason,
+    user: ActingAs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say that a line undoes no other, whatever its text says."""
+    from lastro.closing import reversing
+
+    workspace = open_workspace(context)
+    reversing.reverse(workspace, actor_named(user), line, None, reason)
+    publish_decision(workspace, "Recorded", as_json)
 
 
 def publish_decision(workspace: "Workspace", done: str, as_json: bool, **more: object) -> None:

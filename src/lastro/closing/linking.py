@@ -12,6 +12,7 @@ from lastro.closing.deciding import open_to_decide
 from lastro.core.errors import RefusedError
 from lastro.evidence.explanation import find_row
 from lastro.evidence.published import Published
+from lastro.evidence.reversals import accepted_line, reversals_touching
 from lastro.evidence.suggestions import suggestions
 from lastro.formats.policies import MAX_DAYS_LATE, parse_wording
 from lastro.lake.engine import Row
@@ -20,15 +21,6 @@ from lastro.registry.drafts import import_contracts
 from lastro.review.decisions import ROW_KEY, Action, record_decisions, snapshot_of
 from lastro.store.workspace import Workspace
 
-_LINE = """
-    select record_id, record_label(record_id) as line, account, date, amount, currency
-    from silver.statement_lines
-    where verdict = 'accepted' and record_id = (
-        select coalesce(related_record_id, record_id)
-        from silver.statement_lines
-        where record_label(record_id) = upper($line)
-    )
-"""
 _ROW = (
     f"select 1 from gold.fact_reconciliation where {' and '.join(f'{n} = ${n}' for n in ROW_KEY)}"
 )
@@ -74,7 +66,7 @@ def link(
             raise RefusedError(f"the line is in {line['currency']}, the row in {row['currency']}")
         others = _links(published, line["record_id"])
         others.pop(tuple(row[name] for name in ROW_KEY), None)
-        left = abs(line["amount"]) - sum(others.values())
+        left = _not_undone(published, line) - sum(others.values())
         if others and left <= 0:
             rows = ", ".join(f"batch {batch} of {partner}" for _, batch, partner, _ in others)
             raise RefusedError(
@@ -128,14 +120,32 @@ def confirm(
         return import_contracts(workspace, file, actor).policies
 
 
-def _find(published: Published, pair: Pair) -> tuple[Row, Row]:
+def find_line(published: Published, label: str) -> Row:
     published.require_publication()
-    lines = published.engine.rows(_LINE, line=pair.line.strip())
-    if not lines:
-        raise RefusedError(
-            f"{pair.line} is no accepted statement line: L000003:12 is line 12 of the load L000003"
-        )
-    return lines[0], find_row(published, pair.batch, pair.partner, pair.provider, pair.currency)
+    if line := accepted_line(published, label):
+        return line
+    raise RefusedError(
+        f"{label} is no accepted statement line: L000003:12 is line 12 of the load L000003"
+    )
+
+
+def _find(published: Published, pair: Pair) -> tuple[Row, Row]:
+    line = find_line(published, pair.line)
+    return line, find_row(published, pair.batch, pair.partner, pair.provider, pair.currency)
+
+
+def _not_undone(published: Published, line: Row) -> Decimal:
+    """Return what reversals leave of the line. A link outweighs its own mark as a reversal."""
+    left: Decimal = abs(line["amount"])
+    for each in reversals_touching(published, line["record_id"]):
+        if each["reversed_record_id"] == line["record_id"] or each["method"] == "by_hand":
+            left -= abs(each["amount"])
+            if left <= 0:
+                raise RefusedError(
+                    f"{each['line']} undoes {each['undoes']}, so neither pays a row: "
+                    "if it does not, use `lastro match unreverse`"
+                )
+    return left
 
 
 def _links(published: Published, record_id: object) -> dict[tuple[object, ...], Decimal]:

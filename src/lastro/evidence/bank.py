@@ -19,6 +19,11 @@ _MATCHES = """
     join gold.fact_reconciliation using (provider, settlement_batch, partner, currency)
     order by date, record_id, settlement_batch, partner
 """
+_REVERSALS = """
+    select *, record_label(record_id) as line, record_label(reversed_record_id) as undoes
+    from gold.bank_reversals
+    order by date, record_id
+"""
 _COMPOSITIONS = """
     select parts.*, matches.amount as matched, record_label(matches.record_id) as line
     from silver.compositions as parts
@@ -111,6 +116,13 @@ REPORTS = {
         currency amount method basis source_file source_record_id""",
         "line date description provider settlement_batch partner currency amount method",
         {"settlement": "date", "due": "due_date"},
+    ),
+    "reversals": Listing(
+        _with_origin(_REVERSALS),
+        """line partner account date currency amount description undoes method source_file
+        source_record_id""",
+        "line partner date currency amount description undoes method",
+        {"settlement": "date"},
     ),
     "suggestions": Listing(
         lambda request: suggestions(request.published),

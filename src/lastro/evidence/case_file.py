@@ -10,6 +10,7 @@ from lastro.core.errors import RefusedError
 from lastro.evidence.cases import case_changes, cases, closed_cases
 from lastro.evidence.explanation import explain_row, find_row
 from lastro.evidence.published import Published, open_published
+from lastro.evidence.reversals import accepted_line, lines_to_undo
 from lastro.formats.exports import plain_text
 from lastro.lake.engine import Row
 from lastro.pipeline.loads import load_and_number
@@ -17,22 +18,31 @@ from lastro.review.decisions import ROW_KEY, Action, Decision
 from lastro.review.history import Change, facts_of
 from lastro.store.workspace import Workspace
 
-_SAYS = {"assign": "owner", "carry": "to", "attach": "file", "link": "line", "unlink": "line"}
+_SAYS = {
+    "assign": "owner",
+    "carry": "to",
+    "attach": "file",
+    "link": "line",
+    "unlink": "line",
+    "reverse": "undoes",
+}
 _PARTS = ("decision", "subject", "reason", "publication", "status", "amount")
 
 
 def case_file(workspace: Workspace, case_id: str) -> Row:
-    """A difference that still stands also has its `explanation`."""
+    """An open difference also has its `explanation`, and a reversal the lines it `could_undo`."""
     with open_published(workspace) as published:
         [case] = find_cases(published, [case_id], may_be_closed=True)
         events = history_of(published, case, case_changes(published))
-        explanation = None
+        explanation = could_undo = None
+        if case["kind"] == "reversal" and (line := accepted_line(published, case["case_id"])):
+            could_undo = None if case["state"] == "closed" else lines_to_undo(published, line)
         if case["kind"] == "difference" and case["state"] != "closed":
             provider, batch, partner, currency = (case[name] for name in ROW_KEY)
             row = find_row(published, batch, partner, provider, currency)
             explanation = explain_row(published, row)
     history = [{name: e[name] for name in e if name not in _PARTS} for e in events]
-    return case | {"history": history, "explanation": explanation}
+    return case | {"history": history, "explanation": explanation, "could_undo": could_undo}
 
 
 def find_cases(published: Published, ids: list[str], *, may_be_closed: bool = False) -> list[Row]:

@@ -22,6 +22,7 @@ _OWNERS = {
         schema_pending no_reference_date""",
 }
 _USUAL_OWNER = {cause: owner for owner, causes in _OWNERS.items() for cause in causes.split()}
+_OF_RECORDS = ("conflict", "quarantine")
 _BEYOND_TOLERANCE = "(kind <> 'difference' or amount is null or abs(amount) > $tolerance)"
 
 
@@ -72,7 +73,8 @@ def undecided(found: Iterable[Row], month: date) -> list[Row]:
 def record_cases_taken_up(published: Published) -> list[Row]:
     """The cases of the quarantined records about which a person has done something."""
     ids = {decision.case_id for decision in published.decisions if ":" in decision.case_id}
-    return [case for case in (cases(published, ids) if ids else []) if case["kind"] != "credit"]
+    found = cases(published, ids) if ids else []
+    return [case for case in found if case["kind"] in _OF_RECORDS]
 
 
 def usual_owner(published: Published, cause: str) -> str:
@@ -100,10 +102,10 @@ def _case(published: Published, finding: Row, log: list[Decision]) -> Row:
     if ruling and ruling.action == "carry":
         month = date.fromisoformat(ruling.details["to"])
     origin = dict.fromkeys(("source_file", "source_record_id"))
-    scope = finding["provider"]
+    scope = "bank" if finding["kind"] == "reversal" else finding["provider"]
     if record_id:
         origin = published.origin(record_id)
-        if finding["kind"] != "credit":
+        if finding["kind"] in _OF_RECORDS:
             scope = published.loads[load_and_number(record_id)[0]].source
     return {
         **finding,

@@ -42,6 +42,8 @@ _ADVICE = {
     "the provider when, and into which account, it was paid.",
     "difference": "No record explains {unexplained:,f} of the difference. Ask the provider for "
     "the breakdown of this batch.",
+    "reversed": "The bank reversed what was paid for this batch. Ask why, and when it will be paid "
+    "again.",
     "explained": "The provider's records explain it. Check that the contract allows the charge.",
 }
 
@@ -72,6 +74,9 @@ def explain_row(published: Published, row: Row, most_events: int | None = None) 
     explained = to_decimal(sum(causes.explained.values()))
     unexplained = None if row["difference"] is None else row["difference"] - explained
     advice = _ADVICE["explained" if causes.explained and not unexplained else row["status"]]
+    undone = sum(item["amount"] for item in evidence if item["kind"] == "reversal")
+    if undone and unexplained and (row["status"] == "missing_credit" or unexplained == undone):
+        advice = _ADVICE["reversed"]
     return row | {
         "cause": causes.cause_of(row["difference"]),
         "causes": [{"cause": c, "amount": to_decimal(n)} for c, n in causes.explained.items()],

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lastro.core.money import format_rate
 from lastro.evidence.published import Published
+from lastro.evidence.reversals import reversals_of_row
 from lastro.lake.engine import Row
 from lastro.pipeline.catalog import standing_rows
 from lastro.pipeline.loads import record_label
@@ -161,6 +162,7 @@ def _bank_evidence(published: Published, row: Row) -> Iterator[Row]:
         detail = f"{line['description'] or 'no description'} (matched by {method})"
         origin, facts = _of_record(published, line), _picked(line, "account description method")
         yield _item("statement_line", origin, detail, line["date"], line["amount"], facts)
+    yield from _reversal_evidence(published, row)
     if row["status"] not in ("difference", "awaiting_statement", "unmatched", "missing_credit"):
         return
     days = {"first_day": row["first_event_date"], "due_date": due_date}
@@ -176,6 +178,30 @@ def _bank_evidence(published: Published, row: Row) -> Iterator[Row]:
             detail = f"covers {span['account']} from {span['first_day']} to {span['last_day']}"
             facts = _picked(span, "account first_day last_day")
             yield _item("statement", origin, detail, None, None, facts)
+
+
+def _reversal_evidence(published: Published, row: Row) -> Iterator[Row]:
+    """A line that was undone in part is a `statement_line`, with what is left as its amount."""
+    reversals = reversals_of_row(published, row)
+    for each in {r["undone_id"]: r for r in reversals if r["is_whole"]}.values():
+        origin, text = (
+            _of_record(published, {"record_id": each["undone_id"]}),
+            each["undone_description"],
+        )
+        detail, facts = (
+            f"{text or 'no description'} (reversed)",
+            {"account": each["account"], "description": text},
+        )
+        yield _item(
+            "reversed_line", origin, detail, each["undone_date"], each["undone_amount"], facts
+        )
+    for each in reversals:
+        undoes = record_label(each["undone_id"])
+        what = undoes if each["is_whole"] else f"a part of {undoes}, which is shown without it"
+        detail = f"{each['description'] or 'no description'} (undoes {what})"
+        facts = _picked(each, "account description method is_whole") | {"undoes": undoes}
+        origin = _of_record(published, each)
+        yield _item("reversal", origin, detail, each["date"], each["amount"], facts)
 
 
 def _rate_evidence(rate: Row) -> Row:

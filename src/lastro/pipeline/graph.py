@@ -43,6 +43,7 @@ _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("replace", ("compositions", "registry"), "silver.compositions"),
     ("replace", _BANK, "gold.dim_date gold.matches"),
     ("replace", _BANK, "gold.fact_reconciliation gold.unmatched_credits"),
+    ("replace", _BANK, "gold.bank_reversals gold.reversed_matches"),
     ("replace", _ANY, "gold.findings"),
     ("check", _ANY, "checks.counts_add_up"),
     ("check", _EVENTS, "checks.allocations_conserve_cents"),

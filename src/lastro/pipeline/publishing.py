@@ -63,7 +63,7 @@ def _log_cases(build: Build, connection: sa.Connection) -> None:
     known = last_known(connection)
     findings = build.engine.rows(
         """select * from gold.findings
-        where kind in ('difference', 'credit')
+        where kind in ('difference', 'credit', 'reversal')
             or case_id in (select unnest(from_json($known, '["text"]')))""",
         known=json.dumps(list(known)),
     )

@@ -15,8 +15,9 @@ from lastro.review.tables import decisions
 from lastro.store.workspace import Workspace
 
 Action = Literal[
-    "link", "unlink", "pick", "accept", "dispute", "carry", "reopen", "assign", "note", "attach"
-]
+    "link", "unlink", "reverse", "unreverse", "pick",
+    "accept", "dispute", "carry", "reopen", "assign", "note", "attach",
+]  # fmt: skip
 ROW_KEY = ("provider", "settlement_batch", "partner", "currency")
 
 
@@ -64,19 +65,26 @@ def stored_decisions(connection: sa.Connection) -> list[Decision]:
 
 
 def snapshot_of(log: Iterable[Decision]) -> dict[str, list[dict[str, object]]]:
-    """The rows of `registry.pairings` and `registry.overruled`. The last word stands."""
+    """The rows of `registry.pairings`, `said_reversals` and `overruled`. The last word stands."""
     pairings: dict[tuple[object, ...], dict[str, object]] = {}
     winners: dict[int, int] = {}
+    reversals: list[dict[str, object]] = []
     for decision in log:
         details = decision.details
         if decision.action in ("link", "unlink"):
             pair = tuple(details[name] for name in ("record_id", *ROW_KEY))
             is_linked = decision.action == "link"
             pairings[pair] = details | {"decision_id": decision.id, "is_linked": is_linked}
+        elif decision.action in ("reverse", "unreverse"):
+            reversals.append(details | {"decision_id": decision.id})
         elif decision.action == "pick":
             winners.pop(details["record_id"], None)
             winners |= dict.fromkeys(details["rivals"], details["record_id"])
     overruled: list[dict[str, object]] = [
         {"record_id": loser, "winner_id": winner} for loser, winner in winners.items()
     ]
-    return {"pairings": list(pairings.values()), "overruled": overruled}
+    return {
+        "pairings": list(pairings.values()),
+        "said_reversals": reversals,
+        "overruled": overruled,
+    }

@@ -90,7 +90,8 @@ judged as (
             when payable = 0 and kind = 'payout' then 'returned'
             when payable = 0 and diverted > 0 then 'diverted'
             when payable = 0 then 'carried_forward'
-            when confirmation = 'provider' then 'paid_per_provider'
+            when confirmation = 'provider' and row_id not in (select row_id from work.reversed_rows)
+                then 'paid_per_provider'
             when row_id in (select row_id from uncovered) then 'awaiting_statement'
             when row_id in (select row_id from with_open_credits) then 'unmatched'
             else 'missing_credit'

@@ -1,7 +1,7 @@
 -- One row is something for a person to decide: the facts of a case.
 create table gold.findings (
     case_id text,
-    kind text,  -- difference, credit, conflict or quarantine
+    kind text,  -- difference, credit, reversal, conflict or quarantine
     status text,  -- of the row, or why the credit or the record was left out
     date date,
     provider text,
@@ -68,6 +68,13 @@ select
     payer as provider, partner, currency, amount, record_id, description as detail
 from gold.unmatched_credits
 where payer is not null and date >= (select coalesce(starts_on, date '1900-01-01') from registry.settings)
+union all by name
+select
+    record_label(record_id) as case_id, 'reversal' as kind, method as status,
+    in_doubt_since as date, partner, currency, amount, record_id, description as detail
+from gold.bank_reversals
+where reversed_record_id is null
+    and date >= (select coalesce(starts_on, date '1900-01-01') from registry.settings)
 union all by name
 select
     record_label(record_id) as case_id,

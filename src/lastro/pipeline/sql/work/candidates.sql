@@ -4,6 +4,7 @@ with line_references as (
     select *, unnest(lines_in(lower(all_references))) as named from work.unstated_lines
 ),
 
+-- A reversal of an unknown line pays nothing, unless it is a debit for a negative row.
 naming as (
     select record_id, date, amount, row_id, first_event_date, due_date
     from line_references as lines
@@ -11,12 +12,13 @@ naming as (
         on batch.partner = lines.partner
         and batch.currency = lines.currency
         and lower(settlement_batch) = named
+    where not is_doubtful or (whole < 0 and expected + for_others < 0)
     union
     select record_id, date, amount, row_id, first_event_date, due_date
     from work.unstated_lines as lines
     join work.mentions using (record_id)
     join work.batch_rows as batch using (row_id, partner)
-    where amount > 0 or amount = expected + for_others
+    where case when whole > 0 then not is_doubtful else whole = expected + for_others end
 ),
 
 unlinked as (
@@ -43,7 +45,9 @@ rival_payouts as (
         and payout.paid_out = fitting.amount
     where date between payout.due_date and payout.due_date + 5
         and payout.row_id not in (
-            select row_id from fitting union all select row_id from work.stated_matches
+            select row_id from fitting where amount <> 0
+            union all
+            select row_id from work.stated_matches
         )
 )
 

@@ -2,4 +2,6 @@
 create view work.named_matches as
 select * from work.stated_matches
 union all
-select record_id, row_id, 'identifier', null, amount from work.candidates where rows_that_fit = 1;
+select record_id, row_id, 'identifier', null, amount
+from work.candidates
+where rows_that_fit = 1 and amount <> 0;

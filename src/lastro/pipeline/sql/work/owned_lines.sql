@@ -1,15 +1,12 @@
--- One row is an accepted statement line, and a partner whose rows it may pay, if any. That is an
+-- One row is a line of work.net_lines, and a partner whose rows it may pay, if any. That is an
 -- owner of its account on its day or, for an operator's debit, a partner that it may have paid.
 create table work.owned_lines as
 with owned as (
-    select distinct
-        record_id, lines.account, date, amount, currency, description, reference, all_descriptions,
-        all_references, partner
-    from silver.statement_lines as lines
+    select distinct lines.*, partner
+    from work.net_lines as lines
     left join registry.accounts
         on accounts.account = lines.account
         and lines.date between coalesce(valid_from, lines.date) and coalesce(valid_to, lines.date)
-    where verdict = 'accepted'
 ),
 
 payees as (
@@ -21,7 +18,7 @@ payees as (
 debits as (
     select *, words_joined(all_descriptions) as words
     from owned
-    where amount < 0 and partner in (select paid_by from payees)
+    where whole < 0 and not is_doubtful and partner in (select paid_by from payees)
 ),
 
 -- Only the first way that finds a payee counts.
@@ -48,8 +45,8 @@ ways as (
 
 payments as (
     select distinct
-        debits.record_id, account, date, -amount as amount, currency, description, reference,
-        all_descriptions, all_references, payees.partner, way
+        debits.record_id, account, date, currency, description, reference, all_descriptions,
+        all_references, -whole as whole, -amount as amount, is_doubtful, payees.partner, way
     from (select * from ways qualify way = min(way) over (partition by record_id)) as found
     join debits on debits.record_id = found.record_id
     join payees on payees.partner = found.partner and payees.paid_by = debits.partner

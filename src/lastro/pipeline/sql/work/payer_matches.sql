@@ -35,6 +35,7 @@ claimed as (
     select record_id, day_id, amount, basis
     from work.payers
     join days using (payer, partner, currency, business_day)
+    where amount > 0
     qualify count(*) over (partition by record_id) = 1
 ),
 

@@ -1,0 +1,105 @@
+-- One row is a marked line, and an earlier line that it may undo, by the best evidence that it has.
+-- Lines with one `likeness` would pay the same row, so it does not matter which is undone.
+create table work.reversal_fits as
+with wordings as (
+    select
+        record_id,
+        count(case when kind <> 'document' then 1 end) as words,
+        count(case when kind = 'batch' then 1 end) as batches,
+        one_a_line(case when kind <> 'document' then word end) as all_words,
+        one_a_line(case when kind in ('batch', 'name') then word end) as named
+    from work.line_words
+    group by record_id
+),
+
+undone_by_hand as (
+    select reversed_record_id as record_id, sum(amount) as amount
+    from work.decided_reversals
+    group by reversed_record_id
+),
+
+lines as materialized (
+    select
+        lines.record_id, account, date, currency, lines.amount < 0 as is_debit,
+        abs(lines.amount) - coalesce(undone_by_hand.amount, 0) as amount,
+        means_of_payment(all_descriptions) as means, coalesce(words, 0) as words,
+        coalesce(batches, 0) as batches, coalesce(all_words, '') as all_words, named,
+        lines.record_id in (select record_id from work.marked_lines) as is_marked
+    from silver.statement_lines as lines
+    left join wordings on wordings.record_id = lines.record_id
+    left join undone_by_hand on undone_by_hand.record_id = lines.record_id
+    where verdict = 'accepted' and account in (select account from work.marked_lines)
+        and lines.record_id not in (
+            select record_id from work.decided_reversals where reversed_record_id is not null
+        )
+),
+
+placed_words as (
+    select record_id, kind, word, account, date, is_debit, is_marked
+    from work.line_words
+    join lines using (record_id)
+),
+
+-- Only lines that share a word or the amount are worth a look.
+shared as (
+    select record_id, line_id, sum(documents) as documents, sum(words) as words, sum(batches) as batches
+    from (
+        select
+            mark.record_id, other.record_id as line_id,
+            case when mark.kind = 'document' then 1 else 0 end as documents,
+            case when mark.kind = 'document' then 0 else 1 end as words,
+            case when mark.kind = 'batch' then 1 else 0 end as batches
+        from (select * from placed_words where not is_marked) as other
+        join (select * from placed_words where is_marked) as mark using (account, kind, word)
+        where other.is_debit <> mark.is_debit and other.date between mark.date - 90 and mark.date
+        union all
+        select mark.record_id, other.record_id, 0, 0, 0
+        from (select * from lines where not is_marked) as other
+        join (select * from lines where is_marked) as mark using (account, amount)
+        where other.is_debit <> mark.is_debit and other.date between mark.date - 30 and mark.date
+    )
+    group by record_id, line_id
+),
+
+-- A provider's debit for a negative batch often says estorno, of the refunds in it.
+like_a_debt as (
+    select record_id
+    from work.marked_lines as marked
+    join registry.accounts using (account)
+    join work.batch_rows using (partner, currency)
+    where amount < 0 and amount = expected + for_others
+        and date between first_event_date - 5 and due_date + 30
+),
+
+stated as (
+    select record_id from work.decided_pairs union select record_id from work.composed_parts
+),
+
+compared as (
+    select
+        mark.record_id, mark.date, mark.amount, line_id, other.date as line_date,
+        other.amount as line_amount, concat_ws(' ', mark.means, mark.all_words) as wording,
+        case
+            when line_id in (select record_id from stated) then record_label(line_id)
+            when other.batches > 0 then other.named
+            else concat_ws(' ', other.date, other.amount, other.means, other.all_words)
+        end as likeness,
+        case
+            when shared.batches < mark.batches then null
+            when documents > 0 then case when mark.amount = other.amount then 1 else 2 end
+            when mark.means <> other.means then null
+            when mark.batches = 0 and mark.record_id in (select record_id from like_a_debt) then null
+            when mark.words > 0 and shared.words = mark.words
+                then case when mark.amount = other.amount then 3 else 5 end
+            when mark.amount <> other.amount then null
+            when mark.batches > 0 then 4
+            when mark.words = 0 and other.date >= mark.date - 30
+                and (mark.means is null or mark.means = other.means) then 6
+        end as step
+    from shared
+    join lines as mark on mark.record_id = shared.record_id
+    join lines as other on other.record_id = line_id
+    where other.currency = mark.currency and other.amount >= mark.amount
+)
+
+select * from compared qualify step = min(step) over (partition by record_id);

@@ -110,8 +110,10 @@ class Context:
         return replace(self, row=self.row | row)
 
     def calculating(self):
-        """The current row becomes a filter."""
-        return replace(self, filters=self.filters | {k: {v} for k, v in self.row.items()}, row={})
+        """The current row becomes a filter, on its own table and on those that it relates to."""
+        related = {one: self.row[many] for many, one in self.relationships if many in self.row}
+        filters = {key: {value} for key, value in (self.row | related).items()}
+        return replace(self, filters=self.filters | filters, row={})
 
     def value(self, tree):
         match tree:
@@ -213,8 +215,6 @@ _SCALARS = {
     "ISEMPTY": operator.not_,
     "COUNTROWS": lambda rows: len(rows) or None,
     "CURRENCY": Decimal,
-    "MIN": lambda one, other: min(one or 0, other or 0),
-    "MAX": lambda one, other: max(one or 0, other or 0),
     "CONTAINSSTRING": lambda text, part: part.lower() in text.lower(),
     "FORMAT": lambda moment, _: f"{moment:%Y-%m-%d %H:%M}",
     "UTCNOW": lambda: datetime.now(UTC).replace(tzinfo=None),

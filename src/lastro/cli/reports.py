@@ -80,7 +80,7 @@ def show_summary(summary: dict[str, Any]) -> None:
         "filtered_by",
         "from",
         "to",
-        *(name for name in APART if not summary[name]),
+        *(name for name in APART if summary[name] == 0 or not summary["publication"]),
     )
     print_fields({name: value for name, value in summary.items() if name not in hidden})
     for reason in summary["partial_because"]:

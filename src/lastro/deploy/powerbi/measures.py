@@ -44,13 +44,17 @@ def _allocated() -> list[Measure]:
             ("Transfers", _sum("Transfers", in_transfers)),
         )
 
+    # A slice takes its part of the whole month's offset, as in `evidence/slices.py`.
     offset_in_slice = """SUMX (
-        SUMMARIZE ( 'Transfers', 'Transfers'[partner], 'Transfers'[competence] ),
-        CALCULATE (
-            MAX (
-                MIN ( SUM ( 'Transfers'[tax_withheld] ), SUM ( 'Transfers'[provision] ) ),
-                CURRENCY ( 0 )
-            )
+        'Tax position',
+        SWITCH (
+            TRUE (),
+            'Tax position'[tax_offset] = 0,
+            CURRENCY ( 0 ),
+            'Tax position'[tax_offset] = 'Tax position'[tax_withheld],
+            CALCULATE ( SUM ( 'Transfers'[tax_withheld] ) ),
+            TRUE (),
+            CALCULATE ( SUM ( 'Transfers'[provision] ) )
         )
     )"""
     offset = _first_that_fits(
@@ -78,7 +82,11 @@ def _from_the_bank() -> list[Measure]:
 
     confirmed = """SUMX (
         FILTER ( 'Reconciliation', NOT ( ISBLANK ( 'Reconciliation'[confirmed] ) ) ),
-        'Reconciliation'[confirmed] - 'Reconciliation'[for_others]
+        IF (
+            'Reconciliation'[confirmed] = 0,
+            CURRENCY ( 0 ),
+            'Reconciliation'[confirmed] - 'Reconciliation'[for_others]
+        )
     )"""
     per_provider = """SUMX (
         'Reconciliation',

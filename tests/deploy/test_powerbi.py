@@ -258,8 +258,8 @@ def test_quarantine_and_late_sources_make_it_partial_as_they_do_the_summary(book
     deploy(books.workspace, tmp_path / "project")
     model = Model(tmp_path / "project")
 
-    def reason():
-        assert books.run().status == "unchanged"
+    def reason(run="unchanged"):
+        assert books.run().status == run
         data = model.refresh()
         for seen in (data, model.seen_by(data, "a@example.com")):
             assert figure(seen, "Status") == books.report("summary")["status"]
@@ -274,10 +274,11 @@ def test_quarantine_and_late_sources_make_it_partial_as_they_do_the_summary(book
         settings.write_text(f'[sources.{source}]\ncadence = "1h"\n')
         with Workspace.open(settings.parent) as reopened:
             books.workspace = replace(books.workspace, settings=reopened.settings)
-        assert (reason() == "a source is late, or this refresh is old") == late
+        assert (reason("published") == "a source is late, or this refresh is old") == late
     settings.write_text('[sources.bank]\ninbox = "gone"\n')
     with Workspace.open(settings.parent) as reopened:
         books.workspace = replace(books.workspace, settings=reopened.settings)
+    assert reason("published") is None
     note_attempt(books.workspace.database, "bank", INBOX, "cannot be read")
     assert reason() == "a source is late, or this refresh is old"
 

@@ -120,9 +120,9 @@ def test_a_capture_is_overdue_by_its_providers_own_data(audited):
 
 def test_fees_keep_anticipation_apart_and_an_unknown_fee_unknown(audited):
     rows = audited("fees")
-    columns = "gross contracted_fee reported_fee above_contract anticipation other_fees"
-    assert picked(rows, columns, method="card") == [
-        ("400.00", "8.00", "8.51", "0.51", "4.00", "0.30")
+    columns = "gross contracted_fee reported_fee above_contract below_contract anticipation"
+    assert picked(rows, f"{columns} other_fees", method="card") == [
+        ("400.00", "8.00", "8.51", "1.51", "1.00", "4.00", "0.30")
     ]
     assert picked(rows, "contracted_fee reported_fee without_reported_fee", method="pix") == [
         ("2.00", None, 1)
@@ -130,6 +130,21 @@ def test_fees_keep_anticipation_apart_and_an_unknown_fee_unknown(audited):
     assert picked(rows, "settlements other_fees", month="2026-09-01") == [(0, "3.67")]
     may = audited("fees", Days("competence", date(2026, 5, 10), date(2026, 5, 10)))
     assert picked(may, "month gross reported_fee") == [("2026-05-01", "100.00", "1.00")]
+
+
+def test_a_split_whose_parts_are_paid_in_two_months_is_compared_whole(books):
+    books.approve(contract())
+    books.send(
+        *split("early", ("A", "60.00", "2.40")),
+        *split("early", ("B", "40.00", "0.00"), event_date="2026-08-03", settlement_batch="B2"),
+    )
+    books.run()
+    columns = "gross contracted_fee reported_fee above_contract below_contract"
+    july, august = (
+        books.report("fees", days=Days("settlement", date(2026, m, 1), date(2026, m, 31)))
+        for m in (7, 8)
+    )
+    assert (picked(july, columns), august) == ([("100.00", "2.00", "2.40", "0.40", "0.00")], [])
 
 
 def test_the_calendar_marks_what_is_overdue_and_what_is_unknown(audited):

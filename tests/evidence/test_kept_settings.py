@@ -1,6 +1,7 @@
 """An earlier publication is read by the settings that it was made with."""
 
 import json
+import re
 from dataclasses import fields
 
 import pytest
@@ -18,6 +19,7 @@ currency = "USD"
 timezone = "Asia/Tokyo"
 starts_on = 2026-01-01
 tolerance = "60.00"
+holidays = ["25/01", 2026-06-19]
 [owners]
 no_contract = "legal"
 [sources.erp]
@@ -54,7 +56,7 @@ def test_no_later_setting_changes_an_earlier_publication(books):
     then = reports(1)
     assert (len(then["cases"]), len(then["audits"])) == (2, 1)
     assert "the source bank has been failing" in then["summary"]["partial_because"][-1]
-    books.configure(OF_REPORTS.replace("starts_on", "# starts_on"))
+    books.configure(re.sub("starts_on.*|holidays.*", "", OF_REPORTS))  # These two rebuild tables.
     assert reports(1) == then
 
     assert [books.run().status for _ in range(2)] == ["published", "unchanged"]

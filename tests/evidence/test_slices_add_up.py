@@ -30,7 +30,7 @@ SUMMED = {
     "fees": (
         "provider method",
         """settlements gross contracted_fee reported_fee above_contract anticipation other_fees
-        without_contracted_fee without_reported_fee""",
+        below_contract without_contracted_fee without_reported_fee""",
     ),
     "loads": ("batch_id", "received accepted duplicate rejected amount_received amount_accepted"),
 }

@@ -62,6 +62,9 @@ def show_rows(name: str, rows: list[dict[str, Any]]) -> None:
         say(f"{parts:,} row(s) lie partly outside these days: only their part inside is shown.")
     if collects:
         say("Totals add up own_confirmed: what is collected for others is in their rows too.")
+    for side in ("contracted", "reported") if name == "fees" else ():
+        if unknown := sum(row[f"without_{side}_fee"] for row in rows):
+            say(f"{unknown:,} settlement(s) have no {side} fee, and are left out of that column.")
     if name == "months" and (partial := [row["month"] for row in rows if row["unknown"]]):
         say(f"Not all credits are known yet for: {', '.join(partial)}")
     if name == "suggestions" and rows:

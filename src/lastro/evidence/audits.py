@@ -32,9 +32,10 @@ REPORTS = {
     "fees": Listing(
         _fees,
         """provider month method currency settlements gross contracted_fee reported_fee
-        above_contract anticipation other_fees without_contracted_fee without_reported_fee""",
+        above_contract anticipation other_fees without_contracted_fee without_reported_fee
+        below_contract""",
         """provider month method currency gross contracted_fee reported_fee above_contract
-        anticipation other_fees""",
+        below_contract anticipation other_fees""",
         {"sale": None, "settlement": None, "competence": None},
     ),
     "receivables": Listing(

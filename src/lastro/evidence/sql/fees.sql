@@ -50,7 +50,8 @@ settlements as (
 ),
 
 parts as (
-    select * from settlements
+    select *, reported >= contracted or (is_all_reported and reported < contracted) as is_compared
+    from settlements
     union all by name
     select
         provider, currency, day, method,
@@ -71,8 +72,10 @@ select
     coalesce(sum(gross), 0) as gross,
     sum(contracted) as contracted_fee,
     sum(reported) as reported_fee,
-    -- A part that reports no fee may have borne what seems to be lacking.
-    sum(reported - contracted) filter (is_all_reported or reported >= contracted) as above_contract,
+    -- The two are apart, so that a fee below the contract hides none above it. A part that reports
+    -- no fee may have borne what seems to be lacking.
+    sum(greatest(reported - contracted, 0)) filter (is_compared) as above_contract,
+    sum(greatest(contracted - reported, 0)) filter (is_compared) as below_contract,
     sum(if(is_anticipation, charge, 0)) as anticipation,
     sum(if(not is_anticipation, charge, 0)) as other_fees,
     count(gross) - count(contracted) as without_contracted_fee,

@@ -33,7 +33,7 @@ GROUPS = {
         "audits": "date audit provider payment_id partner expected reported amount source_file",
         "documents": "date finding order_id payment_id amount at_stake detail source_file",
         "fees": "month provider method:payment_method gross contracted_fee reported_fee "
-        "above_contract anticipation other_fees",
+        "above_contract below_contract anticipation other_fees",
     },
     "partners": {
         "partners": "partner name gross fees expected confirmed difference available status",

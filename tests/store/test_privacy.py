@@ -10,6 +10,7 @@ import pytest
 
 from lastro.lake.engine import open_engine
 from tests.books import event
+from tests.pipeline.test_spark import spark  # noqa: F401
 from tests.released.keeping import unpacked
 
 
@@ -90,3 +91,12 @@ def test_what_a_query_spills_is_private_and_is_removed(tmp_path, monkeypatch):
         [row] = engine.rows("select current_setting('temp_directory') as folder")
         assert mode(Path(row["folder"])) == 0o700
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.xdist_group("spark")
+def test_so_is_a_folder_that_spark_makes_for_itself(spark, tmp_path):  # noqa: F811
+    from lastro.lake.spark.session import open_session
+
+    with open_session(spark.master, is_small=True) as session:
+        assert session._jvm.java.io.File(str(tmp_path / "shuffle")).mkdir()
+    assert mode(tmp_path / "shuffle") == 0o700

@@ -71,12 +71,21 @@ def _shared_session(master: str | None) -> SparkSession:
     builder = SparkSession.Builder().appName("lastro").config(map={**_AT_START})
     if os.environ["SPARK_LOCAL_IP"] == _LOOPBACK:
         os.environ.setdefault("SPARK_LOCAL_HOSTNAME", _LOOPBACK)
-    session = SparkSession.getActiveSession() or (
-        (builder.master(master) if master else builder).getOrCreate()
+    session = SparkSession.getActiveSession() or _start(
+        builder.master(master) if master else builder
     )
     if master and (running := session.sparkContext.master) != master:
         raise RefusedError(f"this process already runs Spark on {running}, and not on {master}")
     return session
+
+
+def _start(builder: SparkSession.Builder) -> SparkSession:
+    # The JVM inherits this. It shuffles rows through a temporary folder that anyone could read.
+    usual = os.umask(0o077)
+    try:
+        return builder.getOrCreate()
+    finally:
+        os.umask(usual)
 
 
 def _in_words(error: Exception) -> Exception:

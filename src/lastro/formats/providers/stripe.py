@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import UTC
 
 from lastro.formats.providers.feeds import Entry, Event, Feed, fee_events, fingerprint
+from lastro.formats.providers.stripe_connect import copy_marks, split_events
 from lastro.formats.providers.values import Item, RecordError
 from lastro.formats.records import ReadOptions
 
@@ -42,7 +43,7 @@ def _read_transaction(item: Item, options: ReadOptions) -> Entry:
     event: Event = {
         "event_date": available_on,
         "description": item.optional("description"),
-        "fingerprint": fingerprint(transaction_id, amount),
+        "fingerprint": fingerprint("stripe", transaction_id, amount),
         # A row read as part of a payout has the payout's later time, and so keeps its batch.
         "observed_at": options.constants.get("observed_at") or item.instant("created").isoformat(),
     }
@@ -60,6 +61,8 @@ def _read_transaction(item: Item, options: ReadOptions) -> Entry:
         events = [event | {"due_date": available_on}]
     elif not is_available:
         events, notes = [], [f"a pending {kind} gives no event until it is available"]
+    elif sides := split_events(item, event, amount, options):
+        events = sides
     elif kind in _FEES:
         events = fee_events(event, f"{transaction_id}:amount", {kind: -amount})
     else:
@@ -69,6 +72,7 @@ def _read_transaction(item: Item, options: ReadOptions) -> Entry:
         events = [event | {"amount": amount}]
     if is_available:
         events += fee_events(event, transaction_id, charges)
+    events += copy_marks(item, options)
     return Entry(events, amount, fee, net, notes, currency)
 
 

@@ -209,6 +209,6 @@ create macro reference_day(kind, type, sale_date, contracting_date, event_date) 
 );
 
 create macro too_small(cents, fixed_cents, splits_net, fee_cents) as case
-    when fixed_cents + case when splits_net then fee_cents else 0 end > cents
+    when fixed_cents + case when splits_net then fee_cents else 0 end > greatest(cents, 0)
     then 'amount_too_small:it does not cover what its contract takes before the percentages'
 end;

@@ -1,7 +1,25 @@
 -- One row is an event that another displaces (steps 2 to 4), and the record that does.
 create table work.contested as
+-- A connected account of Stripe shows again what its platform's transfers and fees have shown.
+with shown_by_platform as (
+    select payment_id, kind = 'connected_payment' as is_whole, min(record_id) as shown_by
+    from work.records
+    where fingerprint like 'stripe-%' and problem is null
+        and kind in ('connected_payment', 'direct_application_fee')
+    group by all
+),
+
+repeats as (
+    select record_id, min(shown_by) as shown_by
+    from work.records
+    join shown_by_platform using (payment_id)
+    where is_stripe_row(fingerprint) and problem is null
+        and (is_whole or (type = 'fee' and kind = 'application_fee'))
+    group by record_id
+),
+
 -- Most events have no rival, and counting is far cheaper than the windows below.
-with crowded as (
+crowded as (
     select hash(family, installment, type, recipient) as crowd
     from work.records
     group by crowd
@@ -45,6 +63,7 @@ in_a_crowd as (
     from work.records
     left join reopened using (provider, payment_id)
     where record_id in (select record_id from crowded_ids) and problem is null
+        and record_id not in (select record_id from repeats)
 ),
 
 ruled as (
@@ -135,6 +154,8 @@ judged as (
 )
 
 select * from judged where standing is not null
+union all
+select record_id, 'superseded', shown_by from repeats
 union all
 select
     record_id,

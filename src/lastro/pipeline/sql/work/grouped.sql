@@ -8,6 +8,7 @@ with linked as materialized (
         recipient, partner, currency, amount, reported_fee, event_date, sale_date, reference_date,
         standing, is_orphan, contract_version_id, contract_problem, refund_returns_fee, splits_net,
         settlement_batch, observed_at, is_undoing(fingerprint) as is_undoing,
+        is_split_side(fingerprint) as is_side,
         type = 'settlement' and paid_ahead.payment_id is not null and not priced.is_as_reported
             and shares.position is not null as is_ahead,
         priced.is_as_reported or is_ahead as is_as_reported,
@@ -34,7 +35,10 @@ moving as (
             )
         end as trusts_provider,
         bool_or(type = 'settlement' and recipient is null) over instalment
-            and bool_or(type = 'settlement' and recipient is not null) over instalment as is_mixed
+            and bool_or(type = 'settlement' and recipient is not null and not is_side) over instalment
+            as is_mixed,
+        bool_or(type = 'settlement' and recipient is not null and not is_side) over instalment
+            as has_named_sale
     from linked
     where type <> 'capture' or family in (select family from linked where is_reversal(type))
     window instalment as (partition by family, provider, payment_id, installment)
@@ -63,9 +67,10 @@ summed as (
     from owned
     window members as (
         partition by
-            family, provider, payment_id, installment, type, event_ref, owner,
+            family, provider, payment_id, installment, type, owner,
+            case when not (is_side and type = 'settlement') then event_ref end,
             case when recipient is null then record_id end
-        order by recipient, record_id
+        order by is_side, recipient, record_id
         rows between unbounded preceding and unbounded following
     )
 ),
@@ -124,12 +129,14 @@ select
     partner, currency, contract_version_id, reference_date, sale_date, refund_returns_fee,
     is_as_reported, group_date, group_cents, group_fee_cents, group_reported_cents, installments,
     event_date, is_orphan, is_settled, is_ahead, sale_cents, earlier_cents, settlement_batch,
-    observed_at, is_undoing,
+    observed_at, is_undoing, is_side,
     case
         when type = 'settlement' and is_mixed
             then 'conflict:this instalment was settled both whole and by partner'
         when is_incomplete
             then 'incomplete_split:the event of another partner in this split is in quarantine'
+        when is_side and type = 'settlement' and not has_named_sale
+            then 'incomplete_split:the charge that it divides is missing, or is of no known account'
         when is_divided
             then 'conflict:the events of this split differ in contract version or currency'
         when group_fee_cents is not null

@@ -5,7 +5,8 @@ with members as (
         grouped.record_id, grouped.group_id, type, partner, is_ahead, group_cents, original_id,
         original_cents, original_fee_cents, before_cents, charged_back_before_cents,
         recipient is not null and owner is null as is_regrouped,
-        row_number() over (partition by grouped.group_id, partner order by recipient) as turn,
+        row_number() over (partition by grouped.group_id, partner order by is_side, recipient, event_ref)
+            as turn,
         reversals.reference_date as original_reference_date,
         reversals.sale_date as original_sale_date, undone_on, undone_batch,
         coalesce(grouped.contract_version_id, reversals.contract_version_id) as version_id,

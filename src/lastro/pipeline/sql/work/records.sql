@@ -14,13 +14,33 @@ with records as (
         case when not is_sound(reason) then reason || ':' || detail end as problem
     from work.revisited
     where batch_id not in (select batch_id from work.loads where is_released)
+),
+
+-- Under Stripe Connect, the account that is read goes by the provider's name.
+platforms as (
+    select recipient as own_name
+    from registry.recipients
+    cross join (select 1 from registry.recipients where starts_with(recipient, 'acct_') limit 1)
 )
 
 select
     records.* replace (
         if(better_id is null, family, family_of(better_id, null)) as family,
         coalesce(better_id, records.payment_id) as payment_id,
-        coalesce(first_ref, records.event_ref) as event_ref
+        coalesce(first_ref, records.event_ref) as event_ref,
+        if(is_stripe_row(fingerprint) and seller is not null, platform, provider) as provider,
+        case
+            when not is_stripe_row(fingerprint) then recipient
+            else coalesce(seller, nullif(recipient, provider), own_name)
+        end as recipient,
+        if(is_split_side(fingerprint), charge_order_id, order_id) as order_id,
+        if(is_split_side(fingerprint), charge_method, method) as method,
+        if(is_split_side(fingerprint), charge_installments, installments) as installments,
+        if(is_split_side(fingerprint), charge_description, description) as description,
+        coalesce(if(is_split_side(fingerprint), charge_sale_date, null), stated_sale_date)
+            as stated_sale_date
     )
 from records
-left join (select distinct record_id, better_id, first_ref from work.renamed) using (record_id);
+left join (select distinct record_id, better_id, first_ref from work.renamed) using (record_id)
+left join work.connected on connected.payment_id = records.payment_id
+left join platforms on own_name = records.provider;

@@ -60,6 +60,14 @@ of_other_partners as (
     semi join changed_recipients on changed_recipients.recipient = events.recipient
 ),
 
+-- Whose they are depends on the recipients: see work.records.
+of_stripe as (
+    select payment_id, event_ref
+    from previous.current_events
+    cross join (select 1 from changed_recipients limit 1)
+    where is_stripe_row(fingerprint)
+),
+
 picked_anew as (
     select payment_id, event_ref
     from previous.events
@@ -97,6 +105,8 @@ affected as not materialized (
     select * from naming_no_contract
     union all
     select * from of_other_partners
+    union all
+    select * from of_stripe
     union all
     select * from picked_anew
     union all

@@ -42,7 +42,7 @@ checked as (
             when currency is null then missing('currency')
             when amount is null then missing('amount')
             when typed_amount is null then bad_amount('amount', amount)
-            when typed_amount < 0 and not is_charge(typed_type)
+            when typed_amount < 0 and not is_charge(typed_type) and not is_split_side(fingerprint)
                 then invalid('amount', 'amount', amount, 'is negative, and its type gives the sign')
             when fee is not null and typed_fee is null then bad_amount('fee', fee)
             when typed_fee < 0 and typed_type = 'settlement'

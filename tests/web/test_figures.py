@@ -210,13 +210,13 @@ def test_the_proof_has_the_lines_the_rule_the_arithmetic_and_true_hashes(market,
         assert sheets["Rules"][1][0] == "K1-v1"
         assert {"20%", "2%", "6%", "All to another partner"} <= set(sheets["Rules"][1])
         assert 180.0 in sheets["Bank and charges"][1]
-        files = [market.workspace.root / name for name, _ in sheets["Originals"][1:]]
+        originals, root = dict(sheets["Originals"][1:]), market.workspace.root
+        kept = [*root.glob("landing/*/*/*"), *root.glob("registry/*")]
+        files = [next(file for file in kept if file.name.startswith(name)) for name in originals]
         assert {"events.jsonl", "bank.csv", "contracts.toml"} <= {
             f.name.split("_")[-1] for f in files
         }
-        assert [hashlib.sha256(f.read_bytes()).hexdigest() for f in files] == [
-            sha256 for _, sha256 in sheets["Originals"][1:]
-        ]
+        assert [hashlib.sha256(f.read_bytes()).hexdigest() for f in files] == [*originals.values()]
 
 
 def test_text_from_files_stays_text_in_pages(finance):

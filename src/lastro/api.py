@@ -5,6 +5,7 @@ from lastro.backups.saving import backup
 from lastro.closing.backfill import backfill
 from lastro.closing.deciding import decide
 from lastro.closing.dry_run import dry_run
+from lastro.closing.handing_over import withdraw_loads
 from lastro.closing.months import close as close_month
 from lastro.closing.months import reopen as reopen_month
 from lastro.closing.posting import post as post_month
@@ -27,7 +28,7 @@ from lastro.pipeline.runner import run
 from lastro.pipeline.schemas import approve_schemas
 from lastro.pipeline.spark import Spark
 from lastro.pipeline.verification import verify
-from lastro.pipeline.withdrawing import restore_loads, withdraw_loads
+from lastro.pipeline.withdrawing import restore_loads
 from lastro.registry.audit import Actor
 from lastro.registry.revocations import revoke_version
 from lastro.store.workspace import Workspace

@@ -12,6 +12,7 @@ from lastro.formats.spellings import Spelling
 
 ACCOUNT = "341/1/100"
 BOTH = [("2026-07-01", "1234.50"), ("2026-07-02", "-0.99")]
+SOUND = (Period(ACCOUNT),)
 BROKEN = (Period(ACCOUNT, is_whole=False),)
 
 
@@ -85,7 +86,7 @@ EXPORTS = {
 @pytest.mark.parametrize("bank", EXPORTS)
 def test_an_export_gives_its_movements_and_nothing_else(read, bank):
     reading = read(EXPORTS[bank])
-    assert (lines(reading), reading.warnings, reading.periods) == (BOTH, (), ())
+    assert (lines(reading), reading.warnings, reading.periods) == (BOTH, (), SOUND)
 
 
 @pytest.mark.parametrize("bank", ["inter", "itau", "bb", "bradesco", [*EXPORTS][-1]])
@@ -146,7 +147,10 @@ def test_the_newest_line_may_come_first_but_reversed_signs_do_not_pass(read):
 def test_each_account_has_its_own_balance(read):
     rows = ["1/1/1;01/07/2026;1,00;1,00", "2/2/2;01/07/2026;1,00;9,00"]
     rows += ["1/1/1;02/07/2026;1,00;2,00", "2/2/2;02/07/2026;1,00;11,00"]
-    assert read("Conta;Data;Valor;Saldo", *rows).periods == (Period("2/2/2", is_whole=False),)
+    assert read("Conta;Data;Valor;Saldo", *rows).periods == (
+        Period("1/1/1"),
+        Period("2/2/2", is_whole=False),
+    )
 
 
 @pytest.mark.parametrize(
@@ -161,7 +165,7 @@ def test_each_account_has_its_own_balance(read):
 )
 def test_a_total_is_checked_against_the_lines(read, total, is_whole):
     reading = read("Data;Valor", "01/07/2026;5,00", "02/07/2026;-2,00", total)
-    assert (len(lines(reading)), reading.periods) == (2, () if is_whole else BROKEN)
+    assert (len(lines(reading)), reading.periods) == (2, SOUND if is_whole else BROKEN)
 
 
 @pytest.mark.parametrize(
@@ -210,9 +214,12 @@ def test_the_title_may_name_the_account_and_the_period(read):
     reading = read(*title, "Data;Valor", "02/07/2026;1,00", account=None)
     assert lines(reading, "account") == [("237/2/200022",)]
     assert reading.periods == (Period("237/2/200022", date(2026, 7, 1), date(2026, 7, 31)),)
-    assert "names the account 237/2/200022" in read(*title, "Data;Valor").warnings[0]
+    assert "of the account 237/2/200022, not" in read(*title, "Data;Valor").contradiction
     late = read(*title, "Data;Valor", "02/08/2026;1,00", account=None)
-    assert (late.periods, "outside its period" in late.warnings[0]) == ((), True)
+    assert (late.periods, "outside its period" in late.warnings[0]) == (
+        (Period("237/2/200022"),),
+        True,
+    )
 
 
 def test_only_a_preview_does_without_an_account(read):

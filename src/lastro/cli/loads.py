@@ -49,7 +49,7 @@ def withdraw(
     as_json: AsJson = False,
 ) -> None:
     """Take files out of the figures, and run. Their originals stay."""
-    from lastro.pipeline.withdrawing import withdraw_loads
+    from lastro.closing.handing_over import withdraw_loads
 
     change = partial(withdraw_loads, actor=actor_named(user), ids=ids, reason=reason)
     (_try if is_dry_run else _publish)(open_workspace(context), change, as_json)

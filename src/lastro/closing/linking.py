@@ -11,6 +11,7 @@ from pathlib import Path
 from lastro.closing.deciding import open_to_decide
 from lastro.core.errors import RefusedError
 from lastro.evidence.explanation import find_row
+from lastro.evidence.line_copies import copies_of_decided, line_of
 from lastro.evidence.published import Published
 from lastro.evidence.reversals import accepted_line, reversals_touching
 from lastro.evidence.suggestions import suggestions
@@ -18,7 +19,7 @@ from lastro.formats.policies import MAX_DAYS_LATE, parse_wording
 from lastro.lake.engine import Row
 from lastro.registry.audit import Actor
 from lastro.registry.drafts import import_contracts
-from lastro.review.decisions import ROW_KEY, Action, record_decisions, snapshot_of
+from lastro.review.decisions import ROW_KEY, Action, record_decisions
 from lastro.store.workspace import Workspace
 
 _ROW = (
@@ -150,15 +151,16 @@ def _not_undone(published: Published, line: Row) -> Decimal:
 
 def _links(published: Published, record_id: object) -> dict[tuple[object, ...], Decimal]:
     """A link to a row that is no longer there takes nothing of the line."""
-    links = {
-        tuple(pair[name] for name in ROW_KEY): Decimal(str(pair["cents"])).scaleb(-2)
-        for pair in snapshot_of(published.decisions)["pairings"]
-        if pair["record_id"] == record_id and pair["is_linked"]
+    copies = copies_of_decided(published).get(int(str(record_id)), (record_id,))
+    last_words = {
+        tuple(decision.details[name] for name in ROW_KEY): decision.details["cents"]
+        for decision in published.decisions
+        if decision.action in ("link", "unlink") and line_of(decision) in copies
     }
     return {
-        key: amount
-        for key, amount in links.items()
-        if published.engine.rows(_ROW, **dict(zip(ROW_KEY, key, strict=True)))
+        key: Decimal(cents).scaleb(-2)
+        for key, cents in last_words.items()
+        if cents and published.engine.rows(_ROW, **dict(zip(ROW_KEY, key, strict=True)))
     }
 
 

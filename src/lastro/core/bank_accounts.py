@@ -1,7 +1,9 @@
 """One spelling for a bank account, however a file punctuates it."""
 
 import re
+from contextlib import suppress
 
+UNKNOWN_BRANCH = "0"
 _NOT_ALPHANUMERIC = re.compile(r"[^0-9A-Z]+")
 _BANK_DIGITS, _BRANCH_DIGITS = 3, 4
 
@@ -19,6 +21,30 @@ def normalise_account(text: str) -> str:
     if not all(parts) or not any(c.isdigit() for c in upper):
         raise ValueError(f"{text!r} is not a bank account such as 341/0001/10001-1")
     return "/".join(part.lstrip("0") or "0" for part in parts)
+
+
+def without_branch(account: str) -> str:
+    bank, *rest = account.split("/")
+    return f"{bank}/{UNKNOWN_BRANCH}/{rest[1]}" if rest else account
+
+
+def shorter_spellings(account: str) -> set[str]:
+    """What the account becomes when it is written without its bank, its branch or a check digit."""
+    if account.count("/") != 2:
+        return set()
+    bank, branch, number = account.split("/")
+    starts = ["", f"{bank}/", f"{branch:0>{_BRANCH_DIGITS}}/", f"{branch}/"]
+    starts += (f"{bank}/{each}/" for each in (branch, branch[:-1], UNKNOWN_BRANCH) if each)
+    found = set()
+    for start in starts:
+        for end in (number, number[:-1], f"{number[:-1]}-{number[-1]}") if number[1:] else [number]:
+            with suppress(ValueError):
+                found.add(normalise_account(start + end))
+    return found - {account}
+
+
+def is_one_account(one: str, other: str) -> bool:
+    return one == other or one in shorter_spellings(other) or other in shorter_spellings(one)
 
 
 def _parts_without_slashes(groups: list[str]) -> list[str]:

@@ -42,13 +42,8 @@ FIELDS = {
         *("currency", "description", *EVENT_DATES, *EVENT_AMOUNTS, "fingerprint", "observed_at"),
     ),
     STATEMENT: (
-        "account",
-        "date",
-        "amount",
-        "currency",
-        "description",
-        "reference",
-        "reversal_code",
+        *("account", "date", "amount", "currency", "description", "reference"),
+        *("reversal_code", "fitid", "unended"),
     ),
     INVOICES: (
         *("type", "invoice_id", "key", "model", "issuer", "municipality", "series", "number"),
@@ -75,6 +70,7 @@ class ReadOptions:
     kind: str | None = None
     columns: ColumnMap = field(default_factory=dict)
     is_preview: bool = False
+    covers: tuple[date, date] | None = None
 
     @property
     def implied_currency(self) -> str:
@@ -113,6 +109,7 @@ class Reading:
 
     `warnings` are faults that lose no record, such as a control total that does not add up.
     `stated` holds figures for `inspect` that the records, as Lastro sees them, would not give.
+    A `contradiction` of the options refuses a file that arrives, and not one that has landed.
     """
 
     kind: str
@@ -124,6 +121,7 @@ class Reading:
     warnings: tuple[str, ...] = ()
     stated: Mapping[str, object] = field(default_factory=dict)
     clean_csv: Path | None = None
+    contradiction: str | None = None
 
 
 def record_unit(file_format: str) -> str:

@@ -13,6 +13,7 @@ from lastro.pipeline.graph import WORDS, Task, is_read
 from lastro.pipeline.originals import read_again
 from lastro.pipeline.plan import Plan, control_rows, period_rows
 from lastro.pipeline.staged import BRONZE, staged_files, staging_folder
+from lastro.pipeline.statement_accounts import account_rows
 from lastro.pipeline.views import show_files
 from lastro.store.files import second_name
 from lastro.store.workspace import Workspace
@@ -61,6 +62,7 @@ class Build:
                 plan.released_loads,
                 has_rules=plan.inputs.has_rules,
             ),
+            "work.accounts": account_rows(plan.loads, plan.registry["accounts"]),
             "work.periods": list(period_rows(plan.loads)),
             "work.holidays": [{"day": day} for year in _YEARS for day in holidays(year, local)],
             "work.this_run": [{"publication_id": plan.publication_id}],

@@ -36,7 +36,7 @@ _STEPS: tuple[tuple[Action, tuple[str, ...], str], ...] = (
     ("replace", _EVENTS, "silver.event_totals gold.batch_totals gold.fact_tax_position"),
     ("replace", _EVENTS, "gold.dim_provider"),
     ("replace", ("registry",), "gold.dim_partner gold.dim_contract"),
-    ("replace", ("statement",), "silver.statement_lines silver.coverage"),
+    ("replace", ("statement", "registry"), "silver.statement_lines silver.coverage"),
     ("replace", ("invoices", "registry"), "silver.invoices silver.invoice_payment_links"),
     ("replace", ("orders", "registry"), "silver.orders"),
     ("replace", ("links", "registry"), "silver.links"),

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from lastro.core.bank_accounts import is_one_account
 from lastro.core.errors import InputError, LastroError, RefusedError, StorageError
 from lastro.formats.records import Reading
 from lastro.lake.engine import Engine
@@ -172,6 +173,7 @@ class _Lander:
         )
         if earlier := load.sha256 and self._first_sending(load):
             return _resent(load, earlier), None
+        self._refuse_another_account(load, reading)
 
         # Bronze rows carry their schema's version, which only reading them all can confirm.
         load = replace(self._placed(load, name), status="landed")
@@ -199,17 +201,33 @@ class _Lander:
 
     def _first_sending(self, load: Load) -> Load | None:
         """A withdrawn file stays so, or the next ingest of its folder would bring it back."""
-        with self.workspace.database.read() as connection:
-            same_bytes = stored_loads(
-                connection, tables.loads.c.sha256 == load.sha256, tables.loads.c.status != "resent"
-            )
         same = [
             each
-            for each in same_bytes
+            for each in self._same_bytes(load)
             if (each.source, each.options, each.error) == (load.source, load.options, load.error)
             and each.status != "failed"
         ]
         return same[0] if same else None
+
+    def _same_bytes(self, load: Load) -> list[Load]:
+        with self.workspace.database.read() as connection:
+            return stored_loads(
+                connection, tables.loads.c.sha256 == load.sha256, tables.loads.c.status != "resent"
+            )
+
+    def _refuse_another_account(self, load: Load, reading: Reading) -> None:
+        if not load.options.account:
+            return
+        accounts = {period.account for period in reading.periods}
+        for earlier in self._same_bytes(load):
+            given = earlier.options.account
+            has_lines = earlier.status == "landed" and earlier.records
+            if given and has_lines and not any(is_one_account(given, each) for each in accounts):
+                cause = f"the same file came as {earlier.batch_id}, of the account {given}"
+                advice = f"if that was wrong, withdraw {earlier.batch_id} first"
+                raise InputError(
+                    load.received_as, None, f"{cause}, and would count twice: {advice}"
+                )
 
     def _placed(self, load: Load, name: str) -> Load:
         day = load.ingested_at.astimezone(self.workspace.settings.timezone).date()

@@ -36,7 +36,9 @@ _RECORDS = {
     EVENTS: """
         select *, event_date as date, reason_of(problem) as reason, detail_of(problem) as detail
         from work.typed_events""",
-    STATEMENT: model("silver.statement_lines").query,
+    STATEMENT: """
+        select *, reason_of(problem) as reason, detail_of(problem) as detail
+        from work.read_lines""",
     INVOICES: model("silver.invoices").query,
     COMPOSITIONS: model("silver.compositions").query,
 }
@@ -97,6 +99,9 @@ def inspect_file(
             engine.execute(model("work.typed_events").query)
         else:
             show_files(engine, BRONZE[reading.kind], BRONZE[reading.kind], staged.files)
+        if reading.kind == STATEMENT:
+            engine.load("work.accounts", model("work.accounts").columns, [])
+            engine.execute(model("work.read_lines").query)
         engine.view("inspected", _RECORDS[reading.kind])
         found = {"format": reading.format, "kind": reading.kind} | _figures(engine, reading.kind)
         if reading.kind == INVOICES:

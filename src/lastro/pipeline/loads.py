@@ -46,7 +46,7 @@ class LoadOptions:
         options = ReadOptions(
             self.account, self.currency or "BRL", spelling, zone, self.constants or {}
         )
-        return replace(options, kind=self.kind, columns=self.columns or {})
+        return replace(options, kind=self.kind, columns=self.columns or {}, covers=self.covers)
 
     def that_apply(self, kind: str, is_table: bool) -> Self:
         """Less those that change nothing in such a file, so that they do not make it a new one."""

@@ -127,6 +127,7 @@ def control_rows(
         {
             "batch_id": load.batch_id,
             "kind": load.kind,
+            "format": load.format,
             "records": load.records,
             "source": load.source,
             "needs_contract_id": load.format in OWN_FORMATS and not has_rules,
@@ -143,8 +144,6 @@ def period_rows(loads: list[Load]) -> Iterator[Row]:
         periods = [asdict(period) for period in load.periods]
         if covers := load.options.covers:
             days = {"first_day": covers[0], "last_day": covers[1], "is_whole": True}
-            accounts = {None, *(period.account for period in load.periods)}
-            if not load.records and not load.periods:
-                accounts.add(load.options.account)
+            accounts = sorted({period.account for period in load.periods})
             periods = [days | {"account": account} for account in accounts]
         yield from (period | {"batch_id": load.batch_id} for period in periods)

@@ -48,6 +48,8 @@ def read_source_file(
     usual = f"{reading.kind}-{reading.format}"
     if source is None and _with_settings(given, settings.sources.get(usual), settings) != options:
         return read_source_file(path, name, usual, given, settings, is_preview=is_preview)
+    if reading.contradiction:
+        raise InputError(name, None, reading.contradiction)
     options = options.that_apply(reading.kind, reading.columns is not None)
     return SourceFile(source or usual, options, reading)
 

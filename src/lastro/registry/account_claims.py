@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
+from lastro.core.bank_accounts import UNKNOWN_BRANCH
 from lastro.core.contracts import Partner
-from lastro.formats.bank.accounts import UNKNOWN_BRANCH, account_of_text
+from lastro.formats.bank.accounts import account_of_text
 from lastro.registry.snapshot import accounts_ever_held
 from lastro.registry.versions import Version
 

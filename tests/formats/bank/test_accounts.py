@@ -16,15 +16,16 @@ from tests.formats.reading import read, refusal
         ("<BANKID>104<ACCTID>0030000056789", "104/12/56789", "104/12/56789", None),
         ("<BANKID>1<BRANCHID>1234-5<ACCTID>99-X", "1/1234/99X", "1/1234/99X", None),
         ("<BANKID>1<ACCTID>", "1/2/3", "1/2/3", None),
-        ("<BANKID>237<ACCTID>56789", "237/1/111", "237/0/56789", "was not used"),
-        ("<BANKID>237<ACCTID>56789", "341/1/56789", "237/0/56789", "was not used"),
-        ("<BANKID>1<BRANCHID>77<ACCTID>99", "1/88/99", "1/77/99", "was not used"),
+        ("<BANKID>237<ACCTID>56789", "237/1/111", "237/0/56789", "is of the account"),
+        ("<BANKID>237<ACCTID>56789", "341/1/56789", "237/0/56789", "is of the account"),
+        ("<BANKID>1<BRANCHID>77<ACCTID>99", "1/88/99", "1/77/99", "is of the account"),
     ],
 )
 def test_the_account_is_the_files_unless_the_user_completes_it(tags, given, account, warning):
     found = read(ofx(ofx_line(), account=tags), account=given)
     assert found.column("account") == [account] == [p.account for p in found.reading.periods]
-    assert warning in found.warnings[0] if warning else not found.warnings
+    said = found.reading.contradiction or "".join(found.warnings)
+    assert warning in said if warning else not said
 
 
 def test_the_users_account_goes_to_one_statement_of_several_or_to_none():

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from lastro.core.bank_accounts import normalise_account
+from lastro.core.bank_accounts import UNKNOWN_BRANCH, normalise_account, without_branch
 
-UNKNOWN_BRANCH = "0"
 _BRANCH_DIGITS = 4
 # Itaú and Santander write branch and account as one number of this length.
 _JOINED_LENGTHS = {"341": 10, "33": 13}
@@ -44,11 +43,11 @@ class NamedAccount:
         if account in (self.spelling, self.written):
             return True
         if account.count("/") != 2:
-            return self.spelling is None
+            return self.spelling is None and self.number[:-1] in account
         bank, branch, number = account.split("/")
         if self.bank.isdigit() and self.bank != bank:
             return False
-        if self.branch and not _alike(self.branch, branch):
+        if self.branch and branch != UNKNOWN_BRANCH and not _alike(self.branch, branch):
             return False
         # A branch or a product code may stand before the number, with zeros between them.
         ends_alike = not self.branch and self.number.endswith(number)
@@ -93,7 +92,10 @@ def choose_accounts(
         return accounts
     exact = [account for account in accounts if account.spelling == given]
     fitting = exact or [account for account in accounts if account.could_be(given)]
-    return accounts | {fitting[0]: given} if len(fitting) == 1 else accounts
+    says_less = given.count("/") == 2 and given == without_branch(given)
+    if len(fitting) != 1 or (says_less and fitting[0].branch):
+        return accounts
+    return accounts | {fitting[0]: given}
 
 
 def _bare(text: str) -> str:

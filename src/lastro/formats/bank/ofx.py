@@ -92,6 +92,7 @@ def _entry(line: Block, mark: str | None) -> Entry:
     values.put(
         description=memo if name in memo else one_line(name, memo),
         reference=_reference(line),
+        fitid=unless_zeros(line.text("FITID")),
         currency=_currency(line.text("CURRENCY/CURSYM") or line.text("CURRENCY")),
     )
     if "DTPOSTED" in line.repeated:

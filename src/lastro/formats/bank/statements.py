@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
+from lastro.core.bank_accounts import is_one_account
 from lastro.core.errors import InputError
 from lastro.core.money import format_cents, to_decimal
+from lastro.formats import contradictions
 from lastro.formats.bank.accounts import NamedAccount, choose_accounts
 from lastro.formats.documents import Values, capped
 from lastro.formats.records import STATEMENT, Period, Reading, ReadOptions, Record
@@ -100,9 +102,6 @@ def statement_reading(
     _refuse_repeats(statements, accounts, name)
 
     warnings = [warning for statement in statements for warning in statement.warnings]
-    if options.account and options.account not in accounts:
-        found = ", ".join(dict.fromkeys(accounts))
-        warnings.insert(0, f"--account {options.account} was not used: the file is of {found}")
     records = list(_records(statements, accounts, options))
     stated: dict[str, object] = {"accounts": sorted(set(accounts))}
     if set_aside := sum(statement.set_aside for statement in statements):
@@ -118,7 +117,23 @@ def statement_reading(
         periods=tuple(map(_period, statements, accounts)),
         warnings=capped(warnings),
         stated=stated,
+        contradiction=_contradiction(statements, accounts, options),
     )
+
+
+def _contradiction(
+    statements: Sequence[Statement], accounts: list[str], options: ReadOptions
+) -> str | None:
+    given, named = options.account, set(accounts)
+    if given and given not in named and not any(is_one_account(given, each) for each in named):
+        return contradictions.of_account(given, named)
+    # An opening balance may be dated on the first day, though only a line can show that it is.
+    ends = [(each.first_day, each.last_day) for each in statements]
+    openings = [each.opening.day for each in statements if each.opening and each.opening.day]
+    stated = [day for pair in ends for day in pair if day] + openings
+    period = (min(stated), max(stated)) if all(map(all, ends)) and stated else None
+    days = [day for statement in statements for day in statement.days]
+    return contradictions.of_covers(options.covers, period, days)
 
 
 def _explain_defaults(statement: Statement, account: str, options: ReadOptions) -> None:
@@ -153,7 +168,7 @@ def _refuse_repeats(statements: Sequence[Statement], accounts: list[str], name: 
 
 def _keys(statement: Statement, account: str) -> list[tuple[str, ...]]:
     return [
-        (account, statement.currency, *entry.values.fields.values())
+        (account, statement.currency, *(v for n, v in entry.values.fields.items() if n != "fitid"))
         for entry in statement.entries
         if not entry.values.problem
     ]

@@ -5,7 +5,8 @@ import unicodedata
 from dataclasses import dataclass
 from datetime import date
 
-from lastro.core.bank_accounts import normalise_account
+from lastro.core.bank_accounts import normalise_account, shorter_spellings
+from lastro.formats.bank.accounts import NamedAccount
 from lastro.formats.spellings import Spelling
 from lastro.formats.tables.table import Table
 
@@ -27,18 +28,17 @@ _PERIOD = re.compile(rf"\b(?:periodo|period)\b[^0-9\n]*{_DAY} *(?:a|ate|to|-|\.\
 
 @dataclass(frozen=True)
 class Titles:
-    """`account` needs its bank and branch to be named. `number` is its last part, without them."""
+    """`account` needs its bank and branch to be named. `named` has whichever parts are."""
 
     account: str | None
-    number: str | None
+    named: NamedAccount
     period: tuple[date, date] | None
 
     def contradicts(self, account: str) -> bool:
-        if self.account:
-            return self.account != account
-        # Titles and people alike may leave out the check digit.
-        given = account.rpartition("/")[2]
-        return self.number is not None and not {given, given[:-1]} & {self.number, self.number[:-1]}
+        named = self.named
+        bank = named.bank or account.partition("/")[0]
+        spelling = "/".join(part or "0" for part in (bank, named.branch, named.number))
+        return not (named.could_be(account) or account in shorter_spellings(spelling))
 
 
 def read_titles(table: Table, spelling: Spelling) -> Titles:
@@ -55,8 +55,11 @@ def read_titles(table: Table, spelling: Spelling) -> Titles:
         account = account and normalise_account(account)
     except ValueError:
         account = None
-    number = number and re.sub(r"\W", "", number).lstrip("0").upper()
-    return Titles(account, number or None, _period(text, spelling))
+    # A title that names no account may name a bank for another reason.
+    parts = account.split("/") if account else [_BANKS.get(bank or "", bank), branch, number]
+    bare = (re.sub(r"\W", "", part or "").lstrip("0").upper() for part in parts)
+    named = NamedAccount(*bare) if account or number else NamedAccount()
+    return Titles(account, named, _period(text, spelling))
 
 
 def _only(pattern: re.Pattern[str], text: str) -> str | None:

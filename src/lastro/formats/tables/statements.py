@@ -9,8 +9,9 @@ from datetime import date
 from decimal import Decimal
 from typing import Literal
 
-from lastro.core.bank_accounts import normalise_account
+from lastro.core.bank_accounts import is_one_account, normalise_account
 from lastro.core.errors import InputError
+from lastro.formats import contradictions
 from lastro.formats.records import STATEMENT, Period, Reading, ReadOptions, Record
 from lastro.formats.spellings import is_date
 from lastro.formats.tables.kinds import AMOUNTS, BALANCE_COLUMNS, CARD
@@ -25,12 +26,13 @@ from lastro.formats.tables.statement_controls import (
 from lastro.formats.tables.statement_signs import Signs
 from lastro.formats.tables.statement_titles import Titles, read_titles
 from lastro.formats.tables.summary_rows import note_in, number_in, total_label
-from lastro.formats.tables.table import Row, Table
+from lastro.formats.tables.table import CUT_SHORT, Row, Table
 from lastro.formats.text import fold_name
 
 MAX_WARNINGS = 5
 _NO_ACCOUNT = "not named"
 _SCHEDULED = re.compile(r"(lancamentos|saidas|entradas)_(futur|agendad)[oa]s|proximos_lancamentos")
+_CENTS = re.compile(r"[.,][0-9]{2}(?![0-9.,])")
 _RowRole = Role | Literal["note", "scheduled", "doubtful"]
 _DATED_TOTAL = re.compile(r"(sub)?tota(l|is)_(geral|d[eo]_(dia|mes|periodo))")
 
@@ -52,11 +54,13 @@ def read_statement(table: Table, options: ReadOptions) -> Reading:
     lines = _Lines(Signs.of(table, movements, spelling), options, defaults)
     if "account" not in table.columns and not account:
         defaults["account"] = _NO_ACCOUNT
+    if movements and movements[-1].is_unended and _lacks_its_end(table, movements, lines.signs):
+        rows[-1] = replace(rows[-1], problem=CUT_SHORT)
     for row, role in zip(rows, roles, strict=True):
         lines.add(row, role)
 
     periods, warnings = lines.verdict(titles)
-    warnings += _remarks(table, titles, options, roles.count("scheduled"))
+    warnings += _remarks(table, roles.count("scheduled"))
     stated: dict[str, object] = {"passed_over": len(rows) - len(lines.records)}
     stated |= {} if "account" in table.columns else {"account": account}
     columns = {"amount": None} | {c: None for c in table.columns if c and c not in lines.used}
@@ -68,13 +72,37 @@ def read_statement(table: Table, options: ReadOptions) -> Reading:
         periods=tuple(periods),
         warnings=tuple(warnings),
         stated=stated,
+        contradiction=_contradiction(table, titles, options, lines),
     )
 
 
-def _remarks(table: Table, titles: Titles, options: ReadOptions, scheduled: int) -> Iterator[str]:
-    if options.account and "account" not in table.columns and titles.contradicts(options.account):
-        named = titles.account or titles.number
-        yield f"its title names the account {named}, and it is read as that of {options.account}"
+def _lacks_its_end(table: Table, movements: list[Row], signs: Signs) -> bool:
+    """Whether the last row stops before its amount, or within it, to judge by the other rows."""
+    *others, last = movements
+    if not any(map(last.values.get, signs.columns)):
+        return True
+    if table.columns[-1] not in signs.columns or not (cell := last.values.get(table.columns[-1])):
+        return False
+    cells = [text for row in others for name in signs.columns if (text := row.values.get(name))]
+    lacks_cents = not _CENTS.search(cell) and all(map(_CENTS.search, cells))
+    lacks_side = bool(cells) and cell[-1].isdigit() and not any(c[-1].isdigit() for c in cells)
+    return lacks_cents or lacks_side
+
+
+def _contradiction(
+    table: Table, titles: Titles, options: ReadOptions, lines: "_Lines"
+) -> str | None:
+    if given := options.account:
+        named = {owner[0] for owner, _ in lines.entries if owner}
+        if named and not any(is_one_account(given, each) for each in named):
+            return contradictions.of_account(given, named)
+        if "account" not in table.columns and titles.contradicts(given):
+            parts = filter(None, (titles.named.branch, titles.named.number))
+            return contradictions.of_account(given, [titles.account or "/".join(parts)])
+    return contradictions.of_covers(options.covers, titles.period, lines.days)
+
+
+def _remarks(table: Table, scheduled: int) -> Iterator[str]:
     if table.layout is CARD:
         yield "it is read as a card's bill, in which a positive amount is a debit"
     if scheduled:
@@ -136,6 +164,10 @@ class _Lines:
         direction = self.signs.direction or "direction"
         return {"amount", direction, *self.signs.columns, *BALANCE_COLUMNS}
 
+    @property
+    def days(self) -> list[date]:
+        return [day for _, e in self.entries if e.role == "movement" and (day := _day(e.day))]
+
     def add(self, row: Row, role: _RowRole) -> None:
         if role == "note":
             self._continue_description(row)
@@ -156,6 +188,7 @@ class _Lines:
                 "it may be a balance or a total, and no movement",
             )
         if role == "movement" or role == "doubtful":
+            fields |= {"unended": "yes"} if row.is_unended else {}
             payload = json.dumps(row.values, ensure_ascii=False)
             self.records.append(Record(row.line, payload, fields, problem))
         else:
@@ -234,15 +267,14 @@ class _Lines:
         ]
         if len(faults) > MAX_WARNINGS:
             warnings.append(f"{len(faults) - MAX_WARNINGS:,} more balances or totals do not agree")
-        days = [day for _, e in self.entries if e.role == "movement" and (day := _day(e.day))]
-        span = titles.period
+        span, days = titles.period, self.days
         if span and days and not span[0] <= min(days) <= max(days) <= span[1]:
             warnings.append(f"it has lines outside its period, {span[0]} to {span[1]}")
             span = None
         periods = [
             Period(account, span and span[0], span and span[1], account not in broken)
             for account in sorted(accounts)
-            if account and (span or account in broken)
+            if account
         ]
         return periods, warnings
 

@@ -11,6 +11,7 @@ from lastro.formats.tables.csv_cells import Unended
 from lastro.formats.tables.layout import Cells, Layout
 
 TABLE_FORMATS = ("csv", "xlsx")
+CUT_SHORT = "the file ends in the middle of this row, as if it were cut short"
 
 _DIGIT = re.compile(r"[0-9]")
 _FIGURE = re.compile(r"\W*+(R\$)?\W*+[0-9]")
@@ -24,6 +25,7 @@ class Row:
     line: int
     values: dict[str, str]
     problem: str | None = None
+    is_unended: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,8 @@ class Table:
             problem = self._overflow(cells) if len(cells) > width else None
             shortest, is_shortest = min(shortest, len(cells)), len(cells) < shortest
             if is_shortest and isinstance(cells, Unended) and sum(map(is_figure, cells)) > 1:
-                problem = "the file ends in the middle of this row, as if it were cut short"
-            yield Row(line, values, problem)
+                problem = CUT_SHORT
+            yield Row(line, values, problem, isinstance(cells, Unended))
 
     def all_rows(self) -> list[Row]:
         """For a table that must be held in memory."""

@@ -4,12 +4,13 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Query, Response
 
+from lastro.closing.handing_over import withdraw_loads
 from lastro.core.errors import RefusedError
 from lastro.evidence.scoped import activity, loads, uncounted
 from lastro.evidence.scoped.health import health
 from lastro.evidence.scoped.reader import Row
 from lastro.pipeline.schemas import approve_schemas
-from lastro.pipeline.withdrawing import restore_loads, withdraw_loads
+from lastro.pipeline.withdrawing import restore_loads
 from lastro.registry.access import Right
 from lastro.web.fields import Body, Text
 from lastro.web.filters import Paged, Words, searched

@@ -18,5 +18,7 @@ create table bronze.bank_statements (
     currency text,
     description text,
     reference text,
-    reversal_code text  -- the format's own mark of a line that undoes another
+    reversal_code text,  -- the format's own mark of a line that undoes another
+    fitid text,  -- OFX's id of the line, which may differ in the next export
+    unended text  -- set on a CSV's last row if it has no line end
 );

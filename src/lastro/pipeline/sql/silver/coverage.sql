@@ -6,43 +6,31 @@ create table silver.coverage (
     last_day date
 );
 
-with named as (
-    select batch_id, account, date from silver.statement_lines
-    union all
-    select batch_id, account, null from work.periods
-),
-
-accounts as (
-    select batch_id, account, min(date) as first_line, max(date) as last_line
-    from named
-    where account is not null and batch_id not in (select batch_id from work.loads where is_held)
-    group by batch_id, account
-),
-
-spans as (
+with spans as (
     select *, row_number() over (order by batch_id, account, first_day, last_day) as span
     from (
         select distinct
-            accounts.batch_id, accounts.account,
-            coalesce(first_day, first_line) as first_day,
-            coalesce(last_day, last_line) as last_day
-        from accounts
-        left join work.periods
-            on periods.batch_id = accounts.batch_id
-            and coalesce(periods.account, accounts.account) = accounts.account
-        where coalesce(is_whole, true)
+            periods.batch_id, accounts.account,
+            coalesce(periods.first_day, lines.first_day) as first_day,
+            coalesce(periods.last_day, lines.last_day) as last_day
+        from work.periods
+        join work.accounts on accounts.batch_id = periods.batch_id and written = periods.account
+        join work.statement_spans as lines
+            on lines.batch_id = periods.batch_id and lines.account = accounts.account
+        where is_whole and periods.batch_id not in (select batch_id from work.loads where is_held)
     )
     where first_day <= last_day
 ),
 
 -- A rejected line with no account could be any account's, and one with no day any day's.
+-- What followed a cut is lost, whatever its days.
 gaps as (
-    select spans.*, lines.date
+    select spans.*, case when not is_cut then lines.date end as date
     from spans
-    join silver.statement_lines as lines
+    join work.read_lines as lines
         on lines.batch_id = spans.batch_id
         and coalesce(lines.account, spans.account) = spans.account
-    where verdict = 'rejected'
+    where problem is not null or is_cut
 ),
 
 cuts as (

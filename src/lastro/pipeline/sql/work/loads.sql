@@ -2,6 +2,7 @@
 create table work.loads (
     batch_id text,
     kind text,
+    format text,
     records bigint,
     source text,
     needs_contract_id boolean,  -- it is in Lastro's own layout, and no rule could find one

@@ -110,8 +110,18 @@ def _condition(fact: Row, owners: dict[str, str]) -> str:
     return f"{fact['field']} = {_quoted(fact['value'])}"
 
 
-def out_of_force_note(gap: Row) -> str:
-    """Nothing is drafted for these, since only a person knows what was agreed for those days."""
+def notes_on(seen: Seen) -> list[str]:
+    """Why nothing is drafted for some events that are rejected for lack of a contract."""
+    notes = [_out_of_force_note(gap) for gap in seen.out_of_force]
+    if seen.half_read:
+        notes.append(
+            f"{seen.half_read:,} event(s) may lack a contract only because another partner's "
+            "record of the payment could not be read: send that again, corrected"
+        )
+    return notes
+
+
+def _out_of_force_note(gap: Row) -> str:
     events = f"{gap['events']:,} event(s) of {gap['first_day']} to {gap['last_day']}"
     if gap["starts_on"] is None:
         cause = f"and its last version ends on {gap['ended_on']}"

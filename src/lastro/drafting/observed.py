@@ -22,6 +22,24 @@ _UNCLAIMED = """
     where reason = 'no_contract'
         and (contract_id is null or recipient is not null)
         and not fits(detail, {out_of_force})
+        and record_id not in (select record_id from half_read)
+"""
+# A rule that goes by a payment's partners may well fit, once the other partner's record is read.
+_HALF_READ = """
+    create or replace view half_read as
+    select record_id
+    from silver.current_events as events
+    semi join (
+        select * from silver.current_events
+        where reason in (
+            'unreadable_record', 'missing_field', 'invalid_amount', 'invalid_date',
+            'invalid_field', 'schema_pending'
+        )
+    ) as unread
+        on unread.provider = events.provider and unread.payment_id = events.payment_id
+        and unread.recipient is distinct from events.recipient
+    where reason = 'no_contract' and contract_id is null and not fits(detail, {out_of_force})
+        and exists (select 1 from registry.rules where field = 'partner')
 """
 # The verdict on an event that has a contract, by name or by rule, though not on that day.
 _OUT_OF_FORCE = "(?s)no approved version of (.*) is in force on ([0-9-]+)"
@@ -124,6 +142,7 @@ class Seen:
     """`likely_accounts` is by recipient. `free_accounts` have a statement and no partner.
 
     `out_of_force` are the events whose contract has no version on their day, by contract and gap.
+    `half_read` counts those whose payment has another partner's record that could not be read.
     """
 
     recipients: list[str]
@@ -133,12 +152,14 @@ class Seen:
     quarantined: int
     payers: list[Row]
     out_of_force: list[Row]
+    half_read: int
 
 
 def missing_terms(published: Published, contracts: list[Version[Contract]]) -> Seen:
     """`contracts` are those that are approved or await approval."""
     engine, currency = published.engine, literal(published.settings.currency)
-    engine.execute(_UNCLAIMED.format(currency=currency, out_of_force=literal(_OUT_OF_FORCE)))
+    for view in (_HALF_READ, _UNCLAIMED):
+        engine.execute(view.format(currency=currency, out_of_force=literal(_OUT_OF_FORCE)))
     sources = ({"batch_id": v.batch_id, "source": v.source} for v in published.loads.values())
     engine.load("sources", {"batch_id": "text", "source": "text"}, sources)
     feeds = list(_feeds_to_draft(engine, contracts))
@@ -151,6 +172,7 @@ def missing_terms(published: Published, contracts: list[Version[Contract]]) -> S
         engine.rows(_LEFT_OUT)[0]["events"],
         list(_named_payers(engine)),
         engine.rows(_UNCOVERED_DAYS, verdict=_OUT_OF_FORCE),
+        engine.rows("select count(*) as events from half_read")[0]["events"],
     )
 
 

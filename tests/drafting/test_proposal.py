@@ -119,8 +119,12 @@ def test_a_draft_claims_only_what_has_no_contract(books):
         *nameless("new", "A", "re_new", method="card"),
         *nameless("pix", "A", method="pix"),
         *nameless("own", "A", method="card"),
+        *nameless("half", "A", method="card"),
+        *nameless("half", "B", method="card", amount="N/D"),
     )
-    text = api.draft_contracts(books.workspace).file.read_text()
+    proposal = api.draft_contracts(books.workspace)
+    assert "1 event(s) may lack a contract only because" in proposal.notes[-1]
+    text = proposal.file.read_text()
     for condition in ('partners = ["re_new"]', 'method = "pix"', 'payment_id = "own"'):
         assert f'currency = "BRL", {condition} }}' in text
     assert api.draft_contracts(books.workspace).file is None

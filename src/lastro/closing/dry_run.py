@@ -178,5 +178,5 @@ def _closed_months(before: _Picture, after: _Picture) -> Iterator[Row]:
     for (month, currency), rows in sorted(changes.items()):
         moved = totals(rows)
         figures = {f"{name}_change": moved[name] for name in ("gross", "expected", "confirmed")}
-        place = {"month": month_name(month), "first_day": month, "currency": currency}
-        yield place | {"rows": len(rows), **figures}
+        named: Row = {"month": month_name(month), "first_day": month, "currency": currency}
+        yield named | {"rows": len(rows), **figures}

@@ -7,7 +7,7 @@ from pathlib import Path
 from lastro.core.policies import PayerRule
 from lastro.drafting.draft_text import (
     contract_block,
-    out_of_force_note,
+    notes_on,
     partner_blocks,
     payer_block,
 )
@@ -38,7 +38,7 @@ class Proposal:
     """`file` is there to be edited and imported. It is None if nothing was missing.
 
     `waiting` are all the drafts that await approval, and `quarantined` counts rejected events.
-    `notes` name the contracts that exist, and are not in force on their events' days.
+    `notes` give the real cause where a draft is not what is missing.
     """
 
     file: Path | None
@@ -67,7 +67,7 @@ def draft_contracts(
         rules = [v.terms for v in stored_policies(connection) if v.status in LIVE]
     with open_published(workspace) as published:
         seen = missing_terms(published, contracts)
-    notes = [out_of_force_note(gap) for gap in seen.out_of_force]
+    notes = notes_on(seen)
     ruled = {rule.provider for rule in rules if isinstance(rule, PayerRule)}
     owners = {name: partner.id for partner in partners.values() for name in partner.recipients}
     texts = partner_blocks(seen, list(partners.values()))

@@ -118,8 +118,8 @@ class Registry:
         """A revocation among the drafts: the row of the version that it `revokes`, as its own."""
         version = self.row(*self.find(asked.version_id, asked.kind))
         revokes = {"id": asked.version_id, "kind": asked.kind}
-        own = {"kind": "revocations", "revokes": revokes, "follows": None, "account_changes": []}
-        return version | self._revocation(asked) | own
+        version |= {"follows": None, "account_changes": []}
+        return version | self._revocation(asked) | {"kind": "revocations", "revokes": revokes}
 
     def _checked(self, place: str, sha256: str) -> Source:
         content = self._workspace.files.get(place)

@@ -147,6 +147,15 @@ def test_any_fault_refuses_the_whole_posting_with_its_cause(july):
     assert ledger.imports(july.ledger, None) == []
 
 
+def test_a_posting_does_not_move_a_later_month_that_the_ledger_has_closed(july):
+    july.set_up(A)
+    july.configure(posting_settings(A))
+    ledger.set_periods(july.ledger, A, ["2026-08"], ACTOR, is_open=False)
+    with pytest.raises(api.RefusedError, match=r"nothing was posted:\n.*closed periods: 2026-08"):
+        july.post(7)
+    assert ledger.imports(july.ledger, None) == []
+
+
 def test_the_example_in_the_error_can_be_pasted(july):
     july.set_up(A, more_accounts=["1.1.2", "1.1.3", "1.1.9", "2.1.1"])
     july.configure(POSTING_EXAMPLE)

@@ -1,12 +1,14 @@
 """Nothing moves a closed month's balances or quotas."""
 
+from dataclasses import replace
 from datetime import date
 
 import pytest
 
 from lastro import ledger
 from lastro.core.errors import InputError, RefusedError
-from tests.ledger.books import ACCOUNTS, BONDS, CAPITAL, CASH, QUOTA, line
+from lastro.store.settings import parse_settings
+from tests.ledger.books import ACCOUNTS, BONDS, CAPITAL, CASH, QUOTA, Books, line
 
 OPTIONS = {"open_periods": ["2026-05", "2026-06"], "loteencerra": True, "lanencerra": True}
 JUNE = date(2026, 6, 3)
@@ -67,3 +69,11 @@ def test_a_set_up_neither_opens_a_closed_month_nor_moves_it(books, may):
     assert ledger.company_options(books.ledger, books.fund).open_periods == ["2026-05"]
     books.open("2026-06")
     assert books.set_up(QUOTA + "decimals = 2", **OPTIONS).restated
+
+
+def test_a_new_holiday_leaves_the_quota_of_a_closed_day(books, may):
+    before = figures(books)
+    settings = parse_settings(b'holidays = ["03/06"]', "lastro.toml")
+    local = Books(replace(books.workspace, settings=settings))
+    local.set_up(QUOTA, accounts=[*ACCOUNTS, "8.2"], business_days_only=True, **OPTIONS)
+    assert (figures(local), ledger.verify(local.ledger)) == (before, [])

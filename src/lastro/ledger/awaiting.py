@@ -6,7 +6,7 @@ import settles it: by booking the line, or by rejecting it again, which makes a 
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -20,6 +20,8 @@ from lastro.ledger.entries import INSERT, Change, Rejection
 from lastro.ledger.executions import WHOLE_FILE, Execution, is_awaited, standing_imports
 from lastro.ledger.lot_store import find_lots, load_lot
 from lastro.ledger.planning import absent_entries, lots_written
+
+_LINES_AT_ONCE = 900
 
 
 class _Line(NamedTuple):
@@ -46,7 +48,7 @@ def keep_count(
     sent = list(_described(company, execution, lines))
     if pending:
         _settle(connection, execution, pending, sent, changes)
-    earlier = standing_imports(connection, company and company.id, execution.file_name)
+    earlier = standing_imports(connection, execution.company_id, execution.file_name)
     if not changes and earlier and _is_old_news(execution, earlier[-1]):
         return
     rejected = {rejection.line for rejection in rejections}
@@ -68,6 +70,18 @@ def keep_count(
     columns = ("line", "lot_code", "document", "entry", "content", "is_stray")
     rows = [(execution.id, False, *row) for row in rows]
     insert_rows(connection, tables.awaited, ("import_id", "dismissed", *columns), rows)
+
+
+def mark(connection: sa.Connection, rows: Iterable[Any], **values: object) -> None:
+    """Set columns of these awaited lines, of which a refused file may have 99,999."""
+    numbers = defaultdict(list)
+    for row in rows:
+        numbers[row.import_id].append(row.line)
+    for import_id, lines in numbers.items():
+        its = tables.awaited.update().filter_by(import_id=import_id).values(**values)
+        for start in range(0, len(lines), _LINES_AT_ONCE):
+            some = lines[start : start + _LINES_AT_ONCE]
+            connection.execute(its.where(tables.awaited.c.line.in_(some)))
 
 
 def unsettle(connection: sa.Connection, undone: Execution) -> None:
@@ -153,11 +167,7 @@ def _settle(
         if missing and missing == unknown and _accepted_keys(connection, import_id) <= keys:
             is_as_long = len(sent) >= _lines_expected(connection, import_id)
             settled += [row for row in missing if row.is_stray or is_as_long]
-    columns = tables.awaited.c
-    place = (columns.import_id == sa.bindparam("of"), columns.line == sa.bindparam("at"))
-    if places := [{"of": row.import_id, "at": row.line} for row in settled]:
-        update = tables.awaited.update().where(*place).values(settled_by=execution.id)
-        connection.execute(update, places)
+    mark(connection, settled, settled_by=execution.id)
 
 
 def _key(row: Any) -> tuple[object, ...]:

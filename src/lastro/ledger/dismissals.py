@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from lastro.core.errors import RefusedError
 from lastro.ledger import tables
+from lastro.ledger.awaiting import mark
 from lastro.ledger.context import Ledger
 from lastro.ledger.executions import (
     WHOLE_FILE,
@@ -116,9 +117,7 @@ def _dismiss_lines(
             raise RefusedError(f"line {number} of import {execution.uuid} is not awaited")
     # The same line of a file that was sent twice is dismissed once.
     chosen = {its[number] for number in numbers}
-    places = [{"of": each.import_id, "at": each.line} for each in of_the_file if each[1:] in chosen]
-    place = (row.import_id == sa.bindparam("of"), row.line == sa.bindparam("at"))
-    connection.execute(tables.awaited.update().where(*place).values(dismissed=True), places)
+    mark(connection, (each for each in of_the_file if each[1:] in chosen), dismissed=True)
     return numbers
 
 

@@ -93,9 +93,7 @@ def is_standing() -> sa.ColumnElement[bool]:
     return tables.imports.c.event_id.is_not(None) & ~tables.imports.c.undone
 
 
-def standing_imports(
-    connection: sa.Connection, company_id: int | None, file_name: str
-) -> list[Execution]:
+def standing_imports(connection: sa.Connection, company_id: int, file_name: str) -> list[Execution]:
     query = tables.imports.select().filter_by(company_id=company_id, file_name=file_name)
     return list(connection.execute(query.where(is_standing()).order_by("event_id")))
 

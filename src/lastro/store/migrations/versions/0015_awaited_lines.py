@@ -45,7 +45,7 @@ def _partial(partial: Any, imports: list[Any]) -> Iterator[dict[str, object]]:
     later = [
         each for each in imports if (each.event_id or 0) > partial.event_id and not each.undone
     ]
-    brought = {}
+    brought: dict[str, int] = {}
     for each in reversed(later):
         codes = _run(
             f"SELECT codigo FROM ledger_changes WHERE event_id = {each.event_id} "

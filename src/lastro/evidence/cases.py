@@ -6,8 +6,9 @@ from datetime import date
 from decimal import Decimal
 
 from lastro.core.money import to_decimal
-from lastro.evidence.causes import UNDER_INVESTIGATION, find_causes
+from lastro.evidence.causes import QUARANTINED
 from lastro.evidence.listing import Listing, Request
+from lastro.evidence.pointers import POINTERS, examine
 from lastro.evidence.published import Published
 from lastro.lake.engine import Row
 from lastro.pipeline.loads import load_and_number
@@ -23,23 +24,40 @@ _OWNERS = {
 }
 _USUAL_OWNER = {cause: owner for owner, causes in _OWNERS.items() for cause in causes.split()}
 _OF_RECORDS = ("conflict", "quarantine")
+_OF_MONEY = "kind in ('difference', 'credit')"
 _BEYOND_TOLERANCE = "(kind <> 'difference' or amount is null or abs(amount) > $tolerance)"
 
 
 def cases(published: Published, ids: Iterable[str] | None = None) -> list[Row]:
     """Those that the publication has, oldest first: all, or those with these ids."""
-    findings = published.engine.rows(
+    findings = _findings(published, ids)
+    around = []
+    if ids is not None:
+        # A record learns what it accounts for from the cases of the money around it.
+        asked = {finding["case_id"] for finding in findings}
+        held = {f["provider"] for f in findings if f["kind"] in ("conflict", "quarantine")}
+        around = [
+            finding
+            for finding in (_findings(published, where=_OF_MONEY) if held else ())
+            if finding["case_id"] not in asked and held & {None, finding["provider"]}
+        ]
+    examine(published, findings + around)
+    return _cases(published, findings)
+
+
+def _findings(
+    published: Published, ids: Iterable[str] | None = None, where: str = "true"
+) -> list[Row]:
+    return published.engine.rows(
         f"""select * from gold.findings
-        where {_BEYOND_TOLERANCE} and ($ids is null or case_id in (select unnest($ids)))
+        where {_BEYOND_TOLERANCE} and {where} and ($ids is null or case_id in (select unnest($ids)))
         order by date nulls first, provider, settlement_batch, partner, record_id""",
         tolerance=to_decimal(published.settings.tolerance_cents),
         ids=None if ids is None else list(ids) or [""],
     )
-    rows = [finding for finding in findings if finding["kind"] == "difference"]
-    for row, causes in zip(rows, find_causes(published, rows), strict=True):
-        cause = causes.cause_of(row["amount"])
-        is_named = row["status"] == "difference" or cause not in (None, UNDER_INVESTIGATION)
-        row["cause"] = cause if is_named else row["status"]
+
+
+def _cases(published: Published, findings: list[Row]) -> list[Row]:
     log = _by_case(published.decisions)
     return [_case(published, finding, log[finding["case_id"]]) for finding in findings]
 
@@ -73,12 +91,15 @@ def undecided(found: Iterable[Row], month: date) -> list[Row]:
 def record_cases_taken_up(published: Published) -> list[Row]:
     """The cases of the quarantined records about which a person has done something."""
     ids = {decision.case_id for decision in published.decisions if ":" in decision.case_id}
-    found = cases(published, ids) if ids else []
-    return [case for case in found if case["kind"] in _OF_RECORDS]
+    where = "kind in ('conflict', 'quarantine')"
+    return _cases(published, _findings(published, ids, where)) if ids else []
 
 
-def usual_owner(published: Published, cause: str) -> str:
-    return published.settings.owners.get(cause) or _USUAL_OWNER.get(cause, "finance")
+def usual_owner(published: Published, cause: str, held_for: str = "") -> str:
+    """A difference that a record in quarantine explains goes by the reason it is `held_for`."""
+    owners = published.settings.owners
+    cause = held_for if cause == QUARANTINED and cause not in owners else cause
+    return owners.get(cause) or _USUAL_OWNER.get(cause, "finance")
 
 
 def case_changes(published: Published) -> list[Change]:
@@ -107,13 +128,15 @@ def _case(published: Published, finding: Row, log: list[Decision]) -> Row:
         origin = published.origin(record_id)
         if finding["kind"] in _OF_RECORDS:
             scope = published.loads[load_and_number(record_id)[0]].source
+    usual = usual_owner(published, cause, finding.get("held_for", ""))
     return {
+        **{name: [] for name in POINTERS},
         **finding,
         **origin,
         "cause": cause,
         "group": f"{cause}:{scope}",
         "state": STATES[ruling.action] if ruling else "open",
-        "owner": owners[-1] if owners else usual_owner(published, cause),
+        "owner": owners[-1] if owners else usual,
         "month": month,
         "reason": ruling and ruling.reason,
         "decided_by": ruling and ruling.actor,
@@ -140,7 +163,8 @@ def _groups(request: Request) -> Iterator[Row]:
 
 
 _COLUMNS = """case_id kind state cause group owner month date provider settlement_batch partner
-    currency amount detail reason decided_by notes attachments source_file source_record_id"""
+    currency amount detail reason decided_by notes attachments source_file source_record_id
+    related explained_by leads"""
 _SHOWN = "case_id state cause owner date provider settlement_batch partner currency amount"
 _GROUP_COLUMNS = "group cause owners cases open currency amount"
 

@@ -2,20 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from operator import itemgetter
 
 from lastro.core.money import to_decimal
-from lastro.core.splitting import split
+from lastro.evidence.held_events import HeldEvents
 from lastro.evidence.published import Published
+from lastro.evidence.shares import Shares
 from lastro.evidence.workings import is_first_time
 from lastro.lake.engine import Row
 from lastro.pipeline.catalog import standing_rows
 
-UNDER_INVESTIGATION = "under_investigation"
+UNDER_INVESTIGATION, QUARANTINED = "under_investigation", "quarantined_record"
 _CHARGE_CAUSES = {"fee": "provider_fee", "adjustment": "adjustment"}
 
+_MOST_IN_DOUBT = 100
 _BATCH = ("provider", "currency", "settlement_batch")
 _row_of = itemgetter(*_BATCH, "partner")
 _KEY = ", ".join(_BATCH)
@@ -75,7 +77,7 @@ _SPLIT_GAPS = f"""
     group by all
 """
 _DIFFERENCES = f"""
-    select {_KEY}, partner, status, to_cents(difference) as cents
+    select {_KEY}, partner, status, due_date, to_cents(difference) as cents
     from gold.fact_reconciliation {_WANTED}
     where difference <> 0
 """
@@ -90,31 +92,31 @@ _POOLED_DAYS = f"""
         from gold.fact_reconciliation {_WANTED}
         where difference <> 0 or status = 'unmatched'
     )
-    select {_KEY}, partner, due_date, to_cents(coalesce(difference, -payable)) as cents
+    select {_KEY}, partner, status, due_date, to_cents(coalesce(difference, -payable)) as cents
     from gold.fact_reconciliation
     semi join days using (provider, currency, partner, due_date)
     where difference is not null or status = 'unmatched'
     order by settlement_batch
 """
-_BEARERS = """
-    select contract_version_id, partner, weight, takes_remainder, residual
-    from registry.shares
-    join registry.weights using (contract_version_id, position)
-    join registry.contract_versions using (contract_version_id)
-    where basis = 'fee'
-    order by position
-"""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Causes:
-    """`explained` holds cents by cause, signed like the difference."""
+    """`explained` holds cents by cause, signed like the difference.
+
+    Of the events in quarantine, the `held` account for their part of it. Others are `in_doubt`.
+    """
 
     explained: dict[str, int]
     charges: list[Row]
+    held: list[Row] = field(default_factory=list)
+    in_doubt: list[Row] = field(default_factory=list)
+
+    def unexplained(self, difference: Decimal | None) -> Decimal | None:
+        return None if difference is None else difference - to_decimal(sum(self.explained.values()))
 
     def cause_of(self, difference: Decimal | None) -> str | None:
-        if difference and difference != to_decimal(sum(self.explained.values())):
+        if difference and self.unexplained(difference):
             return UNDER_INVESTIGATION
         return max(self.explained, key=lambda cause: abs(self.explained[cause]), default=None)
 
@@ -133,23 +135,100 @@ def find_causes(published: Published, rows: list[Row]) -> list[Causes]:
         _grouped(engine.rows(query), batch_of)
         for query in (_CHARGES, _OTHER_FEES, _SPLIT_GAPS, _DIFFERENCES)
     )
-    bearers = _grouped(engine.rows(_BEARERS), itemgetter("contract_version_id"))
-    explained, effects = {}, {}
+    shares, explained, effects = Shares(engine), {}, {}
     for batch in set(map(batch_of, rows + pooled)):
-        excess = _fees_above_contract(other_fees[batch], bearers)
+        excess = _fees_above_contract(other_fees[batch], shares)
         effects[batch] = _effects(charges[batch], gaps[batch], excess)
         explained[batch] = _explain_batch(effects[batch], differences[batch])
+    unequal = [row for batch in effects for row in differences[batch]]
     by_row = {
         _row_of(row): Causes(
             dict(explained[batch_of(row)].get(row["partner"], {})),
             [c for c in charges[batch_of(row)] if c["partner"] in (None, row["partner"])],
         )
-        for row in rows + pooled
+        for row in rows + pooled + unequal
     }
-    for day in _grouped(pooled, itemgetter("provider", "currency", "partner", "due_date")).values():
+    days = _grouped(pooled, itemgetter("provider", "currency", "partner", "due_date")).values()
+    for day in days:
         own_effects = [effects[batch_of(row)][row["partner"]] for row in day]
         by_row |= _explain_day(day, own_effects, [by_row[_row_of(row)] for row in day])
+
+    held = HeldEvents(published, map(itemgetter("settlement_batch", "due_date"), rows + pooled))
+    for batch in effects:
+        _blame_batch(held, differences[batch], effects[batch], by_row)
+    for day in days:
+        places = {place for row in day for place in (row["settlement_batch"], row["due_date"])}
+        events = held.of(day[0], *sorted(places, key=str), partner=day[0]["partner"])
+        _blame_together(held, events, day[0]["partner"], day, by_row)
+    for row in rows:
+        _note_doubts(held, row, by_row[_row_of(row)])
     return [by_row[_row_of(row)] for row in rows]
+
+
+def _blame_batch(
+    held: HeldEvents,
+    rows: list[Row],
+    effects: dict[str | None, Counter[str]],
+    by_row: dict[object, Causes],
+) -> None:
+    """Events in quarantine explain all that the other records leave, to the cent, or nothing."""
+    if not rows or not (events := held.of(rows[0], rows[0]["settlement_batch"])):
+        return
+    for row in rows:
+        own, both = effects[row["partner"]], effects[row["partner"]].copy()
+        both.update(effects[None])
+        causes = by_row[_row_of(row)]
+        # What takes more than a whole credit leaves none, and a debt.
+        is_unpaid = row["status"] == "missing_credit"
+        for others in (Counter(causes.explained), own, both):
+            cents = row["cents"] - others.total()
+            if _left(row, causes) and (
+                found := held.adding_up(events, row["partner"], cents, or_less=is_unpaid)
+            ):
+                together = Counter({**others, QUARANTINED: cents})
+                causes.explained, causes.held = dict(_apply(together, row["cents"])), found
+
+    # With no contract to split them by, only the batch's total can be checked.
+    nameless = [event for event in events if not event["partner"]]
+    credited = [row for row in rows if row["partner"] not in held.paid_by]
+    _blame_together(held, nameless, None, credited, by_row)
+
+
+def _blame_together(
+    held: HeldEvents,
+    events: list[Row],
+    partner: str | None,
+    rows: list[Row],
+    by_row: dict[object, Causes],
+) -> None:
+    """If the events add up to all that these rows have left, they explain each one's part."""
+    each = [(row, by_row[_row_of(row)]) for row in rows]
+    left = [(causes, cents) for row, causes in each if (cents := _left(row, causes))]
+    # An event that explains one of the rows already has only its rest for the others.
+    ids, total = {event["record_id"] for event in events}, sum(cents for _, cents in left)
+    for _, causes in each:
+        if any(event["record_id"] in ids for event in causes.held):
+            total += causes.explained.get(QUARANTINED, 0)
+    if left and (found := held.adding_up(events, partner, total)):
+        for causes, cents in left:
+            causes.explained[QUARANTINED], causes.held = cents, found
+
+
+def _left(row: Row, causes: Causes) -> int:
+    return int(row["cents"]) - sum(causes.explained.values())
+
+
+def _note_doubts(held: HeldEvents, row: Row, causes: Causes) -> None:
+    """While anything is unexplained, any event may be why. One of unknown amount always may."""
+    if row["status"] not in ("difference", "missing_credit", "unmatched"):
+        return
+    is_open = causes.unexplained(row["difference"]) != 0
+    blamed = {event["record_id"] for event in causes.held}
+    causes.in_doubt = [
+        event
+        for event in held.of(row, row["settlement_batch"], partner=row["partner"])
+        if event["record_id"] not in blamed and (is_open or event["cents"] is None)
+    ][:_MOST_IN_DOUBT]
 
 
 def _explain_day(
@@ -234,15 +313,11 @@ def _apply(effects: Counter[str], difference: int) -> Counter[str]:
     return applied
 
 
-def _fees_above_contract(other_fees: list[Row], shares: dict[object, list[Row]]) -> Counter[str]:
+def _fees_above_contract(other_fees: list[Row], shares: Shares) -> Counter[str]:
     """Each partner's share of the reported fees, less their share of the contract's."""
     excess: Counter[str] = Counter()
     for fees in other_fees:
-        bearers = shares[fees["contract_version_id"]]
-        weights = [share["weight"] for share in bearers]
-        taker = [share["takes_remainder"] for share in bearers].index(True)
         for cents, sign in ((fees["reported"], 1), (fees["agreed"], -1)):
-            parts = split(cents, weights, bearers[0]["residual"], remainder_to=taker)
-            for share, part in zip(bearers, parts, strict=True):
-                excess[share["partner"]] += sign * part * fees["settlements"]
+            for partner, part in shares.parts(fees["contract_version_id"], "fee", cents).items():
+                excess[partner] += sign * part * fees["settlements"]
     return excess

@@ -4,7 +4,9 @@ from collections.abc import Collection
 
 from lastro.core.errors import NotFoundError, RefusedError
 from lastro.core.money import to_decimal
-from lastro.evidence.causes import find_causes
+from lastro.evidence.cases import usual_owner
+from lastro.evidence.causes import QUARANTINED, Causes, find_causes
+from lastro.evidence.leads import find_leads
 from lastro.evidence.published import Published, open_published
 from lastro.evidence.row_records import OF_ROW, contract_terms, evidence_of
 from lastro.lake.engine import Row, among
@@ -45,6 +47,12 @@ _ADVICE = {
     "reversed": "The bank reversed what was paid for this batch. Ask why, and when it will be paid "
     "again.",
     "explained": "The provider's records explain it. Check that the contract allows the charge.",
+    "held": "Records in quarantine account for it. Start with their cases: there is nothing to ask "
+    "the provider yet.",
+    "in_doubt": "No record explains {unexplained:,f} of the difference, but the batch has records "
+    "in quarantine. Settle their cases before you ask the provider.",
+    "lead": "A credit that matches no row is of just the amount that is missing. Link it if it "
+    "pays this batch: an equal amount alone is no match.",
 }
 
 
@@ -70,24 +78,34 @@ def explain_row(published: Published, row: Row, most_events: int | None = None) 
     versions = sorted({part["contract_version_id"] for part in composition})
     terms = contract_terms(published, row["partner"], versions)
     [causes] = find_causes(published, [row])
-    evidence = evidence_of(published, row, terms, causes.charges, most_events)
+    [leads] = find_leads(published, [row], [causes])
+    evidence = evidence_of(published, row, terms, causes, leads, most_events)
     explained = to_decimal(sum(causes.explained.values()))
-    unexplained = None if row["difference"] is None else row["difference"] - explained
-    advice = _ADVICE["explained" if causes.explained and not unexplained else row["status"]]
-    undone = sum(item["amount"] for item in evidence if item["kind"] == "reversal")
-    if undone and unexplained and (row["status"] == "missing_credit" or unexplained == undone):
-        advice = _ADVICE["reversed"]
+    unexplained, step = causes.unexplained(row["difference"]), _next_step(row, causes, leads)
+    held = (causes.held or causes.in_doubt) if step in ("held", "in_doubt") else []
     return row | {
         "cause": causes.cause_of(row["difference"]),
         "causes": [{"cause": c, "amount": to_decimal(n)} for c, n in causes.explained.items()],
         "explained": None if unexplained is None else explained,
         "unexplained": unexplained,
-        "advice": advice.format(unexplained=abs(unexplained or 0)),
+        "advice": _ADVICE[step].format(unexplained=abs(unexplained or 0)),
+        "quarantine_owner": usual_owner(published, QUARANTINED, held[0]["reason"])
+        if held
+        else None,
         "contract_version_ids": versions,
         "as_reported": any(version["is_as_reported"] for version in terms),
         "composition": composition,
         "evidence": evidence,
     }
+
+
+def _next_step(row: Row, causes: Causes, leads: list[Row]) -> str:
+    """All who see the row get the same advice, so it tells of no other partner's credit."""
+    if causes.explained and not causes.unexplained(row["difference"]):
+        return "held" if causes.cause_of(row["difference"]) == QUARANTINED else "explained"
+    if row["difference"] and any(lead["partner"] == row["partner"] for lead in leads):
+        return "lead"
+    return "in_doubt" if row["difference"] and causes.in_doubt else str(row["status"])
 
 
 def find_row(

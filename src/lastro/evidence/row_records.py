@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from lastro.core.money import format_rate
+from lastro.evidence.causes import Causes
 from lastro.evidence.published import Published
 from lastro.evidence.reversals import reversals_of_row
 from lastro.lake.engine import Row
@@ -48,7 +49,7 @@ _MATCHED_LINES = f"""
     order by record_id
 """
 _OPEN_CREDITS = """
-    select record_id, date, amount, account, description
+    select record_id, date, amount, account, description, partner
     from gold.unmatched_credits
     where partner = $partner and date between $first_day - 5 and $due_date + 30
     order by record_id
@@ -66,7 +67,8 @@ _MOVEMENTS = """
 _QUARANTINED = """
     select record_id, event_date, amount, type, payment_id, reason, partner
     from silver.current_events
-    where verdict = 'rejected' and provider = $provider and settlement_batch = $batch
+    where verdict = 'rejected' and record_id in (select record_id from gold.findings)
+        and ((provider, settlement_batch) = ($provider, $batch) or list_contains($named, record_id))
     order by record_id
 """
 _HAS_OTHERS = """
@@ -115,16 +117,21 @@ def contract_terms(published: Published, partner: str, versions: list[str]) -> l
 
 
 def evidence_of(
-    published: Published, row: Row, terms: list[Row], charges: list[Row], most_events: int | None
+    published: Published,
+    row: Row,
+    terms: list[Row],
+    causes: Causes,
+    leads: list[Row],
+    most_events: int | None,
 ) -> list[Row]:
     transfers = published.engine.rows(_TRANSFERS, most=most_events)
     rates = published.engine.rows(_RATES, partner=row["partner"])
     return [
-        *_bank_evidence(published, row),
+        *_bank_evidence(published, row, leads),
         *(_contract_evidence(version, rates) for version in terms),
         *map(_rate_evidence, {r["month"]: r for r in rates if r["month"]}.values()),
         *_debt_evidence(published, row, most_events),
-        *_provider_evidence(published, row, charges, transfers),
+        *_provider_evidence(published, row, causes, transfers),
     ]
 
 
@@ -155,7 +162,7 @@ def _of_version(version: Row, column: str) -> Row:
     }
 
 
-def _bank_evidence(published: Published, row: Row) -> Iterator[Row]:
+def _bank_evidence(published: Published, row: Row, leads: list[Row]) -> Iterator[Row]:
     engine, partner, due_date = published.engine, row["partner"], row["due_date"]
     for line in engine.rows(_MATCHED_LINES, **{name: row[name] for name in ROW_KEY}):
         method = " ".join(filter(None, (line["method"], line["basis"])))
@@ -166,9 +173,16 @@ def _bank_evidence(published: Published, row: Row) -> Iterator[Row]:
     if row["status"] not in ("difference", "awaiting_statement", "unmatched", "missing_credit"):
         return
     days = {"first_day": row["first_event_date"], "due_date": due_date}
-    for line in engine.rows(_OPEN_CREDITS, partner=partner, **days):
-        detail = f"{line['description'] or 'no description'} (matches no row)"
-        origin, facts = _of_record(published, line), _picked(line, "account description")
+    ids = {lead["record_id"] for lead in leads}
+    others = engine.rows(_OPEN_CREDITS, partner=partner, **days)
+    for line in leads + [other for other in others if other["record_id"] not in ids]:
+        is_lead, why = line["record_id"] in ids, "matches no row"
+        if is_lead:
+            why += ", and is of the amount that is missing"
+            why += "" if line["partner"] == partner else f", in the account {line['account']}"
+        detail = f"{line['description'] or 'no description'} ({why})"
+        origin = _of_record(published, line)
+        facts = _picked(line, "account description partner") | {"is_lead": is_lead}
         yield _item("unmatched_credit", origin, detail, line["date"], line["amount"], facts)
     if row["status"] == "missing_credit":
         files = {load.batch_id: load.source_file for load in published.loads.values()}
@@ -245,7 +259,7 @@ def _debt_evidence(published: Published, row: Row, most: int | None) -> Iterator
 
 
 def _provider_evidence(
-    published: Published, row: Row, charges: list[Row], transfers: list[Row]
+    published: Published, row: Row, causes: Causes, transfers: list[Row]
 ) -> Iterator[Row]:
     """An event's amount is its effect on this partner's credit; in quarantine, its own."""
 
@@ -253,7 +267,7 @@ def _provider_evidence(
         origin = _of_record(published, event)
         return _item(kind, origin, detail, event["event_date"], amount, _picked(event, facts))
 
-    for charge in charges:
+    for charge in causes.charges:
         whose = "for this partner" if charge["partner"] else "names no partner"
         detail = f"{charge['type']} of kind {charge['kind'] or 'unknown'}, {whose}"
         yield item("provider_charge", charge, detail, -charge["reported"], "type kind partner")
@@ -267,9 +281,16 @@ def _provider_evidence(
     ):
         detail = event["kind"] or "of no known kind"
         yield item("provider_movement", event, detail, event["amount"], "kind partner")
-    for event in published.engine.rows(_QUARANTINED, **batch) if has["rejected"] else ():
-        detail = f"{event['type']} of {event['payment_id']}, not counted: {event['reason']}"
-        facts = "type payment_id reason partner"
+    blamed = {event["record_id"] for event in causes.held}
+    named = [0, *blamed, *(event["record_id"] for event in causes.in_doubt)]
+    may_have = has["rejected"] or causes.held or causes.in_doubt
+    held = published.engine.rows(_QUARANTINED, named=named, **batch) if may_have else []
+    for event in sorted(held, key=lambda event: event["record_id"] not in blamed):
+        event["explains"] = event["record_id"] in blamed
+        what = f"{event['type'] or 'event'} of {event['payment_id'] or '?'}"
+        detail = f"{what}, not counted: {event['reason']}"
+        detail = f"{detail}. It accounts for the difference" if event["explains"] else detail
+        facts = "type payment_id reason partner explains"
         yield item("quarantined_event", event, detail, event["amount"], facts)
     for event in transfers:
         detail = f"{event['type']} of {event['payment_id']}, instalment {event['installment']}"

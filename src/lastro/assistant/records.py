@@ -17,6 +17,7 @@ Cause = Literal[
     "fee_above_contract",
     "fee_below_contract",
     "wrong_split",
+    "quarantined_record",
 ]
 Missing = Literal[
     "provider_breakdown",

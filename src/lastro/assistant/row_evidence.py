@@ -39,9 +39,7 @@ def explained_row(reader: Reader, row_id: str, most: int) -> Result:
         events = lookup.events_behind(reader, row, each["cause"])
         behind += events
         backing = [_event_record(event, row["currency"]) for event in events[:most]] or [
-            charge
-            for charge in kinds.get("provider_charge", [])
-            if charge.facts["type"] == _CHARGE_TYPES.get(each["cause"])
+            record for record in evidence if _backs(record, each["cause"])
         ][:most]
         records += backing
         # A partner who is paid what no contract gives them has no event of their own to show.
@@ -54,14 +52,24 @@ def explained_row(reader: Reader, row_id: str, most: int) -> Result:
         causes=causes,
         instalments=sorted({part["installment"] for part in parts} - {None}),
         split_as_reported=row["as_reported"],
+        awaits_quarantine=bool(row["quarantine_owner"]),
         left_out={kind: len(same) - most for kind, same in kinds.items() if len(same) > most},
     )
     missing, route = _next_step(row)
-    missing += ["quarantined_records"] if "quarantined_event" in kinds else []
+    if "quarantined_event" in kinds and "quarantined_records" not in missing:
+        missing.append("quarantined_records")
     return Result(subject, list({record.id: record for record in records}.values()), missing, route)
 
 
+def _backs(record: Record, cause: str) -> bool:
+    if record.kind == "quarantined_event":
+        return cause == "quarantined_record" and record.facts["explains"]
+    return record.kind == "provider_charge" and record.facts["type"] == _CHARGE_TYPES.get(cause)
+
+
 def _next_step(row: Row) -> tuple[list[Missing], str]:
+    if row["quarantine_owner"]:
+        return ["quarantined_records"], row["quarantine_owner"]
     if row["causes"] and not row["unexplained"]:
         is_charge = all(each["cause"] in _CHARGE_TYPES for each in row["causes"])
         return [], "contracts" if is_charge else "provider"

@@ -31,10 +31,12 @@ Cases = Annotated[
 ]
 _NO_DECISION_NEEDED = {
     "schema_pending": "To let the schema_pending records count: lastro schemas approve --all",
+    "quarantined_record": "For a quarantined_record difference, start with the records that its "
+    "case names: lastro cases show ID",
     "unmatched": "To find the credits of the unmatched rows: lastro report suggestions",
 }
 _FIELDS = """state cause owner date provider settlement_batch partner currency amount detail
-    source_file source_record_id reason decided_by"""
+    source_file source_record_id explained_by related leads reason decided_by"""
 
 
 @app.command("list")
@@ -85,7 +87,7 @@ def show(context: typer.Context, case_id: Case, as_json: AsJson = False) -> None
         print_json(case)
         return
     say(f"Case {case['case_id']}, in the group {case['group']}")
-    print_fields({name: case[name] for name in _FIELDS.split() if case[name] is not None})
+    print_fields({name: case[name] for name in _FIELDS.split() if case[name] not in (None, [])})
     print_table(case["history"], ["at", "action", "by", "text"], title="\nHistory")
     if case["explanation"]:
         say()

@@ -10,7 +10,8 @@ from typing import Literal
 from lastro.core.business_days import next_month
 from lastro.core.errors import RefusedError
 from lastro.evidence.case_file import find_cases, in_group_ruling, require_unchanged, seen_of
-from lastro.evidence.cases import cases
+from lastro.evidence.cases import cases, record_cases_taken_up
+from lastro.evidence.causes import QUARANTINED
 from lastro.evidence.conflicts import rivals_of
 from lastro.evidence.published import Published, open_published
 from lastro.formats import limits
@@ -74,7 +75,23 @@ def decide(
         chosen = _chosen(published, ids, ruling)
         for case in chosen:
             require_unchanged(case["case_id"], seen_of(case), (seen or {}).get(case["case_id"]))
+        if ruling == "dispute":
+            _require_disputable(published, chosen)
         return _record(published, actor, ruling, reason, chosen, details)
+
+
+def _require_disputable(published: Published, chosen: list[Row]) -> None:
+    """A difference is Lastro's own until someone rules that the records behind it stay out."""
+    held = [case for case in chosen if case["cause"] == QUARANTINED]
+    ruled = {case["case_id"] for case in chosen}
+    for record in record_cases_taken_up(published) if held else ():
+        ruled |= {record["case_id"]} if record["state"] in ("accepted", "disputed") else set()
+    for case in held:
+        if ruled.isdisjoint(case["explained_by"]):
+            raise RefusedError(
+                f"{case['case_id']} is not the provider's to answer yet: records in quarantine "
+                "account for it. Correct them, or first accept or dispute their cases"
+            )
 
 
 def pick_winner(

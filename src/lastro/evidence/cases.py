@@ -33,14 +33,10 @@ def cases(published: Published, ids: Iterable[str] | None = None) -> list[Row]:
     findings = _findings(published, ids)
     around = []
     if ids is not None:
-        # A record learns what it accounts for from the cases of the money around it.
+        # Only the cases that point to a record or a credit can tell what it points back to.
         asked = {finding["case_id"] for finding in findings}
-        held = {f["provider"] for f in findings if f["kind"] in ("conflict", "quarantine")}
-        around = [
-            finding
-            for finding in (_findings(published, where=_OF_MONEY) if held else ())
-            if finding["case_id"] not in asked and held & {None, finding["provider"]}
-        ]
+        if any(finding["kind"] != "difference" for finding in findings):
+            around = [f for f in _findings(published, where=_OF_MONEY) if f["case_id"] not in asked]
     examine(published, findings + around)
     return _cases(published, findings)
 
@@ -128,7 +124,7 @@ def _case(published: Published, finding: Row, log: list[Decision]) -> Row:
         origin = published.origin(record_id)
         if finding["kind"] in _OF_RECORDS:
             scope = published.loads[load_and_number(record_id)[0]].source
-    usual = usual_owner(published, cause, finding.get("held_for", ""))
+    usual = usual_owner(published, cause, finding.pop("held_for", ""))
     return {
         **{name: [] for name in POINTERS},
         **finding,

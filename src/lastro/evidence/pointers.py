@@ -1,5 +1,6 @@
 """The cause of each difference, and the other cases and credits that a case points to."""
 
+from collections import defaultdict
 from datetime import timedelta
 
 from lastro.core.money import parse_cents
@@ -18,13 +19,14 @@ _DAYS_TO_ARRIVE = [timedelta(days=n) for n in range(6)]
 def examine(published: Published, findings: list[Row]) -> None:
     """Give these rows of `gold.findings` their `cause` and their pointers."""
     by_id = {finding["case_id"]: finding for finding in findings}
+    pointed_from = defaultdict(list)
 
     def point(finding: Row, held: list[Row], in_doubt: list[Row]) -> None:
         finding["explained_by"] = [event["case_id"] for event in held]
         finding["related"] = [event["case_id"] for event in held + in_doubt]
         finding["held_for"] = held[0]["reason"] if held else ""
-        for case_id in by_id.keys() & finding["related"]:
-            by_id[case_id].setdefault("related", []).append(finding["case_id"])
+        for case_id in by_id.keys() & {*finding["related"], *finding.get("leads", ())}:
+            pointed_from[case_id].append(finding["case_id"])
 
     differences = [finding for finding in findings if finding["kind"] == "difference"]
     rows = [f | {"difference": f["amount"], "due_date": f["date"]} for f in differences]
@@ -42,7 +44,10 @@ def examine(published: Published, findings: list[Row]) -> None:
         days = [(None, credit["date"] - late) for credit in credits for late in _DAYS_TO_ARRIVE]
         held = HeldEvents(published, days)
         for credit in credits:
-            point(credit, _paid_by(held, credit), [])
+            of_day = held.of(credit, credit["date"], partner=credit["partner"])
+            point(credit, _paid_by(held, credit), [e for e in of_day if e["cents"] is None])
+    for case_id, others in pointed_from.items():
+        by_id[case_id]["related"] = by_id[case_id].get("related", []) + others
 
 
 def _paid_by(held: HeldEvents, credit: Row) -> list[Row]:

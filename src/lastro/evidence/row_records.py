@@ -176,11 +176,12 @@ def _bank_evidence(published: Published, row: Row, leads: list[Row]) -> Iterator
     ids = {lead["record_id"] for lead in leads}
     others = engine.rows(_OPEN_CREDITS, partner=partner, **days)
     for line in leads + [other for other in others if other["record_id"] not in ids]:
-        is_lead, why = line["record_id"] in ids, "matches no row"
-        if is_lead:
-            why += ", and is of the amount that is missing"
-            why += "" if line["partner"] == partner else f", in the account {line['account']}"
-        detail = f"{line['description'] or 'no description'} ({why})"
+        is_lead, why = line["record_id"] in ids, "(matches no row)"
+        if is_lead and line["partner"] == partner:
+            why = "(matches no row, and is of the amount that is missing)"
+        elif is_lead:
+            why = f"(matches no row, and is of the missing amount, in {line['account']})"
+        detail = f"{line['description'] or 'no description'} {why}"
         origin = _of_record(published, line)
         facts = _picked(line, "account description partner") | {"is_lead": is_lead}
         yield _item("unmatched_credit", origin, detail, line["date"], line["amount"], facts)

@@ -70,6 +70,8 @@ def _cover(visit: Visit, subject: Row) -> Sheet:
         language.say("An empty amount is unknown, and not zero."),
         language.say("To check an original, compare its SHA-256 with the one on the last sheet."),
     ]
+    if subject.get("quarantine_owner"):
+        notes.insert(0, language.message(subject["advice"]))
     notes += [sentence(language.message(text)) for text in subject.get("partial_because", ())]
     if providers := subject.get("unknown_openings"):
         notes.append(

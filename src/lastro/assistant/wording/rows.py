@@ -95,7 +95,14 @@ def _at_the_bank(w: Wording, result: Result) -> Iterator[str]:
             yield w.say("That is {amount} short.", amount=amount)
         else:
             yield w.say("That is {amount} over.", amount=amount)
-    if result.missing and result.of_kind("unmatched_credit"):
+    credits = result.of_kind("unmatched_credit") if result.missing else []
+    if leads := [credit for credit in credits if credit.facts["is_lead"]]:
+        yield w.say(
+            "Of just the amount that is missing, and tied to no batch: {ids}. An equal amount "
+            "alone is no match.",
+            ids=w.cite(*leads),
+        )
+    elif credits:
         yield w.say(
             "The partner has credits around that day that nothing ties to a batch: {ids}. An "
             "equal amount would not be a match.",

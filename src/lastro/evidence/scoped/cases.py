@@ -19,6 +19,7 @@ from lastro.evidence.scoped.known import require_cause, require_known
 from lastro.evidence.scoped.names import file_name, without_shared_names
 from lastro.evidence.scoped.originals import OriginalFile
 from lastro.evidence.scoped.ownership import own_accounts
+from lastro.evidence.scoped.pointers import credits_named, own_pointers
 from lastro.evidence.scoped.reader import Memo, Reader, Row
 from lastro.evidence.scoped.rows import RowKey, explanation
 from lastro.pipeline.loads import load_and_number
@@ -28,6 +29,7 @@ from lastro.review.decisions import Action
 
 STATES = ("open", "carried", "disputed", "accepted", "closed")
 
+_MOST_RELATED = 50
 _INNER = ("record_id", "related_record_id")
 _ACCOUNT = "select account from silver.statement_lines where record_id = $record_id"
 
@@ -162,8 +164,22 @@ def case_in_full(reader: Reader, case_id: str) -> Row:
     row = None
     if case["kind"] == "difference" and case["state"] != "closed":
         row = reader.of_logs.get("case rows", Memo).get(case["case_id"], lambda: _row(reader, case))
-    more = {"history": history, "row": row, "has_original": _has_original(reader, case)}
-    return _shown(reader, case) | more
+    more: Row = {"history": history, "row": row, "has_original": _has_original(reader, case)}
+    shown = _shown(reader, case)
+    more["related_cases"] = [_related(reader, case, id) for id in shown["related"][:_MOST_RELATED]]
+    return shown | more | {"lead_credits": credits_named(reader, shown["leads"])}
+
+
+def _related(reader: Reader, case: Row, case_id: str) -> Row:
+    other, own_id = every_case(reader)[case_id], case["case_id"]
+    ties = {
+        "explains": case_id in case["explained_by"],
+        "explained": own_id in other["explained_by"],
+        "lacks": own_id in other["leads"],
+    }
+    tie = next((name for name, holds in ties.items() if holds), "in_doubt")
+    names = ("case_id", "cause", "partner", "currency", "amount", "state")
+    return {name: other[name] for name in names} | {"tie": tie}
 
 
 def attachment(reader: Reader, case_id: str, decision: int) -> OriginalFile:
@@ -189,7 +205,7 @@ def _own_cases(reader: Reader) -> list[Row]:
 
 
 def _shown(reader: Reader, case: Row) -> Row:
-    shown = dict(case)
+    shown = dict(own_pointers(reader, case))
     for name in _INNER:
         del shown[name]
     if case["kind"] in ("conflict", "quarantine") and not reader.asker.sees_all:

@@ -8,6 +8,7 @@ from lastro.evidence.listing import Days, NamedDate
 from lastro.evidence.reports import REPORTS, Report, report_of
 from lastro.evidence.scoped.names import without_shared_names
 from lastro.evidence.scoped.ownership import lines_paid_to_asker, own_accounts
+from lastro.evidence.scoped.pointers import own_pointers
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.scoped.totals import own_summary
 from lastro.lake.engine import among
@@ -79,6 +80,6 @@ def _narrowed(reader: Reader, name: str, rows: list[Row]) -> list[Row]:
         # The text of a rejected record may quote the one that it clashes with.
         return [
             row if row["kind"] in ("difference", "credit") else row | {"detail": None}
-            for row in rows
+            for row in (own_pointers(reader, case) for case in rows)
         ]
     return rows

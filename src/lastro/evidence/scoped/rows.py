@@ -151,7 +151,7 @@ def _own_evidence(reader: Reader, evidence: list[Row]) -> list[Row]:
         facts = item["facts"]
         withheld = item | {"detail": None, "facts": dict.fromkeys(facts), "is_withheld": True}
         match item["kind"]:
-            case "contract" | "tax_rate" | "opening_debt" | "carried_event" | "unmatched_credit":
+            case "contract" | "tax_rate" | "opening_debt" | "carried_event":
                 shown.append(item)
             case "statement_line":
                 is_own = facts["account"] in accounts or item["id"] in lines

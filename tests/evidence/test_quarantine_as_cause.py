@@ -31,6 +31,7 @@ def refund(amount="50.00", **fields):
 BATCHES = {
     "no-original": ([refund()], "28.80 19.20", HELD, HELD),
     "too-much": ([refund("150.00", payment_id="too-much")], "- -", HELD, HELD),
+    "minus-sign": ([refund("-50.00")], "28.80 19.20", HELD, HELD),
     "bad-field": ([sale(installment="x")], "88.20 58.80", HELD, HELD),
     "too-early": ([sale(sale_date="2025-12-31")], "88.20 58.80", HELD, HELD),
     "no-contract": ([sale(contract_id="K9", fee="1.00")], "98.80 48.20", HELD, HELD),

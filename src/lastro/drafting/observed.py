@@ -134,7 +134,10 @@ _CREDITS_THAT_SAY = """
 """
 # Pix is in the text of any payer's transfer.
 _WORDINGS = {"pagarme": "PAGAR.ME", "mercadopago": "MERCADO PAGO", "pix": ""}
-_LEFT_OUT = "select count(*) as events from silver.current_events where verdict = 'rejected'"
+_LEFT_OUT = """
+    select count(*) as events from silver.current_events
+    where verdict = 'rejected' and record_id in (select record_id from gold.findings)
+"""
 
 
 @dataclass(frozen=True)

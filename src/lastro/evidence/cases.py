@@ -87,8 +87,7 @@ def undecided(found: Iterable[Row], month: date) -> list[Row]:
 def record_cases_taken_up(published: Published) -> list[Row]:
     """The cases of the quarantined records about which a person has done something."""
     ids = {decision.case_id for decision in published.decisions if ":" in decision.case_id}
-    where = "kind in ('conflict', 'quarantine')"
-    return _cases(published, _findings(published, ids, where)) if ids else []
+    return _cases(published, _findings(published, ids, f"kind in {_OF_RECORDS}")) if ids else []
 
 
 def usual_owner(published: Published, cause: str, held_for: str = "") -> str:

@@ -81,7 +81,8 @@ def explain_row(published: Published, row: Row, most_events: int | None = None) 
     [leads] = find_leads(published, [row], [causes])
     evidence = evidence_of(published, row, terms, causes, leads, most_events)
     explained = to_decimal(sum(causes.explained.values()))
-    unexplained, step = causes.unexplained(row["difference"]), _next_step(row, causes, leads)
+    unexplained = causes.unexplained(row["difference"])
+    step = _next_step(row, causes, leads, evidence)
     held = (causes.held or causes.in_doubt) if step in ("held", "in_doubt") else []
     return row | {
         "cause": causes.cause_of(row["difference"]),
@@ -99,12 +100,16 @@ def explain_row(published: Published, row: Row, most_events: int | None = None) 
     }
 
 
-def _next_step(row: Row, causes: Causes, leads: list[Row]) -> str:
+def _next_step(row: Row, causes: Causes, leads: list[Row], evidence: list[Row]) -> str:
     """All who see the row get the same advice, so it tells of no other partner's credit."""
-    if causes.explained and not causes.unexplained(row["difference"]):
+    unexplained = causes.unexplained(row["difference"])
+    if causes.explained and not unexplained:
         return "held" if causes.cause_of(row["difference"]) == QUARANTINED else "explained"
     if row["difference"] and any(lead["partner"] == row["partner"] for lead in leads):
         return "lead"
+    undone = sum(item["amount"] for item in evidence if item["kind"] == "reversal")
+    if undone and unexplained and (row["status"] == "missing_credit" or unexplained == undone):
+        return "reversed"
     return "in_doubt" if row["difference"] and causes.in_doubt else str(row["status"])
 
 

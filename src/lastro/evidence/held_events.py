@@ -15,7 +15,7 @@ from lastro.lake.engine import Row
 # What an event would add to each partner's credit. Under None is what it would add to all of them.
 Worth = Counter[str | None]
 
-_SIGNS = {"settlement": 1, "chargeback_reversal": 1, "adjustment": 1}
+_CREDITS = ("settlement", "refund_reversal", "chargeback_reversal", "adjustment")
 _MOST_CHOICES = 64
 _ANY = "select 1 from gold.findings where kind in ('conflict', 'quarantine') limit 1"
 _PAID_BY = "select partner, paid_by from registry.partners where paid_by is not null"
@@ -93,7 +93,7 @@ class HeldEvents:
     def _parts(self, event: Row, cents: int, fee: int | None, with_fee: bool) -> Worth:
         """Where the provider reports no fee, it may have taken the contract's, or none."""
         type_, version = event["type"], event["version"]
-        sign = _SIGNS.get(type_, -1)
+        sign = 1 if type_ in _CREDITS else -1
         is_sale = type_ not in ("fee", "adjustment", "tax_withholding")
         agreed = at_rate(cents, event["rate_ppm"]) + event["fixed_fee_cents"] if is_sale else 0
         if fee is None or not is_sale:

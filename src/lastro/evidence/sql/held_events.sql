@@ -79,7 +79,13 @@ select
             partition by batch_id, settlement_batch, payment, type, recipient, amount order by record_id
         ), null)
     ) as event,
-    if(is_event_type(type), to_cents(amount), null) as cents, to_cents(reported_fee) as fee_cents,
+    case
+        -- It may be here for the minus sign that its type implies.
+        when type in ('refund', 'chargeback', 'tax_withholding') and reason = 'invalid_amount'
+            then abs(to_cents(amount))
+        when is_event_type(type) then to_cents(amount)
+    end as cents,
+    to_cents(reported_fee) as fee_cents,
     to_cents(counted_amount) as counted_cents, to_cents(counted_fee) as counted_fee_cents,
     if(is_as_reported or termed.currency <> versions.currency, null, contract_version_id) as version,
     coalesce(if(has_own_fee, rate_ppm, fee_rate_ppm), 0) as rate_ppm,

@@ -28,7 +28,7 @@ KINDS = """short_credit short_credit_with_fee missing_credit paid_twice paid_to_
     fee_above_contract wrong_split conflict unreadable_record missing_contract over_refund
     refund_without_original missing_statement failed_payout overdue_capture order_without_invoice
     order_without_payment invoice_without_payment payment_without_order cancelled_invoice_paid
-    links_exceed_document"""
+    links_exceed_document reversed_credit"""
 
 
 @pytest.fixture

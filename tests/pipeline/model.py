@@ -12,7 +12,8 @@ from math import floor
 
 from tests.pipeline.model_matching import reconcile
 
-REVERSALS = ("refund", "chargeback", "chargeback_reversal")
+GIVEN_BACK = ("refund_reversal", "chargeback_reversal")
+REVERSALS = ("refund", "chargeback", *GIVEN_BACK)
 CHARGES = ("fee", "adjustment", "movement")
 
 
@@ -141,7 +142,7 @@ class Model:
             verdict = waiting and self._take(group, waiting)
             for n in (n for n in waiting if self.events[n]["type"] != "capture"):
                 self.verdicts[n] = verdict
-        self.rows = reconcile(self.allocations, statements)
+        self.rows, self.bank_reversals = reconcile(self.allocations, statements)
 
     @staticmethod
     def _version(events, n):
@@ -302,7 +303,7 @@ class Model:
         def turn(group):
             first, day = self.events[group[0]], min(self.events[n]["event_date"] for n in group)
             cents = sum(self.events[n]["amount"] for n in group) * (
-                -1 if first["type"] == "chargeback_reversal" else 1
+                -1 if first["type"] in GIVEN_BACK else 1
             )
             order = (
                 day,
@@ -362,8 +363,8 @@ class Model:
             return "amount_too_small"
         sale = {"amount": amount, "fee": fee, "date": self._date(first, "sale_date")}
         sale |= {"terms": terms | {"rates": self._rates(terms, events, is_orphan)}}
-        before = cents if first["type"] == "chargeback_reversal" else 0
-        sale |= {"reversed": before + earlier, "charged_back": before}
+        sale["reversed"] = cents if first["type"] in GIVEN_BACK else earlier
+        sale["charged_back"] = cents if first["type"] == "chargeback_reversal" else 0
         key = instalment(first), first["type"], owner is None
         sale["whole"] = [] if is_orphan else self.wholes[key]
         sale["whole"].append(sale)
@@ -427,12 +428,14 @@ class Model:
         if events[0]["currency"] != "BRL":
             return "currency_mismatch"
         [sale], type = originals, events[0]["type"]
-        step = -cents if type == "chargeback_reversal" else cents
-        charged_back = sale["charged_back"] + (0 if type == "refund" else step)
+        step = -cents if type in GIVEN_BACK else cents
+        charged_back = sale["charged_back"] + (step if type.startswith("chargeback") else 0)
         whole = sale["whole"]
         left = sum(each["amount"] - each["reversed"] for each in whole)
         of_others = sum(each["charged_back"] for each in whole if each is not sale)
-        if step > left or charged_back + of_others < 0:
+        refunded = sum(each["reversed"] - each["charged_back"] for each in whole)
+        is_overdrawn = type == "refund_reversal" and cents > refunded
+        if step > left or charged_back + of_others < 0 or is_overdrawn:
             return "over_reversal"
         fee = sale["terms"]["refund_returns_fee"] and "returned"
         before = totals_of(sale, sale["reversed"], sale["charged_back"], fee)

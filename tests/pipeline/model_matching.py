@@ -1,37 +1,32 @@
 """Matching, debts and statuses again, in plain Python, sharing no code with the product."""
 
-import re
 from collections import Counter
-from datetime import date, timedelta
+from datetime import date
 
-DAY = timedelta(days=1)
+from tests.pipeline.model_lines import DAY, is_within, movements, take_off_reversals
+
 HOLIDAYS = {date(2026, 6, 4), date(2026, 9, 7)}
 
 
 def reconcile(allocations, statements):
-    """A statement is its partner, the days it covers, and its lines."""
+    """A statement is its partner, the days it covers, and its lines.
+
+    Returns the rows, and how many reversals undid a line.
+    """
     rows = {}
     for each in allocations:
         row = rows.setdefault(each["row"], {"dates": [], "expected": 0, "lines": []})
         row["dates"].append(each["date"])
         row["expected"] += each["expected"]
 
-    lines, open_credits = Counter(), []
-    for partner, _, own in statements:
-        lines |= Counter((partner, *line) for line in own)
-    for partner, day, cents, description, reference in lines.elements():
-        words = re.findall(r"\w+", description.lower()) if cents > 0 else []
-        fitting = [
-            row
-            for (_, batch, owner), row in rows.items()
-            if owner == partner
-            and min(row["dates"]) - 5 * DAY <= day <= max(row["dates"]) + 30 * DAY
-            and batch.lower() in (reference.lower(), *words)
-        ]
+    lines, open_credits = movements(statements), []
+    reversals = take_off_reversals(lines, rows)
+    for line in (line for line in lines if line.left):
+        fitting = [row for key, row in rows.items() if _names(line, key, row)]
         if len(fitting) == 1:
-            fitting[0]["lines"].append(cents)
-        elif cents > 0:
-            open_credits.append((partner, day))
+            fitting[0]["lines"].append(line.left)
+        elif line.left > 0:
+            open_credits.append((line.partner, line.day))
 
     debts, result = Counter(), {}
     for key, row in sorted(rows.items(), key=lambda item: (max(item[1]["dates"]), item[0][1])):
@@ -47,7 +42,14 @@ def reconcile(allocations, statements):
             debts[provider, partner] = min(expected + carried_in, 0)
         outcome = _outcome(row, payable, partner, statements, open_credits)
         result[key] = (expected, carried_in, payable, *outcome)
-    return result
+    return result, reversals
+
+
+def _names(line, key, row):
+    _, batch, partner = key
+    words = line.words if line.left > 0 or line.left == row["expected"] else set()
+    is_near = partner == line.partner and is_within(line.day, row)
+    return is_near and batch.lower() in line.references | words
 
 
 def _outcome(row, payable, partner, statements, open_credits):

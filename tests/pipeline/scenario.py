@@ -1,10 +1,11 @@
 """Messy history from one seed: odd amounts, changing contracts, and events that disagree."""
 
+from collections import Counter
 from datetime import date, timedelta
 from fractions import Fraction
 
 from tests.books import contract
-from tests.pipeline.model import Model, identity, instalment
+from tests.pipeline.model import REVERSALS, Model, identity, instalment
 
 START = date(2026, 6, 1)
 _PLAIN = {
@@ -174,7 +175,7 @@ def _payment(rng, payment_id):
             fee = rng.choice([{}, {"fee": cents // 37}])
             yield make("settlement", cents, n, **fee, **ref)
         for k in range(rng.choice([0, 0, 1, 2, 5])):
-            type = rng.choice(["refund", "refund", "chargeback", "chargeback_reversal"])
+            type = rng.choice(["refund", "refund", *REVERSALS])
             part = rng.choice([cents, cents // 2, cents // 3, cents // 3, 1])
             fee = rng.choice([{}, {}, {"fee": -3}])
             yield make(type, part, n, **fee, **({"event_ref": f"R{k}"} if k else {}))
@@ -241,8 +242,10 @@ def make_statements(rng, events, versions, **options):
         day = START + timedelta(7 * (int(batch[1:]) % 77 - 22) + rng.choice([0, 0, 4, 4, -9, 40]))
         cents = rng.choice([payable, payable, expected, expected + carried_in, payable - 200])
         naming = rng.choice([("", batch.lower()), ("", batch), (f"TED {batch}", ""), ("TED", "")])
+        naming = rng.choice([naming] * 9 + [(f"TED {batch}-2", "")])
         if abs(cents) < 10**13:
             lines[partner] += [(day, cents, *naming)] * rng.choice([0, 1, 1, 1, 1, 2])
+            lines[partner] += _after_a_credit(rng, day, cents, batch) if cents > 2 else []
     spans = [(-20, rng.randint(20, 50)), (rng.randint(30, 45), rng.randint(60, 90))]
     days = [(START + timedelta(first), START + timedelta(last)) for first, last in spans]
     return [
@@ -250,3 +253,33 @@ def make_statements(rng, events, versions, **options):
         for partner, own in lines.items()
         for first, last in days
     ]
+
+
+def _after_a_credit(rng, day, cents, batch):
+    """Mostly nothing. Else it is taken back, in whole or part, or a debit merely names it."""
+    day += timedelta(rng.choice([0, 1, 3, 20]))
+    reversal = (day, -cents, f"ESTORNO TED {batch}", "")
+    sequels = [
+        [reversal],
+        [reversal, (day + timedelta(1), cents, f"TED {batch}", "")],
+        [(day, -(cents // 3), f"Devolucao {batch}", "")],
+        [(day, -cents, "ESTORNO", "")],
+        [(day, -cents, f"PAGTO FORNECEDOR {batch}", "")],
+    ]
+    return rng.choice(sequels) if rng.random() < 0.3 else []
+
+
+def make_copies(rng, statements):
+    """Half of the exports again, from a channel with other words, which may add a batch."""
+    copies = []
+    for partner, days, lines in rng.sample(statements, len(statements) // 2):
+        alike, again = Counter(line[:2] for line in lines), []
+        for day, cents, description, reference in lines:
+            wordings = [("CRED TED" if cents > 0 else "DEBITO", ""), ("", reference)]
+            wordings += [(f"CRED B{day:%W}", "")] * (description == "TED" and cents > 0)
+            is_alone = alike[day, cents] == 1
+            again.append(
+                (day, cents, *(rng.choice(wordings) if is_alone else (description, reference)))
+            )
+        copies.append((partner, days, rng.sample(again, len(again))))
+    return copies

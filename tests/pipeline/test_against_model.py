@@ -14,6 +14,7 @@ import pytest
 from lastro.api import Actor, verify
 from lastro.review.decisions import record_decisions
 from tests.books import ACCOUNTS, line
+from tests.formats.bank.files import ofx, ofx_line
 from tests.pipeline import mistakes, scenario
 from tests.pipeline.model import Model
 
@@ -29,13 +30,15 @@ class History:
     events: list
     versions: list
     statements: list
+    copies: list
     rate_tables: list
     starts: list
     picks: dict
     options: dict
 
     def model(self, events=None):
-        return Model(events or self.events, self.versions, self.statements, **self.options)
+        statements = self.statements + self.copies
+        return Model(events or self.events, self.versions, statements, **self.options)
 
 
 def history(seed):
@@ -49,7 +52,8 @@ def history(seed):
         "overruled": [events[n] for rivals in picks.values() for n in rivals],
     }
     statements = scenario.make_statements(rng, events, versions, **options)
-    return rng, History(events, versions, statements, tables, starts, picks, options)
+    copies = scenario.make_copies(rng, statements)
+    return rng, History(events, versions, statements, copies, tables, starts, picks, options)
 
 
 def deliver(books, rng, past):
@@ -70,6 +74,7 @@ def deliver(books, rng, past):
         mistakes.sent_and_withdrawn(books, partial(books.send, *wrong_events, source="wrong")),
         mistakes.sent_and_withdrawn(books, partial(send_statement, books, *wrong_statement)),
         [partial(send_statement, books, *statement) for statement in statements],
+        [partial(send_as_ofx, books, *copy) for copy in past.copies],
         [partial(books.approve, scenario.rates_as_toml(rates)) for rates in past.rate_tables],
         [partial(start_on, books, day) for day in past.starts],
     ]
@@ -109,6 +114,17 @@ def send_statement(books, partner, days, lines):
     return books.bank(*rows, covers=days, account=ACCOUNTS[partner])
 
 
+def send_as_ofx(books, partner, days, lines):
+    bank, branch, number = ACCOUNTS[partner].split("/")
+    transactions = [
+        ofx_line(scenario.money(amount), f"{day:%Y%m%d}", description, CHECKNUM=reference or None)
+        for day, amount, description, reference in lines
+    ]
+    account = f"<BANKID>{bank}<BRANCHID>{branch}<ACCTID>{number}"
+    text = ofx(*transactions, account=account, period=[f"{day:%Y%m%d}" for day in days])
+    books.ingest(text, "bank.ofx")
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_any_order_and_any_cut_equal_the_model_and_a_rebuild(books, seed):
     rng, past = history(seed)
@@ -130,6 +146,8 @@ def test_any_order_and_any_cut_equal_the_model_and_a_rebuild(books, seed):
         for row in books.report("reconciliation")
     } == model.rows
     assert books.report("summary")["allocations"] == len(model.allocations)
+    methods = [row["method"] for row in books.report("reversals")]
+    assert len(methods) - methods.count("unclear_reversal") == model.bank_reversals
     assert verify(books.workspace).problems == []
 
     incremental = books.standing_tables()
@@ -139,13 +157,14 @@ def test_any_order_and_any_cut_equal_the_model_and_a_rebuild(books, seed):
 
 def test_the_seeds_reach_every_verdict_status_and_policy():
     verdicts, statuses, residuals, debts = Counter(), Counter(), set(), 0
-    orphans = stand_ins = picks = 0
+    orphans = stand_ins = picks = reversals = 0
     for seed in SEEDS:
         _, past = history(seed)
         model, versions = past.model(), past.versions
         orphans += sum(model.verdicts[n] == "counted" for n in model.orphans)
         picks += sum(model.verdicts[n] == "counted" for n in past.picks)
         stand_ins += model.stood_in
+        reversals += model.bank_reversals
         verdicts.update(model.verdicts)
         statuses.update(row[-1] for row in model.rows.values())
         residuals |= {version["residual"] for version in versions}
@@ -161,7 +180,7 @@ def test_the_seeds_reach_every_verdict_status_and_policy():
     assert len(statuses) == 6
     assert residuals == set(scenario.RESIDUALS)
     assert debts > 0
-    assert min(orphans, stand_ins, picks) >= 10
+    assert min(orphans, stand_ins, picks, reversals) >= 10
 
 
 def test_the_order_of_events_changes_no_amount():

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 from random import Random
 
 from lastro.demo.messy.days import FIRST_DAY, TODAY, each_day, is_open, open_days_later
@@ -38,6 +39,18 @@ def credit(holder: Partner, like: BankLine) -> BankLine:
     """The same money, in the words of this holder's bank."""
     text = _WORDINGS[holder.account.bank][str(like.payer)]
     return BankLine(holder, like.day, like.cents, text, like.payer, dict(like.pays))
+
+
+def reversal(random: Random, credit: BankLine, day: date) -> BankLine:
+    """The debit that takes a credit back. Some banks do not say whose credit it was."""
+    means = "PIX" if credit.payer == ASAAS else "TED"
+    texts = (f"ESTORNO {credit.text}", "ESTORNO DE CREDITO", f"DEVOLUCAO {means} RECEBIDO")
+    return BankLine(credit.holder, day, -credit.cents, random.choice(texts))
+
+
+def reworded(line: BankLine) -> str:
+    """As the bank's other channel words it, which leaves the payer out."""
+    return "CREDITO EM CONTA" if line.payer else line.text.capitalize()
 
 
 def provider_credits(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from lastro.demo.messy.bank import credit
+from lastro.demo.messy.bank import credit, reversal
 from lastro.demo.messy.days import EXPORTS, later, open_days_later
 from lastro.demo.messy.faults import Fault, Planter, Sign, place
 from lastro.demo.messy.world import BankLine, Partner
@@ -16,15 +16,30 @@ class BankFaults:
         self.planter, self.lines, self.random = planter, lines, planter.random
 
     def plant(self, partners: Sequence[Partner]) -> None:
-        credits = [line for line in self.lines if line.payer]
-        lines_by_row = Counter(row for line in credits for row in line.pays)
-        # To lose one of a batch's two credits is to be short, which is a kind of its own.
-        whole = [line for line in credits if all(lines_by_row[row] == 1 for row in line.pays)]
+        credits, whole = [line for line in self.lines if line.payer], self._whole_credits()
         self.planter.plant(whole, partial(self._if_free, partial(self._misdirected, whole)))
         self.planter.plant(credits, partial(self._if_free, self._short))
         for plant in (self._missing, self._paid_twice, self._late):
             self.planter.plant(whole, partial(self._if_free, plant))
         self.planter.plant(partners, self._missing_statement)
+
+    def reverse_credits(self) -> None:
+        """Some stay reversed. One in 200 is sent again, which is no fault."""
+        # Nothing would tell which of two equal credits a bare `ESTORNO` takes back.
+        equal = Counter((line.holder, line.cents) for line in self.lines)
+        sole = [line for line in self._whole_credits() if equal[line.holder, line.cents] == 1]
+        self.planter.plant(sole, partial(self._if_free, self._reversed))
+        for line in self.random.sample(sole, len(sole) // 200):
+            day = open_days_later(line.day, self.random.randint(0, 1))
+            if all(self.planter.is_free(line.holder, str(line.payer), d) for d in (line.day, day)):
+                self.lines += [replace(line, pays={}), reversal(self.random, line, line.day)]
+                line.day = day
+
+    def _whole_credits(self) -> list[BankLine]:
+        """To lose one of a batch's two credits is to be short, which is a kind of its own."""
+        credits = [line for line in self.lines if line.pays]
+        lines_by_row = Counter(row for line in credits for row in line.pays)
+        return [line for line in credits if all(lines_by_row[row] == 1 for row in line.pays)]
 
     def _if_free(self, plant: Callable[[BankLine], Fault | None], line: BankLine) -> Fault | None:
         return plant(line) if self.planter.is_free(line.holder, str(line.payer), line.day) else None
@@ -42,6 +57,11 @@ class BankFaults:
 
     def _missing(self, line: BankLine) -> Fault:
         return _fault("missing_credit", line, self._taken_away(line))
+
+    def _reversed(self, line: BankLine) -> Fault:
+        sign, day = self._taken_away(line), open_days_later(line.day, self.random.randint(0, 2))
+        self.lines += [replace(line, pays={}), reversal(self.random, line, day)]
+        return _fault("reversed_credit", line, sign)
 
     def _paid_twice(self, line: BankLine) -> Fault:
         self.lines.append(again := replace(line, pays={}))

@@ -70,9 +70,11 @@ def make_scenario(seed: int, *, with_faults: bool = True, size: int = PARTNERS) 
     holders = [each for each in (operator, *partners) if each.habit != "unseen"]
     credits = bank.provider_credits(random, batches, payouts)
     lines = [*credits, *bank.other_business(random, holders, credits)]
-    BankFaults(planter, lines).plant(partners)
-    lines = bank.booked(random, lines)
+    bank_faults = BankFaults(planter, lines)
+    bank_faults.plant(partners)
     DocumentFaults(planter, orders, invoices, links).plant()
+    bank_faults.reverse_credits()
+    lines = bank.booked(random, lines)
     for fault in (each for each in planter.faults if each.held):
         fault.held |= {i.key for i in invoices if any(o.id in fault.held for o in i.orders)}
 
@@ -85,6 +87,9 @@ def make_scenario(seed: int, *, with_faults: bool = True, size: int = PARTNERS) 
     }
     downloaded_twice = random.choice([name for name in inputs if name.startswith("banks/")])
     inputs[downloaded_twice.replace(".", " (1).")] = inputs[downloaded_twice]
+    reworded = [replace(line, text=bank.reworded(line)) for line in lines]
+    others = list(statement_files(holders, reworded, in_other_format=True))
+    inputs |= random.sample(others, len(others) // 4)
     faults = sorted(planter.faults, key=lambda fault: (fault.kind, fault.day))
     files = {f"inputs/{name}": data for name, data in inputs.items()}
     late = statement_files(holders, lines, withheld=True)

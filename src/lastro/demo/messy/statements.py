@@ -41,7 +41,11 @@ class _Statement:
 
 
 def statement_files(
-    holders: Sequence[Partner], lines: Sequence[BankLine], *, withheld: bool = False
+    holders: Sequence[Partner],
+    lines: Sequence[BankLine],
+    *,
+    withheld: bool = False,
+    in_other_format: bool = False,
 ) -> Iterator[tuple[str, bytes]]:
     """The statements that came, or else those that are `withheld` as a fault."""
     by_holder = defaultdict(list)
@@ -57,7 +61,8 @@ def statement_files(
             within = [line for line in own if first <= line.day <= last]
             by_bank[holder.account.bank].append(_Statement(holder, first, last, opening, within))
         for bank, statements in sorted(by_bank.items()):
-            suffix, write = ("ret", _cnab240) if bank in CNAB_BANKS else ("ofx", _ofx)
+            is_cnab = (bank in CNAB_BANKS) != in_other_format
+            suffix, write = ("ret", _cnab240) if is_cnab else ("ofx", _ofx)
             text = "".join(f"{record}\r\n" for record in write(statements))
             yield f"banks/{bank}-{last}.{suffix}", text.encode("cp1252")
 

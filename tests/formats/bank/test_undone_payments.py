@@ -2,6 +2,10 @@
 
 import pytest
 
+from lastro import api
+from lastro.closing import linking
+from lastro.formats.bank import cnab240_titles
+from lastro.formats.bank.boletos import Codes
 from tests.books import contract, days_of, line, payer
 from tests.formats.bank.files import cnab240, cnab400, return_batch, title240, title400
 from tests.formats.reading import read
@@ -114,3 +118,46 @@ def test_caixas_400_has_the_same_online_events_under_other_codes():
 
     assert keys("35", "36") == keys("21", "33")
     assert [type_ for type_, _, _ in keys("35", "36")] == ["settlement", "refund"]
+
+
+def test_the_banks_debit_for_a_bounced_cheque_takes_the_credit_back(books):
+    approve(books)
+    send(books, title("06", "1", 1), title("06", "2", 7, 40_00), title("06", "3", 7, 30_00))
+    send(books, title("44", "1", 6), title("44", "2", 10, 40_00), title("06", "4", 13, 55_00))
+    movements = [
+        ("100.00", "02", "COBRANCA CHEQUE"),
+        ("-100.00", "06", "CHEQUE DEVOLVIDO"),
+        ("70.00", "08", "COBRANCA"),
+        ("-40.00", "10", "CHEQUE DEVOLVIDO"),
+        ("55.00", "14", "COBRANCA"),
+    ]
+    lines = (line("A", c, "", date=f"2026-07-{d}", description=text) for c, d, text in movements)
+    books.bank(*lines, covers=JULY)
+    books.run()
+    # Nothing in the second debit says which credit it is a part of.
+    assert books.rows("payable", "difference", "status") == {
+        "2026-07-02/A": ("0.00", None, "carried_forward"),
+        "2026-07-08/A": ("30.00", "40.00", "difference"),
+        "2026-07-14/A": ("55.00", "0.00", "reconciled"),
+    }
+    debit = linking.Pair("L000003:5", "2026-07-08", "A")
+    linking.link(books.workspace, api.Actor("controller"), debit, "the bank's notice")
+    books.run()
+    assert books.rows("confirmed", "status")["2026-07-08/A"] == ("30.00", "reconciled")
+    assert books.report("cases") == []
+
+
+def test_a_mended_reader_adjusts_a_closed_month_and_does_not_move_it(books, monkeypatch, lastro):
+    approve(books)
+    with monkeypatch.context() as older:
+        older.setattr(cnab240_titles, "_USUAL_CODES", Codes(paid=("06",)))
+        for module in ("ingestion", "staged", "plan", "rereading", "publishing"):
+            older.setattr(f"lastro.pipeline.{module}.code_version", lambda: "older")
+        send(books, title("06", "1", 1), title("44", "1", 6))
+        books.bank(line("A", "100.00", "", date="2026-07-02", description="COBRANCA"), covers=JULY)
+        lastro("-w", books.workspace.root, "close", "2026-07")
+        send(books, title("06", "2", 1, 5_00), title("44", "2", 6, 5_00))
+    books.run()
+    months = [(m["state"], m["expected"], m["adjusted_expected"]) for m in books.report("months")]
+    assert months[:2] == [("closed", "100.00", "0.00"), ("open", "0.00", "-100.00")]
+    assert api.verify(books.workspace).problems == []

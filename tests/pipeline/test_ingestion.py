@@ -109,8 +109,8 @@ def test_the_same_bytes_with_the_same_options_are_resent(books):
         books.ingest(LINE, "b.jsonl", covers=june),
         books.ingest(LINE, "a.jsonl", source="other"),
         books.bank(line("A", "1.00")),
-        books.bank(line("A", "1.00"), covers=june),
-        books.bank(line("A", "1.00"), covers=june),
+        books.bank(line("A", "1.00"), covers=(june[0], date(2026, 7, 1))),
+        books.bank(line("A", "1.00"), covers=(june[0], date(2026, 7, 1))),
     ]
     assert [load.resent_of for load in loads] == [None, 1, None, None, None, 5]
     assert len(list(books.workspace.root.glob("landing/*/*/*"))) == 4

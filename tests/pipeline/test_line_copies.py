@@ -6,6 +6,7 @@ import pytest
 
 from lastro import api
 from lastro.closing.linking import Pair, link, unlink
+from lastro.closing.reversing import reverse
 from tests.books import contract, event, line, payer
 from tests.formats.bank.files import (
     cnab240,
@@ -123,18 +124,24 @@ EXPORTS = {
 }
 
 
+ACCOUNTS = {name: f"341/1/{number}" for number, name in enumerate(EXPORTS, start=501)}
+
+
+def export(turn):
+    statements = [
+        ofx_statement(*lines, period=period, account=f"<ACCTID>{ACCOUNTS[name]}")
+        for name, (exports, _) in EXPORTS.items()
+        for period, *lines in exports[turn : turn + 1]
+    ]
+    return ofx_file(*statements)
+
+
 def test_exports_that_overlap_are_copies_and_pieces_of_a_day_are_not(books):
-    accounts = {name: f"341/1/{number}" for number, name in enumerate(EXPORTS, start=501)}
     for turn in range(3):
-        statements = [
-            ofx_statement(*lines, period=period, account=f"<ACCTID>{accounts[name]}")
-            for name, (exports, _) in EXPORTS.items()
-            for period, *lines in exports[turn : turn + 1]
-        ]
-        books.ingest(ofx_file(*statements), "bank.ofx")
+        books.ingest(export(turn), "bank.ofx")
         books.run()
     found = verdicts(books)
-    assert {name: found[account] for name, account in accounts.items()} == {
+    assert {name: found[account] for name, account in ACCOUNTS.items()} == {
         name: letters for name, (_, letters) in EXPORTS.items()
     }
     assert [case["cause"] for case in books.report("cases")] == ["possible_duplicate"] * 2
@@ -230,8 +237,21 @@ def test_a_link_and_a_ruling_outlive_the_copy_that_they_were_made_on(books):
     assert standing() == (("100.00",), ["accepted"])
     assert books.report("cases")[0]["reason"] == "A rebate (ana, L000002:3)"
 
+    api.decide(books.workspace, ANA, "dispute", [books.report("cases")[0]["case_id"]], "It is not")
     api.restore_loads(books.workspace, ANA, [first.batch_id], "Both will do")
-    assert standing() == (("100.00",), ["accepted"])
+    assert standing() == (("100.00",), ["disputed"])
     unlink(books.workspace, ANA, Pair("L000002:2", "B1", "A"), "The advice was another's")
     assert standing()[0] == ("0.00",)
     assert api.verify(books.workspace).problems == []
+
+
+def test_a_persons_word_on_a_reversal_outlives_the_file_of_the_line_that_it_undoes(books):
+    batches(books, "B1")
+    first = books.bank(line("A", "100.00"))
+    books.bank(line("A", "-100.00", "", date="2026-07-02", description="ACERTO"))
+    books.ingest(ofx(ofx_line("100.00", memo="TED B1")), "july.ofx")
+    books.run()
+    reverse(books.workspace, ANA, "L000003:2", "L000002:2", "The bank's letter")
+    api.withdraw_loads(books.workspace, ANA, [first.batch_id], "The OFX will do")
+    books.run()
+    assert books.rows("confirmed") == {"B1/A": ("0.00",)}

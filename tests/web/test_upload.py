@@ -112,6 +112,16 @@ def test_options_apply_and_files_stay_when_the_run_fails(books, dashboard, monke
     assert books.query("select count(*) from silver.coverage") == [(1,)]
 
 
+def test_an_option_that_the_file_contradicts_fails_it_in_the_readers_words(dashboard):
+    finance, bank = dashboard.person("finance"), files(("bank.csv", BANK))
+    finance.cookies.set("lastro_language", "pt", domain="127.0.0.1")
+    said = text_of(finance.submit("/upload", bank, account="237/2/3"))
+    assert "arquivo é da conta 341/1/100, e não de 237/2/3" in said
+    august = {"covers_from": "2026-08-01", "covers_to": "2026-08-31"}
+    said = text_of(finance.submit("/upload", bank, **august))
+    assert "de 01/07/2026 a 01/07/2026, e por isso não cobre de 01/08/2026 a 31/08/2026" in said
+
+
 def test_what_is_refused_lands_nothing(books, dashboard):
     books.approve(contract())
     finance, bank = dashboard.person("finance"), files(("bank.csv", BANK))

@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from lastro.closing.deciding import open_to_decide
 from lastro.core.errors import LastroError
-from lastro.evidence.line_copies import copies_of_decided, line_of
+from lastro.evidence.line_copies import LINE_FIELDS, copies_of_decided, lines_of
 from lastro.evidence.published import Published
 from lastro.formats.records import STATEMENT
+from lastro.lake.engine import Row
 from lastro.pipeline import withdrawing
 from lastro.pipeline.loads import Load, load_and_number, parse_batch_id, record_label, stored_loads
 from lastro.pipeline.runner import run
@@ -15,6 +16,13 @@ from lastro.registry.audit import Actor
 from lastro.review.decisions import ROW_KEY, Decision, record_decisions, stored_decisions
 from lastro.review.rulings import STATES
 from lastro.store.workspace import Workspace
+
+_QUESTIONS = {
+    **dict.fromkeys(("link", "unlink"), "pays"),
+    **dict.fromkeys(("reverse", "unreverse"), "undoes"),
+    **dict.fromkeys(STATES, "ruling"),
+    "assign": "owner",
+}
 
 
 def withdraw_loads(
@@ -28,11 +36,8 @@ def withdraw_loads(
         run(workspace)
     with open_to_decide(workspace) as published:
         loads = withdrawing.withdraw_loads(workspace, actor, ids, reason)
-        for decision, heir in _last_words(published, {load.id for load in loads}):
-            case_id, details = record_label(heir), decision.details
-            if decision.action in ("link", "unlink"):
-                case_id, details = decision.case_id, details | {"record_id": heir, "line": case_id}
-            why = f"{decision.reason} ({decision.actor}, {record_label(line_of(decision))})"
+        for decision, case_id, details in _handed_over(published, {load.id for load in loads}):
+            why = f"{decision.reason} ({decision.actor}, {record_label(lines_of(decision)[0])})"
             record_decisions(workspace, actor, decision.action, why, [(case_id, details)])
     return loads
 
@@ -41,20 +46,33 @@ def _has_decided_lines(workspace: Workspace, load_ids: Collection[int | None]) -
     with workspace.database.read() as connection:
         loads, decisions = stored_loads(connection), stored_decisions(connection)
     statements = {load.id for load in loads if load.kind == STATEMENT and load.id in load_ids}
-    return any(load_and_number(line_of(decision))[0] in statements for decision in decisions)
+    lines = (line for decision in decisions for line in lines_of(decision))
+    return any(load_and_number(line)[0] in statements for line in lines)
 
 
-def _last_words(published: Published, leaving: set[int]) -> Iterator[tuple[Decision, int]]:
-    """Those that stand on a line that leaves, oldest first, each with the first copy that stays."""
-    copies, last = copies_of_decided(published), {}
-    for decision in published.decisions:
-        if (movement := copies.get(line_of(decision))) is None:
+def _handed_over(published: Published, leaving: set[int]) -> Iterator[tuple[Decision, str, Row]]:
+    """Each last word on a line that leaves, with a case id and details for a copy that stays."""
+    copies = copies_of_decided(published)
+    for decision in _last_words(published.decisions, copies):
+        lines, heirs = lines_of(decision), []
+        for line in lines:
+            heirs += [c for c in copies.get(line, [line]) if load_and_number(c)[0] not in leaving][
+                :1
+            ]
+        if len(heirs) < len(lines) or not leaving & {load_and_number(n)[0] for n in lines}:
             continue
-        if decision.action in ("link", "unlink"):
-            last[movement, tuple(decision.details[name] for name in ROW_KEY)] = decision
-        elif decision.action in (*STATES, "assign"):
-            last[movement, (decision.action == "assign",)] = decision
-    for (movement, _), decision in sorted(last.items(), key=lambda item: item[1].id):
-        staying = [copy for copy in movement if load_and_number(copy)[0] not in leaving]
-        if staying and line_of(decision) not in staying:
-            yield decision, staying[0]
+        details = dict(decision.details)
+        for (name, label), heir in zip(LINE_FIELDS.items(), heirs, strict=False):
+            details |= {name: heir, label: record_label(heir)} if name in details else {}
+        is_of_row = decision.action in ("link", "unlink")
+        yield decision, decision.case_id if is_of_row else record_label(heirs[0]), details
+
+
+def _last_words(log: list[Decision], copies: dict[int, tuple[int, ...]]) -> list[Decision]:
+    """On each question about a movement, oldest first."""
+    last = {}
+    for decision in log:
+        if (question := _QUESTIONS.get(decision.action)) and (lines := lines_of(decision)):
+            row = tuple(decision.details.get(name) for name in ROW_KEY)
+            last[copies.get(lines[0], lines[:1])[0], question, row] = decision
+    return sorted(last.values(), key=lambda decision: decision.id)

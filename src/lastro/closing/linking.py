@@ -11,7 +11,7 @@ from pathlib import Path
 from lastro.closing.deciding import open_to_decide
 from lastro.core.errors import RefusedError
 from lastro.evidence.explanation import find_row
-from lastro.evidence.line_copies import copies_of_decided, line_of
+from lastro.evidence.line_copies import copies_of_decided
 from lastro.evidence.published import Published
 from lastro.evidence.reversals import accepted_line, reversals_touching
 from lastro.evidence.suggestions import suggestions
@@ -155,7 +155,7 @@ def _links(published: Published, record_id: object) -> dict[tuple[object, ...], 
     last_words = {
         tuple(decision.details[name] for name in ROW_KEY): decision.details["cents"]
         for decision in published.decisions
-        if decision.action in ("link", "unlink") and line_of(decision) in copies
+        if decision.action in ("link", "unlink") and decision.details["record_id"] in copies
     }
     return {
         key: Decimal(cents).scaleb(-2)

@@ -9,6 +9,7 @@ from pathlib import Path
 from lastro.core.errors import RefusedError
 from lastro.evidence.cases import case_changes, cases, closed_cases
 from lastro.evidence.explanation import explain_row, find_row
+from lastro.evidence.line_copies import decisions_by_case
 from lastro.evidence.published import Published, open_published
 from lastro.evidence.reversals import accepted_line, lines_to_undo
 from lastro.formats.exports import plain_text
@@ -85,7 +86,7 @@ def history_of(published: Published, case: Row, changes: Iterable[Change]) -> li
     """Oldest first. `text` words an event, and the fields after it are its parts."""
     case_id = case["case_id"]
     found = _changes(published, case, [change for change in changes if change.case_id == case_id])
-    log = [decision for decision in published.decisions if decision.case_id == case_id]
+    log = decisions_by_case(published)[case_id]
     return sorted([*found, *map(_decision, log)], key=lambda event: event["at"])
 
 

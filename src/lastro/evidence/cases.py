@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from lastro.core.money import to_decimal
 from lastro.evidence.causes import QUARANTINED
+from lastro.evidence.line_copies import decisions_by_case
 from lastro.evidence.listing import Listing, Request
 from lastro.evidence.pointers import POINTERS, examine
 from lastro.evidence.published import Published
@@ -54,13 +55,13 @@ def _findings(
 
 
 def _cases(published: Published, findings: list[Row]) -> list[Row]:
-    log = _by_case(published.decisions)
+    log = decisions_by_case(published)
     return [_case(published, finding, log[finding["case_id"]]) for finding in findings]
 
 
 def closed_cases(published: Published) -> list[Row]:
     """Those that new data or a decision has ended, as they last stood."""
-    changes, log = case_changes(published), _by_case(published.decisions)
+    changes, log = case_changes(published), decisions_by_case(published)
     ended = {c.case_id for c in {c.case_id: c for c in changes}.values() if c.finding is None}
     last = {c.case_id: dict(c.finding) for c in changes if c.finding and c.case_id in ended}
     tolerance = to_decimal(published.settings.tolerance_cents)
@@ -100,13 +101,6 @@ def usual_owner(published: Published, cause: str, held_for: str = "") -> str:
 def case_changes(published: Published) -> list[Change]:
     with published.workspace.database.read() as connection:
         return stored_changes(connection, published.publication.id if published.publication else 0)
-
-
-def _by_case(decisions: Iterable[Decision]) -> dict[str, list[Decision]]:
-    log = defaultdict(list)
-    for decision in decisions:
-        log[decision.case_id].append(decision)
-    return log
 
 
 def _case(published: Published, finding: Row, log: list[Decision]) -> Row:

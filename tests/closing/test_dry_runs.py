@@ -12,6 +12,7 @@ from lastro.store.workspace import DATA_FOLDERS, Workspace
 from tests.books import STATEMENT_HEADER, Books, contract, event, line, plain
 
 NO_CONTRACT = {"reason": "no_contract", "currency": "BRL", "records": 1}
+WHY = ("--reason", "A slip")
 ON_THE_DAY = {"first_day": "2026-07-01", "last_day": "2026-07-01"}
 
 
@@ -79,7 +80,7 @@ def test_each_command_moves_what_its_dry_run_said(july, lastro):
     assert [row["rows"] for row in said["closed_months"]] == [1]
 
     for action, change in (("withdraw", "-200.00"), ("restore", "200.00")):
-        said = tried_then_done(july, lastro, "loads", action, "L000003", "--reason", "A slip")
+        said = tried_then_done(july, lastro, "loads", action, "L000003", *WHY)
         assert [row["gross_change"] for row in said["closed_months"]] == [change]
 
 
@@ -102,6 +103,21 @@ def test_a_file_that_came_before_or_would_be_held_moves_nothing(july):
     assert [load.status for load in tried.outcome] == ["resent", "landed"]
     assert tried.effects.partners == []
     assert [row["reason"] for row in tried.effects.entering_quarantine] == ["schema_pending"]
+
+
+def test_a_link_passes_to_a_copy_that_awaits_a_run_as_it_then_does(books, lastro):
+    books.approve(contract())
+    books.send(event())
+    books.bank(line("A", "50.00", "X"))
+    books.run()
+    command = ("-w", books.workspace.root)
+    lastro(*command, "match", "link", "L000002:2", "--batch", "B1", "--partner", "A", *WHY)
+    books.bank(line("A", "50.00", "X"), line("A", "1.00", "Y"))
+    before = stored(books.workspace)
+    said = lastro(*command, "loads", "withdraw", "L000002", *WHY, "--dry-run", "--json").json
+    assert (said["partners"], stored(books.workspace)) == ([], before)
+    lastro(*command, "loads", "withdraw", "L000002", *WHY)
+    assert books.rows("confirmed")["B1/A"] == ("50.00",)
 
 
 def test_a_new_workspace_stays_empty(books):

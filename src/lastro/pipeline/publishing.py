@@ -73,7 +73,7 @@ def _log_cases(build: Build, connection: sa.Connection) -> None:
 def _commit(build: Build, ahead: set[str], table: str) -> TableVersion:
     base, store = build.plan.base, build.workspace.files
     output = build.outputs.get(table, Output([], replaces=False))
-    files = [_move_in(build, path, table) for path in output.files]
+    files = [move_in(build, path, table) for path in output.files]
     if base is None:
         return delta.Table(store, table).create(model(table).columns, files)
     published = base.tables[table]
@@ -105,12 +105,12 @@ def _compact(
         compaction.merge(engine, model(first).columns, paths, whole)
     merged = {}
     for table, parts in merge.items():
-        file = _move_in(build, second_name(whole, whole.with_name(f"{table}.whole")), table)
+        file = move_in(build, second_name(whole, whole.with_name(f"{table}.whole")), table)
         merged[table] = delta.Table(store, table).swap(versions[table], parts, file)
     return merged
 
 
-def _move_in(build: Build, path: Path, table: str) -> DataFile:
+def move_in(build: Build, path: Path, table: str) -> DataFile:
     name = f"part-{uuid.uuid4()}.parquet"
     with build.engine.for_thread() as engine:
         file = DataFile(name, engine.rows_in(path), path.stat().st_size, sha256_of(path))

@@ -21,7 +21,9 @@ from lastro.pipeline.scheduler import run_in_order
 from lastro.pipeline.spark import Spark
 from lastro.pipeline.staged import clear_staged
 from lastro.pipeline.tables import runs
+from lastro.pipeline.trial import publish_in_copy
 from lastro.store.files import empty_folder
+from lastro.store.trial_copy import TrialCopy
 from lastro.store.workspace import Workspace
 
 
@@ -49,6 +51,9 @@ def run(
     with workspace.database.lock("run", lambda: on_progress("Waiting for another run")):
         log = RunLog(workspace)
         plan = make_plan(workspace, full=full)
+        if isinstance(workspace, TrialCopy):
+            publish_in_copy(workspace, plan, on_progress)
+            return RunResult("published", plan.publication_id, [], log.elapsed_ms())
         if plan.base and is_current(workspace, plan):
             keep_manifest_current(workspace)
             return RunResult("unchanged", plan.base.id, [], log.elapsed_ms())

@@ -4,17 +4,26 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from lastro.lake import tables as lake_tables
 from lastro.lake.engine import scan
+from lastro.lake.publications import Publication, TableVersion, publish
 from lastro.pipeline import tables as pipeline_tables
 from lastro.pipeline.build import Build, Output
-from lastro.pipeline.catalog import model, pipeline_engine, standing_rows
+from lastro.pipeline.catalog import (
+    code_version,
+    model,
+    pipeline_engine,
+    published_tables,
+    standing_rows,
+)
 from lastro.pipeline.graph import Task, task_graph
 from lastro.pipeline.plan import Plan, make_plan
+from lastro.pipeline.publishing import move_in
 from lastro.pipeline.scheduler import run_in_order
 from lastro.registry.tables import TABLES, audit_trail
 from lastro.review.tables import decisions
@@ -25,6 +34,7 @@ from lastro.store.workspace import Workspace
 
 EVENTS = "silver.events"
 
+_NOTHING = Output([], replaces=False)
 _LOGS = (*vars(pipeline_tables).values(), *vars(lake_tables).values())
 _COPIED = {
     *(table for table in _LOGS if isinstance(table, sa.Table)),
@@ -43,7 +53,7 @@ class Built:
     outputs: dict[str, Output]
 
     def files(self, table: str) -> list[Path]:
-        output, base = self.outputs.get(table, Output([], replaces=False)), self.plan.base
+        output, base = self.outputs.get(table, _NOTHING), self.plan.base
         kept = base.paths(self.workspace.files, table) if base and not output.replaces else []
         return kept + output.files
 
@@ -69,9 +79,31 @@ def build_tables(
     copy: Workspace, on_progress: Callable[[str], None], tasks: Sequence[Task] | None = None
 ) -> Built:
     """By default every table, with every check."""
-    plan = make_plan(copy)
-    if not (changed := plan.changed):
+    if not (plan := make_plan(copy)).changed:
         return Built(copy, plan, {})
+    with _building(copy, plan, on_progress, tasks) as build:
+        return Built(copy, plan, build.outputs)
+
+
+def publish_in_copy(copy: Workspace, plan: Plan, on_progress: Callable[[str], None]) -> None:
+    """For a change that needs a run on its way. Only Lastro reads a copy, so it needs no Delta."""
+    tables = {}
+    with _building(copy, plan, on_progress, None) as build:
+        for table in published_tables():
+            output = build.outputs.get(table, _NOTHING)
+            kept = plan.base.tables[table].files if plan.base and not output.replaces else ()
+            new = (move_in(build, path, table) for path in output.files)
+            tables[table] = TableVersion(0, (*kept, *new))
+    made = Publication(plan.publication_id, datetime.now(UTC), code_version(), plan.inputs, tables)
+    with copy.database.write() as connection:
+        publish(connection, made)
+
+
+@contextmanager
+def _building(
+    copy: Workspace, plan: Plan, on_progress: Callable[[str], None], tasks: Sequence[Task] | None
+) -> Iterator[Build]:
+    changed = plan.changed
 
     def perform(task: Task) -> None:
         if not changed.isdisjoint(task.when):
@@ -84,7 +116,7 @@ def build_tables(
         build = Build(copy, plan, engine, scratch)
         build.prepare()
         run_in_order(tasks or task_graph()[:-1], perform)
-    return Built(copy, plan, build.outputs)
+        yield build
 
 
 def tasks_behind(table: str) -> list[Task]:

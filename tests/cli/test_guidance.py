@@ -52,10 +52,11 @@ def test_each_step_names_the_one_that_is_really_next(run, books):
 
 def test_an_account_that_is_no_partners_is_pointed_out(run, books):
     ingest = ("ingest", books.write("date,amount\n2026-07-13,1.00\n", "bank.csv"), "--account")
-    assert run(*ingest, "341/1/10").err == ""
+    assert run(*ingest, "341/1/900").err == ""
     run("contracts", "import", books.write(TERMS, "terms.csv"))
-    assert "no partner has the account 341/1/10," in run(*ingest, "341/1/10").err
-    assert run(*ingest, "341/0001/10-0").err == ""
+    assert "no partner has the account 341/1/900," in run(*ingest, "341/1/900").err
+    run("loads", "withdraw", "L000001", "--reason", "A slip")
+    assert run(*ingest, "341/0001/10").err == ""
 
 
 def test_records_held_for_their_schema_are_not_offered_for_a_decision(run, books):

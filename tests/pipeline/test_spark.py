@@ -33,6 +33,7 @@ from tests.formats.fiscal.files import xml
 from tests.formats.fiscal.test_in_the_lake import INVOICES, SAID_OF_THEM
 from tests.pipeline import scenario
 from tests.pipeline.test_against_model import history, send_as_ofx, send_statement
+from tests.pipeline.test_line_copies import export
 from tests.servers import skip_for_missing
 
 SIZE = int(os.environ.get("LASTRO_TEST_PARTNERS", FEWEST_PARTNERS))
@@ -113,6 +114,8 @@ def test_every_table_equals_duckdbs_whichever_engine_ran_before(spark, tmp_path,
             send_statement(books, *statement)
         for copy in past.copies:
             send_as_ofx(books, *copy)
+        for turn in range(3):
+            books.ingest(export(turn), "pieces.ofx")
         books.ingest(xml(lote="".join(INVOICES + SAID_OF_THEM)), "documents.xml")
         batches = "select settlement_batch from gold.batch_totals where partner = 'A' order by 1"
         books.bank(line("A", "9.00", "", date="2026-12-01", description="TED PSP"))

@@ -151,13 +151,15 @@ def _saying_what_landed(as_json: bool) -> Iterator[Callable[[list["Load"]], None
 
 def _is_unowned(workspace: "Workspace", account: str) -> bool:
     """Before any partner is registered, that is no sign of a slip."""
+    from lastro.core.bank_accounts import is_one_account
     from lastro.registry.drafts import LIVE
     from lastro.registry.versions import stored_partners
 
     with workspace.database.read() as connection:
         partners = [v.terms for v in stored_partners(connection) if v.status in LIVE]
     owned = {each.number for partner in partners for each in partner.accounts}
-    return bool(partners) and account not in owned
+    fits = account in owned or sum(is_one_account(account, each) for each in owned) == 1
+    return bool(partners) and not fits
 
 
 def _next_command(workspace: "Workspace", loads: list["Load"]) -> str:

@@ -242,3 +242,26 @@ def test_a_payers_day_an_operator_and_a_batch_with_no_row(books):
     assert (cases["B4", "C"]["cause"], cases["B4", "C"]["amount"]) == (HELD, "-20.00")
     assert cases["L000001:3"]["related"] == ["L000002:3"]
     assert cases["L000002:3"]["explained_by"] == ["L000001:3"]
+
+
+def test_a_file_that_awaits_its_schema_counts_only_for_what_is_new_in_it(books):
+    books.approve(contract())
+    books.send(event())
+    books.send(event(store="12"), event(payment_id="P2", amount="50.00", store="12"))
+    books.bank(line("A", "88.20"), line("B", "58.80"))
+    books.run()
+    case = cases_of(books)["B1", "A"]
+    assert (case["cause"], case["related"]) == (HELD, ["L000002:2"])
+
+
+def test_a_credit_that_a_person_ruled_out_is_no_lead(books, lastro):
+    books.approve(contract(shares={"A": "100%"}))
+    books.send(event())
+    books.bank(line("A", "98.00", ""), covers=days_of("2026-07-01", "2026-07-31"))
+    books.run()
+    assert [(c["cause"], c["leads"]) for c in books.report("cases")] == [
+        ("unmatched", ["L000002:2"])
+    ]
+    unlink = ("match", "unlink", "L000002:2", "--batch", "B1", "--partner", "A")
+    lastro("-w", books.workspace.root, *unlink, "--reason", "A customer's deposit")
+    assert [(c["cause"], c["leads"]) for c in books.report("cases")] == [("missing_credit", [])]

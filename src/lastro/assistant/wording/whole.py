@@ -116,8 +116,9 @@ def _next_step(w: Wording, result: Result) -> Iterator[str]:
         return
     if result.subject.kind == "row":
         step = next((code for code in result.missing if code != "quarantined_records"), None)
-        step = "quarantined_records" if result.subject.facts["awaits_quarantine"] else step
         step_name = step or ("returned" if not result.subject.facts["causes"] else result.route)
+        if result.subject.facts["awaits_quarantine"]:
+            step_name = "quarantined_records"
         yield w.language.label(f"step_{step_name}")
     else:
         yield w.say("Whom to ask: {whom}.", whom=route_name(w.language, str(result.route)).lower())

@@ -16,6 +16,8 @@ from tests.formats.reading import read, refusal
         ("<BANKID>104<ACCTID>0030000056789", "104/12/56789", "104/12/56789", None),
         ("<BANKID>1<BRANCHID>1234-5<ACCTID>99-X", "1/1234/99X", "1/1234/99X", None),
         ("<BANKID>1<ACCTID>", "1/2/3", "1/2/3", None),
+        ("<BANKID>XXX<BRANCHID>XXXX<ACCTID>XXXXX", "1/2/3", "1/2/3", None),
+        ("<BANKID>1<BRANCHID>77<ACCTID>99", "1/0/99", "1/77/99", None),
         ("<BANKID>237<ACCTID>56789", "237/1/111", "237/0/56789", "is of the account"),
         ("<BANKID>237<ACCTID>56789", "341/1/56789", "237/0/56789", "is of the account"),
         ("<BANKID>1<BRANCHID>77<ACCTID>99", "1/88/99", "1/77/99", "is of the account"),

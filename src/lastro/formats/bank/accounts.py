@@ -56,7 +56,8 @@ class NamedAccount:
 
 def account_of_parts(bank: str, branch: str, number: str) -> NamedAccount:
     if not any(character.isdigit() for character in number):
-        return NamedAccount(_bare(bank), _bare(branch))
+        # A part with no digit is masked, and contradicts nothing.
+        return NamedAccount(_bare(bank), _bare(branch) if re.search("[0-9]", branch) else "")
     if not _bare(bank) and not _bare(branch):
         return account_of_text(number)
     if not _bare(branch):

@@ -266,6 +266,33 @@ def test_a_formats_code_marks_a_reversal_whatever_its_text(books):
     assert outcomes(books) == {"B1/A": MISSING}
 
 
+def test_any_copy_may_say_that_it_is_a_reversal_and_a_cut_one_names_no_shorter_id(books):
+    books.approve(SOLE)
+    books.send(batch("B1", "100.00"), batch("B2", "50.00"))
+    debit, cut = credit("-100.00", "2026-07-02", "LANCAMENTO"), credit("50.00", text="TED B2")
+    books.bank(credit("100.00", text="TED B1"), cut, debit, covers=YEAR)
+    moves = [
+        ("01", "100.00", "TED B1"),
+        ("01", "50.00", "TED B2-7"),
+        ("02", "-100.00", "ESTORNO B1"),
+    ]
+    lines = "".join(
+        f"<STMTTRN><TRNTYPE>OTHER<DTPOSTED>202607{day}<TRNAMT>{amount}<MEMO>{text}</STMTTRN>"
+        for day, amount, text in moves
+    )
+    account = "<BANKACCTFROM><BANKID>341<BRANCHID>1<ACCTID>100</BANKACCTFROM>"
+    lines = f"<BANKTRANLIST><DTSTART>20260601<DTEND>20261231{lines}</BANKTRANLIST>"
+    books.ingest(
+        f"OFXHEADER:100\n\n<OFX><STMTRS><CURDEF>BRL{account}{lines}</STMTRS></OFX>", "a.ofx"
+    )
+    books.run()
+    assert books.report("matches") == []
+    assert [(each["line"], each["undoes"]) for each in books.report("reversals")] == [
+        ("L000002:4", "L000002:2")
+    ]
+    assert [each["amount"] for each in books.report("unmatched")] == ["50.00"]
+
+
 def test_a_link_by_hand_is_undone_with_its_line_and_comes_back_with_it(books):
     books.approve(SOLE)
     books.send(batch("B1", "100.00"), batch("B2", "50.00"))

@@ -44,6 +44,7 @@ RULES = {
     "own-director own-finance director finance admin": """
         GET */cases */cases/case */cases/attachment /api/cases/groups
         GET /matching /api/matching/suggestions */matching/credits */matching/row
+        GET */matching/reversal
         GET /ledger /api/ledger/companies */ledger/trial-balance */ledger/entries */ledger/lots
         GET */ledger/quota */ledger/imports */ledger/import */ledger/import/changes
         GET */ledger/import/file /ledger/import/original /api/ledger/import/lines
@@ -55,6 +56,7 @@ RULES = {
         POST */ledger/dismiss
         POST */cases/decide */cases/note */cases/attach */cases/pick
         POST */matching/confirm */matching/link */matching/unlink /ledger/upload /api/ledger/imports
+        POST */matching/reverse
     """,
     "director finance admin": """
         GET */contracts */contracts/waiting */contracts/version */contracts/source
@@ -132,6 +134,7 @@ def subjects(people):
         "/jobs": [{"job_id": admin.finished(admin.call("/api/run", {}))["id"]}],
         "/reports": [{"name": name, "format": "csv"} for name in REPORTS],
         "/reconciliation/row": [{"batch": batch, "partner": who} for batch, who in rows],
+        "/matching/reversal": [{"line": line} for line in lines],
         "/matching/row": [{"batch": batch, "partner": who} for batch, who in rows],
         "/reconciliation": [
             {"format": "csv"},
@@ -282,6 +285,7 @@ def test_a_limited_account_changes_nothing_of_another_companys(market, people):
         *(("/cases/note", {"id": case["case_id"], "text": "x"}) for case in cases),
         *(("/cases/pick", {"id": case["case_id"], **reason}) for case in cases),
         ("/matching/confirm", {"suggestion": suggestions[0]["suggestion"], **reason}),
+        ("/matching/reverse", {"line": "L000003:5", "undoes": None, **reason}),
         *((f"/matching/{verb}", pair) for verb in ("link", "unlink") for pair in pairs),
     ]
     with market.workspace.database.read() as connection:

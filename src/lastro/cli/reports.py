@@ -12,8 +12,8 @@ _MAX_ROWS = 2000
 # Spelt out, since importing the reports would slow every `--help` down.
 NAMES = (
     "summary, partners, reconciliation, movements, quarantine, loads, unmatched, matches, "
-    "suggestions, compositions, balances, cases, closed-cases, case-groups, links, documents, "
-    "audits, fees, receivables, months, adjustments, publications"
+    "reversals, suggestions, compositions, balances, cases, closed-cases, case-groups, links, "
+    "documents, audits, fees, receivables, months, adjustments, publications"
 )
 
 

@@ -169,7 +169,8 @@ def _bank_evidence(published: Published, row: Row, leads: list[Row]) -> Iterator
         detail = f"{line['description'] or 'no description'} (matched by {method})"
         origin, facts = _of_record(published, line), _picked(line, "account description method")
         yield _item("statement_line", origin, detail, line["date"], line["amount"], facts)
-    yield from _reversal_evidence(published, row)
+    reversals = list(_reversal_evidence(published, row))
+    yield from reversals
     if row["status"] not in ("difference", "awaiting_statement", "unmatched", "missing_credit"):
         return
     days = {"first_day": row["first_event_date"], "due_date": due_date}
@@ -185,7 +186,7 @@ def _bank_evidence(published: Published, row: Row, leads: list[Row]) -> Iterator
         origin = _of_record(published, line)
         facts = _picked(line, "account description partner") | {"is_lead": is_lead}
         yield _item("unmatched_credit", origin, detail, line["date"], line["amount"], facts)
-    if row["status"] == "missing_credit":
+    if row["status"] == "missing_credit" and not reversals:
         files = {load.batch_id: load.source_file for load in published.loads.values()}
         for span in engine.rows(_COVERING, partner=partner, due_date=due_date):
             load = span["batch_id"]

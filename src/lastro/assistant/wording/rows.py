@@ -80,7 +80,7 @@ def _at_the_bank(w: Wording, result: Result) -> Iterator[str]:
     if result.of_kind("statement_line"):
         amount, ids = w.money(row, "confirmed"), w.some(result, "statement_line")
         yield w.say("The statement confirms {amount} ({ids}).", amount=amount, ids=ids)
-    elif row.facts["status"] == "missing_credit":
+    elif row.facts["status"] == "missing_credit" and not result.of_kind("reversal"):
         ids = w.some(result, "statement") or row.id
         yield w.say(
             "The statement covers the due date, and no credit in it is tied to this batch ({ids}).",
@@ -89,6 +89,9 @@ def _at_the_bank(w: Wording, result: Result) -> Iterator[str]:
     elif row.amounts["confirmed"] is None and result.missing:
         w.money(row, "confirmed")
         yield w.say("No statement line confirms it, so what arrived is unknown, and not zero.")
+    if result.of_kind("reversal"):
+        ids = w.some(result, "reversal")
+        yield w.say("The bank reversed a payment for this batch ({ids}).", ids=ids)
     if difference := row.amounts["difference"]:
         amount = w.money(row, "difference", signed=False)
         if difference < 0:

@@ -19,15 +19,24 @@ _MATCHED = f"""
     join silver.statement_lines as lines using (record_id, currency)
     order by date, record_id
 """
-# The days are those on which a line may name the batch.
+# The days are those on which a line may name the batch. A debit may pay a negative row.
 _NEAR = f"""
+    with credits as (
+        select record_id, account, date, description, reference, amount, currency, reason
+        from gold.unmatched_credits
+        union all
+        select record_id, account, date, description, reference, amount, currency, 'names_no_row'
+        from silver.statement_lines
+        where verdict = 'accepted' and amount < 0 and amount = $owed
+            and record_id not in (select record_id from gold.matches)
+    )
     select
         record_id, record_label(record_id) as line, account, date, description, reference, amount,
         currency, reason,
         record_id in (
             select record_id from registry.pairings where not is_linked and {_IS_THE_ROW}
         ) as is_ruled_out
-    from gold.unmatched_credits as credits
+    from credits
     where currency = $currency and date between $first - 5 and $due + 30
         and exists (
             select 1 from registry.accounts
@@ -70,7 +79,8 @@ def row_to_match(reader: Reader, key: RowKey) -> Row:
     names = {name: row[name] for name in ROW_KEY}
     lines = engine.rows(_MATCHED, **names)
     first = row["first_event_date"] or row["due_date"]
-    credits = engine.rows(_NEAR, first=first, due=row["due_date"], **names)
+    owed = row["expected"] + row["for_others"]
+    credits = engine.rows(_NEAR, first=first, due=row["due_date"], owed=owed, **names)
     lines = [line | {"is_own": True, "is_withheld": False} for line in lines]
     if not reader.asker.sees_all:
         accounts, paid = own_accounts(reader), lines_paid_to_asker(reader)

@@ -79,7 +79,7 @@ def _narrowed(reader: Reader, name: str, rows: list[Row]) -> list[Row]:
     if name in ("cases", "closed-cases"):
         # The text of a rejected record may quote the one that it clashes with.
         return [
-            row if row["kind"] in ("difference", "credit") else row | {"detail": None}
+            row if row["kind"] in ("difference", "credit", "reversal") else row | {"detail": None}
             for row in (own_pointers(reader, case) for case in rows)
         ]
     return rows

@@ -156,6 +156,9 @@ def _own_evidence(reader: Reader, evidence: list[Row]) -> list[Row]:
             case "statement_line":
                 is_own = facts["account"] in accounts or item["id"] in lines
                 shown.append(item if is_own else withheld)
+            case "reversed_line" | "reversal":
+                is_own = facts["account"] in accounts
+                shown.append(item if is_own else withheld | {"amount": None})
             case "statement":
                 shown.append(item if facts["account"] in accounts else withheld)
             case _ if reader.asker.sees(facts.get("partner")):

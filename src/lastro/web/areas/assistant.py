@@ -22,6 +22,8 @@ from lastro.web.filters import Paged
 from lastro.web.routes import Routes
 from lastro.web.visit import Here, Visit, url
 
+_BANK_LINES = ("statement_line", "reversed_line", "reversal", "unmatched_credit")
+
 routes = Routes("assistant")
 
 
@@ -162,7 +164,7 @@ def _address(visit: Visit, cited: Row) -> str | None:
     if row := cited["row"]:
         return url("/reconciliation/row", {name: row[name] for name in RowKey._fields})
     is_record = cited["source_file"] and parse_record_label(cited["id"]) is not None
-    is_own = cited["kind"] in ("statement_line", "unmatched_credit") and not cited["is_withheld"]
+    is_own = cited["kind"] in _BANK_LINES and not cited["is_withheld"]
     may_open = is_record and (is_own or visit.asker.may(Right.OVERSEE))
     return url("/original", id=cited["id"]) + "#marked" if may_open else None
 

@@ -106,7 +106,8 @@ def confirm(
 def link(visit: Here, paired: Paired, amount: Text = "") -> Response:
     """The form's amount is out of what is open, on top of what the row has of the line."""
     found = _row_of(visit, paired)
-    left = sum((c["amount"] for c in found["credits"] if c["line"] == paired.line), Decimal("0.00"))
+    offered = (abs(each["amount"]) for each in found["credits"] if each["line"] == paired.line)
+    left = sum(offered, Decimal("0.00"))
     held = sum(each["amount"] for each in found["lines"] if each["line"] == paired.line)
     part = typed_amount(amount) if amount.strip() else left
     if not 0 < part <= left:

@@ -21,8 +21,14 @@ def reconcile(allocations, statements):
 
     lines, open_credits = movements(statements), []
     reversals = take_off_reversals(lines, rows)
+    credited = {key for key in rows for x in lines if x.left > 0 and _names(x, key, rows[key])}
     for line in (line for line in lines if line.left):
-        fitting = [row for key, row in rows.items() if _names(line, key, row)]
+        fitting = [
+            row
+            for key, row in rows.items()
+            if _names(line, key, row)
+            if line.left > 0 or row["expected"] < 0 or (key not in credited and _may_owe(key, rows))
+        ]
         if len(fitting) == 1:
             fitting[0]["lines"].append(line.left)
         elif line.left > 0:
@@ -43,6 +49,15 @@ def reconcile(allocations, statements):
         outcome = _outcome(row, payable, partner, statements, open_credits)
         result[key] = (expected, carried_in, payable, *outcome)
     return result, reversals
+
+
+def _may_owe(key, rows):
+    return any(
+        other[::2] == key[::2]
+        and row["expected"] < 0
+        and max(row["dates"]) <= max(rows[key]["dates"])
+        for other, row in rows.items()
+    )
 
 
 def _names(line, key, row):

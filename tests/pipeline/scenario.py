@@ -264,7 +264,7 @@ def _after_a_credit(rng, day, cents, batch):
         [reversal, (day + timedelta(1), cents, f"TED {batch}", "")],
         [(day, -(cents // 3), f"Devolucao {batch}", "")],
         [(day, -cents, "ESTORNO", "")],
-        [(day, -cents, f"PAGTO FORNECEDOR {batch}", "")],
+        [(day, -cents, f"PAGTO FORNECEDOR {batch}", rng.choice(["", batch]))],
     ]
     return rng.choice(sequels) if rng.random() < 0.3 else []
 

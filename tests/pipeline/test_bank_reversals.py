@@ -62,6 +62,14 @@ STORIES = {
     "a name cut short": ([PAID_BY_RULE, "07-02 -1000.00 ESTORNO PAGAR.ME PAGAM"], MISSING, []),
     "two months on": ([PAID, "09-01 -1000.00 ESTORNO PSP"], MISSING, []),
     "a debit that only names it": ([PAID, "07-02 -1000.00 TED ENVIADA PSP B04"], WHOLE, []),
+    "a tariff with its reference": ([PAID, "07-01 -10.00 TARIFA TED #B04"], WHOLE, []),
+    "a debit with its reference": ([PAID, "07-02 -200.00 DEBITO PSP #B04"], WHOLE, ["-200.00"]),
+    "the same, of a credit by rule": (
+        [PAID_BY_RULE, "07-02 -1000.00 DEBITO #B04"],
+        WHOLE,
+        ["-1000.00"],
+    ),
+    "an operator's tariff": ([PAID, "07-01 -10.00 TARIFA TED #B04"], f"{WHOLE}, {MISSING}", []),
     "words that look like a mark": (
         [PAID, "07-02 -1000.00 JUROS SALDO DEV", "07-02 -1000.00 FAZENDA EST SP"],
         WHOLE,

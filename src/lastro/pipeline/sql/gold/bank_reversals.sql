@@ -12,7 +12,30 @@ create table gold.bank_reversals (
     in_doubt_since date  -- if it is unclear, the day of the first payment that it may have undone
 );
 
-with owners as (
+-- With no mark it undoes nothing, yet the provider may have taken the money back.
+with bearing_a_batch as (
+    select record_id, min(least(date, due_date)) as in_doubt_since
+    from (
+        select *, unnest(lines_in(lower(all_references))) as named
+        from work.unstated_lines
+        where whole < 0 and amount < 0 and not says_tariff(all_descriptions)
+    ) as debits
+    join work.batch_rows as batch
+        on batch.partner = debits.partner and lower(settlement_batch) = named
+    where date between first_event_date - 5 and due_date + 30
+        and record_id not in (
+            select record_id from work.marked_lines
+            union all
+            select record_id from work.all_matches
+            union all
+            select record_id from work.decided_reversals
+            union all
+            select record_id from work.decided_pairs
+        )
+    group by record_id
+),
+
+owners as (
     select record_id, agreed(partner) as partner, bool_or(partner in (
         select paid_by from registry.partners where paid_by is not null
     )) as pays_partners
@@ -20,7 +43,11 @@ with owners as (
     join registry.accounts using (account)
     where date between coalesce(valid_from, date) and coalesce(valid_to, date)
         and record_id in (
-            select record_id from work.marked_lines union all select record_id from work.line_reversals
+            select record_id from work.marked_lines
+            union all
+            select record_id from work.line_reversals
+            union all
+            select record_id from bearing_a_batch
         )
     group by record_id
 ),
@@ -72,6 +99,8 @@ reversals as (
     select record_id, reversed_record_id, method, null as in_doubt_since from work.line_reversals
     union all
     select record_id, null, 'unclear_reversal', in_doubt_since from unclear
+    union all
+    select record_id, null, 'unclear_reversal', in_doubt_since from bearing_a_batch
 )
 
 select

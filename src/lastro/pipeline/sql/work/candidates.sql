@@ -6,15 +6,19 @@ with line_references as (
 
 -- A reversal of an unknown line pays nothing, unless it is a debit for a negative row.
 naming as (
-    select record_id, date, amount, row_id, first_event_date, due_date
+    select record_id, date, whole, amount, row_id, first_event_date, due_date
     from line_references as lines
     join work.batch_rows as batch
         on batch.partner = lines.partner
         and batch.currency = lines.currency
         and lower(settlement_batch) = named
-    where not is_doubtful or (whole < 0 and expected + for_others < 0)
+    where case
+        when whole > 0 then not is_doubtful
+        when says_tariff(all_descriptions) then whole = expected + for_others
+        else not is_doubtful or expected + for_others < 0
+    end
     union
-    select record_id, date, amount, row_id, first_event_date, due_date
+    select record_id, date, whole, amount, row_id, first_event_date, due_date
     from work.unstated_lines as lines
     join work.mentions using (record_id)
     join work.batch_rows as batch using (row_id, partner)
@@ -25,11 +29,37 @@ unlinked as (
     select record_id, row_id from work.decided_pairs where not is_linked
 ),
 
-fitting as materialized (
-    select record_id, row_id, date, amount
+near as materialized (
+    select record_id, row_id, date, whole, amount
     from naming
     anti join unlinked using (record_id, row_id)
     where date between first_event_date - 5 and due_date + 30
+),
+
+first_debts as (
+    select provider, partner, currency, min(due_date) as since
+    from work.batch_rows
+    where expected + for_others < 0
+    group by all
+    union all
+    select provider, partner, currency, date '1900-01-01'
+    from registry.openings
+    where balance_cents is null
+),
+
+-- A debit collects a debt. It takes nothing off a credit, as only a reversal does.
+collectable as (
+    select row_id
+    from work.batch_rows
+    join first_debts using (provider, partner, currency)
+    where expected + for_others < 0
+        or (due_date >= since and row_id not in (select row_id from near where amount > 0))
+),
+
+fitting as materialized (
+    select record_id, row_id, date, amount
+    from near
+    where whole > 0 or row_id in (select row_id from collectable)
 ),
 
 -- A payout's credit may bear the name of a batch that went into the balance. Were it to pay the

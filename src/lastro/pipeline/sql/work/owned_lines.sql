@@ -40,7 +40,7 @@ ways as (
     from (select *, unnest(lines_in(lower(all_references))) as named from debits) as debits
     join work.batch_rows as batch
         on batch.paid_by = debits.partner and lower(settlement_batch) = named
-    where expected > 0
+    where expected > 0 and not says_tariff(all_descriptions)
 ),
 
 payments as (

@@ -30,6 +30,7 @@ def test_a_stored_workspace_opens_and_its_next_month_is_closed_and_posted(
     expected, root = unpacked(version, tmp_path), tmp_path / "books"
     require_its_answers(lastro, root, expected)
     assert as_much_as(rows_in(root / "lastro.db"), expected["rows"]) == expected["rows"]
+    assert "their invariants were not" in lastro("-w", root, "verify").err
 
     lastro("-w", root, "run", "--full")
     require_its_answers(lastro, root, expected)

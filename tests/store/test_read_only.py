@@ -82,7 +82,6 @@ def test_one_of_an_earlier_release_is_read_as_if_it_were_migrated(on_a_copy, tmp
     for (question, stored), (_, out, _) in zip(answers.items(), found, strict=True):
         assert as_much_as(json.loads(out), stored) == stored, question
     assert backup[0] == 0
-    assert json.loads(verify[1])["problems"] == [
-        "another version of Lastro built the tables: use `lastro run` first, "
-        "in a copy that can be written"
-    ]
+    verified = json.loads(verify[1])
+    assert (verify[0], verified["problems"], verified["checks"]) == (0, [], 0)
+    assert verified["unchecked"][0].endswith("`lastro run` first, in a copy that can be written")

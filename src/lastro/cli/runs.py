@@ -65,6 +65,8 @@ def verify(context: typer.Context, as_json: AsJson = False) -> None:
         found = verification.verify(open_workspace(context), on_progress=show)
     for problem in found.problems:
         warn(f"Error: {problem}")
+    for reason in found.unchecked:
+        warn(f"Warning: {reason}")
     if as_json:
         print_json({"status": "failed" if found.problems else "ok"} | asdict(found))
     else:

@@ -27,13 +27,14 @@ from lastro.store.workspace import Workspace
 
 @dataclass(frozen=True)
 class Verification:
-    """How much was looked at, and what is wrong with it."""
+    """How much was looked at, what is wrong with it, and what could not be looked at."""
 
     originals: int
     data_files: int
     audit_rows: int
     checks: int
     problems: list[str]
+    unchecked: list[str]
 
 
 def verify(
@@ -59,21 +60,22 @@ def verify(
     problems += ledger.verify(books)
     originals = len(hashes) + ledger.count_originals(books)
 
-    data_files, checks = 0, []
+    data_files, checks, unchecked = 0, [], []
     if publication := latest:
         data_files = sum(len(table.files) for table in publication.tables.values())
         damaged = list(damaged_tables(workspace, publication, on_progress))
         problems += [f"{damage}. `lastro run --full` rebuilds it" for damage in damaged]
         if publication.code_version != code_version():
             where = ", in a copy that can be written" if workspace.temporary else ""
-            problems.append(
-                f"another version of Lastro built the tables: use `lastro run` first{where}"
+            unchecked.append(
+                "another version of Lastro built the tables, so their hashes were checked and "
+                f"their invariants were not: use `lastro run` first{where}"
             )
         elif not damaged:
             checks = [f"checks.{file.stem}" for file in sorted((SQL / "checks").glob("*.sql"))]
             loads = loads_of(publication.inputs, loads)
             problems += _failed_checks(workspace, publication, loads, checks, on_progress)
-    return Verification(originals, data_files, audit_rows, len(checks), problems)
+    return Verification(originals, data_files, audit_rows, len(checks), problems, unchecked)
 
 
 def recorded_originals(connection: sa.Connection) -> dict[str, str | None]:

@@ -265,3 +265,22 @@ def test_a_credit_that_a_person_ruled_out_is_no_lead(books, lastro):
     unlink = ("match", "unlink", "L000002:2", "--batch", "B1", "--partner", "A")
     lastro("-w", books.workspace.root, *unlink, "--reason", "A customer's deposit")
     assert [(c["cause"], c["leads"]) for c in books.report("cases")] == [("missing_credit", [])]
+
+
+def test_an_event_with_no_contract_explains_what_an_operator_paid_on_out_of_it(books):
+    operated = PARTNERS + '[[partners]]\nid = "E"\npaid_by = "A"\n'
+    books.approve(contract(shares={"A": "80%", "E": "20%"}, fee_rate="0%"), partners=operated)
+    events, lines = [], []
+    for batch, paid_on in {"B1": "-30.00", "B2": "-70.01"}.items():
+        events += [
+            event(settlement_batch=batch, payment_id=batch),
+            event(amount="50.00", settlement_batch=batch, payment_id=f"{batch}x", contract_id="K9"),
+        ]
+        lines += [line("A", "150.00", batch), line("A", paid_on, batch)]
+    books.send(*events)
+    books.bank(*lines)
+    books.run()
+    cases = cases_of(books)
+    rows = [("B1", "A"), ("B1", "E"), ("B2", "A"), ("B2", "E")]
+    assert [cases[row]["cause"] for row in rows] == [HELD, HELD, HELD, OPEN]
+    assert cases["B1", "E"]["explained_by"] == ["L000001:2"]

@@ -192,6 +192,21 @@ def _blame_batch(
     nameless = [event for event in events if not event["partner"]]
     credited = [row for row in rows if row["partner"] not in held.paid_by]
     _blame_together(held, nameless, None, credited, by_row)
+    for row in credited:
+        payees = [each for each in rows if held.paid_by.get(each["partner"]) == row["partner"]]
+        _blame_passed_on(by_row[_row_of(row)], payees, by_row)
+
+
+def _blame_passed_on(operator: Causes, payees: list[Row], by_row: dict[object, Causes]) -> None:
+    """What an operator paid on is a part of its own credit, though no contract says which."""
+    whole = operator.explained.get(QUARANTINED, 0)
+    if not whole or any(event["partner"] or event["version"] for event in operator.held):
+        return
+    each = [(by_row[_row_of(row)], _left(row, by_row[_row_of(row)])) for row in payees]
+    passed_on = [(causes, cents) for causes, cents in each if cents * whole > 0]
+    if abs(sum(cents for _, cents in passed_on)) <= abs(whole):
+        for causes, cents in passed_on:
+            causes.explained[QUARANTINED], causes.held = cents, operator.held
 
 
 def _blame_together(

@@ -143,6 +143,8 @@ class Model:
                 for index in its:
                     if "" in news[index] or "" in now.get(keys[index][2], ()):
                         statuses[index] = "ERROR"
+        if self._doubles(earlier, keys, news, statuses):
+            return ["ERROR"] * len(lines)
         if self.is_a_later_month_closed and "OK" in statuses:
             return ["ERROR"] * len(lines)
         if taken := [(keys[i], news[i]) for i in passed if statuses[i] != "ERROR"]:
@@ -152,6 +154,18 @@ class Model:
                     self.booked_by.setdefault((number, *key), []).append(import_id)
             self.imports.append(Import(import_id, day, codes, len(taken) < len(lines), *applied))
         return statuses
+
+    def _doubles(self, earlier, keys, news, statuses):
+        """Whether it books an entry of this file again, which also stays under its old code."""
+        booking = {k: new for k, new, s in zip(keys, news, statuses, strict=True) if s == "OK"}
+        for number, lot in self.lots.items():
+            for place, old in lot.entries.items():
+                key = (lot.identity[-1], *place)
+                is_its = self.booked_by[number, *place][-1] in [e.import_id for e in earlier]
+                is_repeated = key in keys and news[keys.index(key)] == old
+                if is_its and not is_repeated and key not in booking and old in booking.values():
+                    return True
+        return False
 
     def _identity(self, day, code):
         return (day, code) if self.lot_key == "day" else (code,)

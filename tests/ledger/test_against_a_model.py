@@ -108,6 +108,12 @@ class Accountant(RuleBasedStateMachine):
         mended = [each._replace(cents=each.cents or 7) for each in lines]
         self.check_import(day, mended + some_lines(self.chance)[:1], complete)
 
+    @rule(complete=st.booleans())
+    def renumber_and_send_again(self, complete):
+        day, lines = self.chance.choice(self.sent)
+        step = self.chance.choice([1, 2])
+        self.check_import(day, [each._replace(code=each.code + step) for each in lines], complete)
+
     def check_import(self, day, lines, complete):
         self.sent.append((day, lines))
         texts = [
@@ -121,6 +127,7 @@ class Accountant(RuleBasedStateMachine):
         assert result.final_status == final
         self.seen.update([final, *statuses])
         self.seen["frozen"] += "closed periods" in result.message
+        self.seen["doubling"] += "book it twice" in result.message
         self.seen["brought"] += any(each.brought_by for each in self.model.owed)
         if final != "ERROR":
             applied = self.model.imports[-1]
@@ -201,4 +208,4 @@ def test_the_ledger_does_what_the_model_does(any_workspace):
     run_state_machine_as_test(on_a_new_fund, settings=limits)
     assert ledger.verify(ledger.Ledger.of(any_workspace)) == []
     wanted = {"DONE", "PARTIAL", "ERROR", "DUPLICATE", "REPLACE", "INSERT", "SKIP", "undo", "void"}
-    assert wanted | {"dismiss", "frozen", "brought"} <= set(+seen)
+    assert wanted | {"dismiss", "frozen", "brought", "doubling"} <= set(+seen)

@@ -118,7 +118,10 @@ def test_a_file_that_is_cut_anywhere_and_then_sent_whole_is_booked_once(fund):
                 1,
                 [(day, 2)],
             )
-            assert first.rejected_lines[0].message.startswith("The file ends in the middle")
+            assert first.rejected_lines[0].message.startswith(
+                "The file ends in the middle of this line, and later lines may be missing: "
+                "get the whole file again from its sender"
+            )
         [way] = fund.send(day, *whole).warnings
         assert "--complete" in way
         assert day in provisional(fund)

@@ -120,7 +120,7 @@ def test_the_ct32_beside_the_file_wins_and_a_file_is_never_in_two_companies(book
     books.set_up()
     first = books.send(1, line(1))
     other = Books(books.workspace, empresa="0002")
-    other.set_up()
+    other.set_up(funds=["003AA"])
     books.ledger.root.put("CT32.LD", b"003AA;0001;0001")
     books.write("ct32.ld", "003aa;2;1\r\n")
     upload = ledger.read_upload(books.save(1, line(1, 700)))

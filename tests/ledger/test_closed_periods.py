@@ -77,3 +77,29 @@ def test_a_new_holiday_leaves_the_quota_of_a_closed_day(books, may):
     local = Books(replace(books.workspace, settings=settings))
     local.set_up(QUOTA, accounts=[*ACCOUNTS, "8.2"], business_days_only=True, **OPTIONS)
     assert (figures(local), ledger.verify(local.ledger)) == (before, [])
+
+
+@pytest.mark.parametrize("closed", ["2026-05", "2026-06"])
+def test_a_set_up_moves_neither_the_opening_date_nor_a_parents_total(books, closed):
+    def set_up(day, accounts):
+        opening = f'opening = {{ date = {day}, balances = "opening.csv" }}\n'
+        return books.set_up(opening, accounts=accounts, **OPTIONS)
+
+    books.write("opening.csv", "account;balance\n1.1;5.00\n6.1;-5.00\n")
+    chart = [code for code in ACCOUNTS if code != "7"]
+    set_up("2026-04-30", chart)
+    books.send(4, line(1))
+    books.close(closed)
+    before = books.state()
+    for day in ("2026-05-02", "2026-04-29"):
+        with pytest.raises(InputError, match=f"closed period {closed}, in its balances"):
+            set_up(day, chart)
+    with pytest.raises(InputError, match=f"closed period {closed}, in its total of account 1"):
+        set_up("2026-04-30", chart[1:])
+    assert books.state() == before
+
+    set_up("2026-04-30", [code for code in ACCOUNTS if code != "8"])
+    assert books.balances()["7"] == "-1.00"
+    books.open(closed)
+    set_up("2026-05-02", chart[1:])
+    assert books.balances(1) == {}

@@ -53,7 +53,7 @@ def a_back_dated_replacement(books):
     books.set_up(QUOTA, **REPLACING)
     books.send(1, line(1, 100_000, CASH, CAPITAL), line(2))
     books.send(4, line(1))
-    lines = line(1, 200_000, CASH, CAPITAL), line(3), line(4, history="0009")
+    lines = line(1, 200_000, CASH, CAPITAL), line(3, 300), line(4, history="0009")
     return command(books, "import", books.save(1, *lines))
 
 

@@ -1,9 +1,12 @@
 """Sending a file again: what would book its entries twice is refused, and gaps are named."""
 
+import re
+
 import pytest
 
 from lastro import ledger
-from tests.ledger.books import ACTOR, QUOTA, ipl, line, records
+from lastro.language import PORTUGUESE
+from tests.ledger.books import ACTOR, CASH, QUOTA, ipl, line, records
 
 REPLACING = {"loteencerra": True, "lanencerra": True}
 
@@ -41,10 +44,9 @@ def test_a_lot_code_that_was_shifted_may_be_supplied(books):
 def test_merging_a_files_lots_cannot_book_an_entry_twice(books, lot_key):
     books.set_up(**REPLACING, lot_key=lot_key)
     first = books.send(1, line(1), line(2, 700, lot=2))
-    assert books.send(1, line(1), line(2, 700)).message == (
-        "The file has other lot codes than before (000001, was 000001, 000002): "
-        f"undo import {first.import_id} first"
-    )
+    message = books.send(1, line(1), line(2, 700)).message
+    assert message.startswith("Line 2 repeats the booked entry 000002/000001/00002")
+    assert f"undo import {first.import_id}" in message
     assert books.balances()["1.1"] == "8.00"
 
 
@@ -103,3 +105,65 @@ def test_a_dry_run_foretells_each_file_and_writes_nothing(books):
     assert [each.final_status for each in foretold] == ["PARTIAL", "ERROR"]
     for guess, upload in zip(foretold, uploads, strict=True):
         assert vars(books.upload(upload)) | {"import_id": None, "reports": []} == vars(guess)
+
+
+@pytest.mark.parametrize(
+    ("flags", "complete"),
+    [({}, True), ({}, False), (REPLACING, False), ({"loteencerra": True}, False)],
+)
+def test_a_renumbered_file_is_refused_until_the_first_is_undone(books, flags, complete):
+    books.set_up(**flags)
+    # With two entries after the deleted line, the first one's old code goes to the second.
+    for day, amounts in ((4, [100, 300]), (5, [100, 300, 400])):
+        rest = (line(code, cents) for code, cents in enumerate(amounts[1:], start=3))
+        first = books.send(day, line(1), line(2, 777, "9.9"), *rest)
+        before = books.state()
+        renumbered = [line(code, cents) for code, cents in enumerate(amounts, start=1)]
+        refused = books.send(day, *renumbered, complete=complete)
+        [way] = refused.warnings or [refused.message]
+        assert (refused.final_status, books.state()) == ("ERROR", before)
+        assert f"book it twice. If the file was renumbered, undo import {first.import_id}" in way
+        assert "duas vezes" in PORTUGUESE.message(way)
+        assert (day, 2) in books.awaited()
+        books.undo(first)
+        assert books.send(day, *renumbered).final_status == "DONE"
+        assert [e[-1] for _, e in sorted(books.entries().items()) if e[0] == day] == amounts
+        assert books.awaited() == []
+
+
+def test_two_identical_entries_are_booked_by_a_file_that_has_both(books):
+    books.set_up()
+    books.send(4, line(1), line(2, history="0009"))
+    assert "send a file that has both" in books.send(4, line(2), complete=True).message
+    assert books.send(4, line(1), line(2), complete=True).inserted == 1
+    assert (books.balances()[CASH], books.awaited()) == ("2.00", [])
+
+
+def test_a_differing_line_names_its_fields_and_the_void_that_lets_it_in(books):
+    books.set_up()
+    books.send(1, line(1))
+    whole = ipl(4, line(1, text="Juros"), line(2, 200, text="Taxa"), line(3, 300, text="Tarifa"))
+    books.upload(ledger.Upload(whole.name, whole.data[: whole.data.index(b"Taxa")]))
+    [rejected] = books.upload(whole, complete=True).rejected_lines
+    assert re.findall(r"it has another (\w+)", rejected.message) == ["text"]
+    command = "void --fund 003AA --period 2026-05 --lot 000002 --document 000001 --entry 00002`"
+    assert command in rejected.message
+    books.void("00002", lot="000002", document="000001")
+    assert books.upload(whole, complete=True).final_status == "DONE"
+    assert (books.balances()[CASH], books.awaited()) == ("7.00", [])
+
+    other = books.send(1, line(1, 999, "1.2", "4.1", history="0002", text="x"), complete=True)
+    _, *fields, way = map(PORTUGUESE.message, other.rejected_lines[0].message.split(" — "))
+    named = [field.split()[-1] for field in fields]
+    assert named == ["débito", "crédito", "valor", "histórico", "complemento"]
+    assert way.endswith("dispense esta linha")
+    books.dismiss(other)
+    assert (books.balances()[CASH], books.awaited()) == ("7.00", [])
+
+
+def test_no_advice_voids_the_entry_of_another_day(books):
+    books.set_up(lot_key="code", loteencerra=True)
+    books.send(1, line(1))
+    books.send(4, line(2, 200))
+    [rejected] = books.send(4, line(1), line(2, 200), complete=True).rejected_lines
+    assert rejected.message.endswith("another day: give this line a free code")

@@ -37,7 +37,7 @@ def test_shared_books_take_their_funds_and_closed_months_stay_closed(books):
 def test_stored_rejections_are_awaited_unless_they_arrived(books):
     books.set_up(QUOTA)
     books.send(1, line(1), line(2, 0), line(3, 0))
-    books.send(1, line(2), complete=True)
+    books.send(1, line(2, 200), complete=True)
     for day, again in ((4, line(1)), (5, line(1, 999))):
         books.send(day, line(1))
         books.send(day, again)
@@ -47,5 +47,5 @@ def test_stored_rejections_are_awaited_unless_they_arrived(books):
     migrate_again(books, "0015_awaited_lines", "DROP TABLE ledger_awaited_lines")
 
     assert books.awaited() == [(1, 3), (5, None)]
-    books.send(1, line(3), complete=True)
+    books.send(1, line(3, 300), complete=True)
     assert books.awaited() == [(5, None)]

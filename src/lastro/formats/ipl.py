@@ -17,8 +17,9 @@ from lastro.formats.text import count_lines, declared_encoding, decode_text
 ONLY_CODE = "000001"
 
 _CUT_SHORT = (
-    "The file ends in the middle of this line: send the whole file or, if the line is whole, "
-    "end it with a line break"
+    "The file ends in the middle of this line, and later lines may be missing: get the whole file "
+    "again from its sender. Only if the sender confirms that nothing is missing, end this line "
+    "with a line break"
 )
 FUND = re.compile(r"[A-Z0-9][A-Z0-9_-]{0,39}")
 

@@ -11,15 +11,20 @@ import sqlalchemy as sa
 
 from lastro.core.business_days import next_month
 from lastro.ledger.companies import Company, period_of
-from lastro.ledger.consolidation import Totals, all_quotas, totals_at
+from lastro.ledger.consolidation import Totals, all_quotas, totals_at, with_parents
 from lastro.ledger.quota import DailyQuota
 
 
 @dataclass(frozen=True)
 class MonthFigures:
-    """The totals at a month's end, and the quotas of its days."""
+    """The totals at a month's end, and the quotas of its days.
 
+    Before `opening_date` there are no balances. It is None if the books open after the month.
+    """
+
+    opening_date: date | None
     totals: Totals
+    with_parents: Totals
     quotas: list[DailyQuota]
 
 
@@ -39,12 +44,19 @@ def closed_figures(connection: sa.Connection, company: Company) -> dict[str, Mon
         last = date.max if period == period_of(date.max) else next_month(first) - timedelta(days=1)
         totals = totals_at(connection, company, last)
         its = [quota for quota in quotas if period_of(quota.day) == period]
-        figures[period] = MonthFigures(totals, its)
+        opened = company.opening_date if (company.opening_date or last) <= last else None
+        figures[period] = MonthFigures(opened, totals, with_parents(company.chart, totals), its)
     return figures
 
 
-def moved_by(before: MonthFigures, after: MonthFigures) -> str | None:
-    """The part of a set-up that moved a month. Giving it its first quotas moves nothing."""
-    if before.totals != after.totals:
-        return "opening"
-    return "quota" if before.quotas and before.quotas != after.quotas else None
+def moved_by(before: MonthFigures, after: MonthFigures) -> tuple[str, str] | None:
+    """The key of a set-up that moved a month, and what it moved.
+
+    Giving the month its first quotas, or a new parent's total, moves nothing.
+    """
+    if (before.opening_date, before.totals) != (after.opening_date, after.totals):
+        return "opening", "balances"
+    for account, amounts in before.with_parents.items():
+        if after.with_parents.get(account) != amounts:
+            return "accounts", f"total of account {account}"
+    return ("quota", "quotas") if before.quotas and before.quotas != after.quotas else None

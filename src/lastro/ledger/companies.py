@@ -116,25 +116,53 @@ def listed_company(connection: sa.Connection, listing: FundList, fund: str) -> i
 def why_unwelcome(
     connection: sa.Connection, company_id: int, fund: str, listed_with: Iterable[str] = ()
 ) -> str | None:
-    """A company keeps one fund's books, unless its set-up names several.
+    """A company keeps one fund's books, and a fund stays in them, unless `funds` says otherwise.
 
     `listed_with` are the other funds that CT32.LD gives to it.
     """
     if fund.startswith(SEALED_PREFIX):
         return None
     company = connection.execute(tables.companies.select().filter_by(id=company_id)).one()
-    its = json.loads(company.funds or "[]")
-    if not its:
-        booked = sa.select(tables.imports.c.fund).filter_by(company_id=company_id)
-        its = _daily(connection.scalars(booked.where(is_standing()).distinct()))
-    others = its or _daily(listed_with)
-    if fund in its or not others:
+    routed = f"{CT32_NAME} gives fund {fund} to company {company.empresa}/{company.filial}"
+    named = json.loads(company.funds or "[]")
+    if fund in named:
         return None
-    return (
-        f"{CT32_NAME} gives fund {fund} to company {company.empresa}/{company.filial}, like "
-        f"{', '.join(others)}: give each fund its own company or, if they share these books, "
-        "list them under funds in the company's set-up"
-    )
+    home = _home_of(connection, fund)
+    if home and home.id != company_id:
+        return (
+            f"{routed}, but its imports are in company {home.empresa}/{home.filial}: correct "
+            f"{CT32_NAME}, or undo those imports if they are the mistake. If the fund has moved, "
+            "list it under funds in the new company's set-up"
+        )
+    if named:
+        return (
+            f"{routed}, whose set-up takes only {', '.join(named)}: correct {CT32_NAME}, or add "
+            "the fund to funds in that set-up"
+        )
+    booked = sa.select(tables.imports.c.fund).filter_by(company_id=company_id)
+    held = _daily(connection.scalars(booked.where(is_standing()).distinct()))
+    if fund in held:
+        return None
+    if held:
+        return (
+            f"{routed}, which holds imports of {', '.join(held)}: give each fund its own company, "
+            "or undo those imports if they are the mistake. If the funds share these books, list "
+            "them under funds in the company's set-up"
+        )
+    if others := _daily(listed_with):
+        return (
+            f"{routed}, like {', '.join(others)}: give each fund its own company or, if they "
+            "share these books, list them under funds in the company's set-up"
+        )
+    return None
+
+
+def _home_of(connection: sa.Connection, fund: str) -> Any:
+    """The company of a fund's latest standing import: one that has moved has some in two."""
+    source, owner = tables.imports.c, tables.companies.c
+    query = sa.select(owner.id, owner.empresa, owner.filial)
+    query = query.where(owner.id == source.company_id, source.fund == fund, is_standing())
+    return connection.execute(query.order_by(source.event_id.desc()).limit(1)).first()
 
 
 def _daily(funds: Iterable[str]) -> list[str]:

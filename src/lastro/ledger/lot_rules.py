@@ -16,7 +16,21 @@ SEALED_PREFIX = "LASTRO-"
 LOT_EXISTS = "LOT already exists — update batch disabled"
 SEALED = "Lot {lot} holds {file}, and a posting shares its lot with no file: use another lot code"
 CODE_EXISTS = "Entry code already exists — update entry disabled"
-CODE_DIFFERS = "Entry differs from the one already imported — completing a file replaces nothing"
+CODE_DIFFERS = "Entry differs from the one already imported"
+# In the order of `Entry.content`.
+OTHER_FIELDS = (
+    "it has another date",
+    "it has another debit account",
+    "it has another credit account",
+    "it has another amount",
+    "it has another history",
+    "it has another text",
+)
+VOID_OR_DISMISS = (
+    "completing a file replaces nothing. If this line is right, run `lastro ledger void {options}` "
+    "and complete the file again. If the booked entry is right, dismiss this line"
+)
+CODE_OF_OTHER_DAY = "its code belongs to an entry of another day: give this line a free code"
 DUPLICATE = "DUPLICATE_ENTRY — already processed"
 OTHER_DAY = "Entry day {day} does not match batch reference day {reference}"
 

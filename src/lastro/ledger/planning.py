@@ -12,7 +12,7 @@ from lastro.formats.ipl import ONLY_CODE, IplLine, IplName, is_cut_short, is_in_
 from lastro.ledger import lot_rules, tables
 from lastro.ledger.checks import Key, Lines, Refusal, check_calendar, check_lines
 from lastro.ledger.closed_periods import why_frozen
-from lastro.ledger.companies import Company
+from lastro.ledger.companies import Company, period_of
 from lastro.ledger.entries import (
     ERROR,
     NOT_REACHED,
@@ -38,6 +38,11 @@ _ABSENT = (
 _NOT_ITS_WHOLE = (
     "Nothing to complete: no line of this file was rejected, and this version lacks entries that "
     "it booked. To replace it, undo import {id} first"
+)
+_RENUMBERED = (
+    "Line {line} repeats the booked entry {entry} (lot/document/entry) under another code, and "
+    "would book it twice. If the file was renumbered, undo import {id} and send it as a new file. "
+    "If they are two entries, send a file that has both"
 )
 
 
@@ -79,8 +84,6 @@ def plan_import(
     )
     if cause:
         return Refusal(cause, calendar=OK, lot_documents=ERROR)
-    if lot_ids and rule.lot is OnLot.REFUSE_FILE:
-        return Refusal(lot_rules.LOT_EXISTS, OK, ERROR, _ways_to_mend(execution, earlier))
 
     lots = {code: load_lot(connection, id_) for code, id_ in (earlier_lots | lot_ids).items()}
     checked = check_lines(company, lines, execution.id)
@@ -90,17 +93,21 @@ def plan_import(
     changes, rejections = [], list(checked.rejections)
     for insert in checked.inserts:
         lot = lots.get(insert.lot)
-        outcome = _in_existing_lot(rule, lot, insert) if lot else insert
+        outcome = _in_existing_lot(rule, lot, insert, name.fund) if lot else insert
         if isinstance(outcome, Change):
             changes.append(outcome)
         else:
             rejections.append(outcome)
     changes = _keep_balanced(changes, lots, rejections)
+    doubling = _doubling(checked.inserts, changes, lots, earlier)
+    if lot_ids and rule.lot is OnLot.REFUSE_FILE:
+        ways = (doubling,) if doubling else _ways_to_mend(execution, earlier)
+        return Refusal(lot_rules.LOT_EXISTS, OK, ERROR, ways)
+    if doubling:
+        return Refusal(doubling, calendar=OK, lot_documents=ERROR)
     seen_codes = {(is_in_place(line) and line.lot) or _UNREADABLE_LOT for line in lines}
     if is_cut_short(lines[-1]):
         seen_codes.add(_UNREADABLE_LOT)  # The rest of the file may have other lots.
-    if _moves_entries(changes, [lots[code] for code in lots.keys() - seen_codes], earlier):
-        return Refusal(_undo_first(earlier, codes), calendar=OK, lot_documents=ERROR)
     if any(change.action != SKIP for change in changes) and (
         cause := why_frozen(company, name.day)
     ):
@@ -109,7 +116,7 @@ def plan_import(
     return Plan(rule, lots, sorted(seen_codes), changes, sorted(rejections), warnings)
 
 
-def _in_existing_lot(rule: Rule, lot: Lot, insert: Change) -> Change | Rejection:
+def _in_existing_lot(rule: Rule, lot: Lot, insert: Change, fund: str) -> Change | Rejection:
     new = _incoming(insert)
     document = lot.documents.get(insert.document)
     reference = lot_rules.day_demanded(rule, lot.day, document.day if document else None)
@@ -124,7 +131,15 @@ def _in_existing_lot(rule: Rule, lot: Lot, insert: Change) -> Change | Rejection
         return Change(SKIP, insert.lot, insert.document, insert.code, old, new)
     if rule.known_code is OnKnownCode.REPLACE:
         return Change(REPLACE, insert.lot, insert.document, insert.code, old, new)
-    return _reject(insert, lot, lot_rules.CODE_DIFFERS)
+    fields = zip(lot_rules.OTHER_FIELDS, old.content, new.content, strict=True)
+    differences = [said for said, was, now in fields if was != now]
+    place = f"--lot {lot.number} --document {insert.document} --entry {insert.code}"
+    way = lot_rules.VOID_OR_DISMISS.format(
+        options=f"--fund {fund} --period {period_of(old.day)} {place}"
+    )
+    # Another day's entry came in another file, and is no earlier version of this line.
+    way = way if old.day == new.day else lot_rules.CODE_OF_OTHER_DAY
+    return _reject(insert, lot, " — ".join([lot_rules.CODE_DIFFERS, *differences, way]))
 
 
 def _keep_balanced(
@@ -196,36 +211,41 @@ def _out_of_turn(execution: Execution, earlier: list[Execution]) -> str | None:
 
 def _other_lot_codes(earlier: list[Execution], now: set[str]) -> str | None:
     """Under new lot codes the same entries would be booked a second time."""
-    before = _lot_codes(earlier)
+    before = {code for each in earlier for code in each.lot_codes} - {_UNREADABLE_LOT}
     if not earlier or now <= before:
         return None
     if _UNREADABLE_LOT in earlier[-1].lot_codes and before <= now:
         return None  # The new code may be the one that could not be read.
-    return _undo_first(earlier, now)
-
-
-def _moves_entries(changes: list[Change], dropped: list[Lot], earlier: list[Execution]) -> bool:
-    """A file may leave a lot out, but not bring that lot's entries under another of its codes."""
-    from_this_file = {each.id for each in earlier}
-    left = {
-        entry.content
-        for lot in dropped
-        for entry in lot.entries.values()
-        if entry.import_id in from_this_file
-    }
-    arriving = (_incoming(change).content for change in changes if change.action != SKIP)
-    return bool(left) and not left.isdisjoint(arriving)
-
-
-def _lot_codes(imports: list[Execution]) -> set[str]:
-    return {code for each in imports for code in each.lot_codes} - {_UNREADABLE_LOT}
-
-
-def _undo_first(earlier: list[Execution], now: set[str]) -> str:
     return (
         f"The file has other lot codes than before ({_some(sorted(now))}, "
-        f"was {_some(sorted(_lot_codes(earlier)))}): undo import {earlier[-1].uuid} first"
+        f"was {_some(sorted(before))}): undo import {earlier[-1].uuid} first"
     )
+
+
+def _doubling(
+    sent: list[Change], changes: list[Change], lots: Mapping[str, Lot], earlier: list[Execution]
+) -> str | None:
+    """A file may leave a booked entry out, but not bring it under another lot, document or code.
+
+    An entry is left out also when its code has gone to another line, which does not replace it.
+    """
+    if not earlier:
+        return None
+    from_this_file = {each.id for each in earlier}
+    said = {(each.lot, each.document, each.code): _incoming(each).content for each in sent}
+    arriving = {(c.lot, c.document, c.code): _incoming(c) for c in changes if c.action != SKIP}
+    left = {
+        entry.content: f"{lot.number}/{document}/{code}"
+        for lot_code, lot in lots.items()
+        for (document, code), entry in lot.entries.items()
+        if entry.import_id in from_this_file
+        and (key := (lot_code, document, code)) not in arriving
+        and said.get(key) != entry.content
+    }
+    for new in arriving.values():
+        if twin := left.get(new.content):
+            return _RENUMBERED.format(line=new.line, entry=twin, id=earlier[-1].uuid)
+    return None
 
 
 def _other_places(

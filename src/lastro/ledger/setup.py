@@ -211,9 +211,8 @@ def _check_closed_months(
     before: Mapping[str, MonthFigures],
 ) -> None:
     after = closed_figures(connection, company)
-    moved = {period: key for period in before if (key := moved_by(before[period], after[period]))}
-    for period, key in moved.items():
-        what = "quotas" if key == "quota" else "balances"
+    moved = {period: how for period in before if (how := moved_by(before[period], after[period]))}
+    for period, (key, what) in moved.items():
         raise setup.source.error(
             key if key in setup.source.values else None,
             f"this would change the closed period {period}, in its {what}. To restate it, first "

@@ -275,3 +275,14 @@ def test_a_refusal_names_the_command_that_lifts_it(run, books):
     for listing in (file.with_name("CT32.LD"), books.workspace.root / "ledger" / "CT32.LD"):
         listing.unlink(missing_ok=True)
     assert "FUND;EMPRESA;FILIAL" in run("import", file, status=1).out
+
+
+def test_the_advice_for_a_differing_line_is_a_command_that_lets_it_in(run, books):
+    partial = run("import", books.save(4, line(1), line(2, 200), line(3, 0)), status=1)
+    assert "Next: correct the file" in partial.out
+    mended = books.save(4, line(1), line(2, 250), line(3, 300))
+    said = run("import", mended, "--complete", status=1).out
+    assert "Next:" not in said
+    run(*said.split("`")[1].split()[2:])
+    run("import", mended, "--complete")
+    assert (books.balances()[CASH], books.awaited()) == ("1006.50", [])

@@ -50,6 +50,8 @@ def show_rows(
 
 
 def show_import(result: "ImportResult") -> None:
+    from lastro.ledger.lot_rules import CODE_DIFFERS
+
     say(f"{result.file_name}: {result.final_status}. {result.message}")
     if result.company and not result.import_id:
         say(f"  For the books of company {result.company}, {result.company_name}")
@@ -67,7 +69,9 @@ def show_import(result: "ImportResult") -> None:
         say(f"  Wrote {address}")
     if result.undone:
         say("  It has since been undone")
-    if result.final_status == "PARTIAL" and result.reports:
+    # Completing again would reject a differing line again, and its message has the way out.
+    can_complete = any(CODE_DIFFERS not in each.message for each in result.rejected_lines)
+    if result.final_status == "PARTIAL" and result.reports and can_complete:
         say("  Next: correct the file or the set-up, and import the file with --complete")
     for way in ways_out(result.message or ""):
         say(f"  {way}")

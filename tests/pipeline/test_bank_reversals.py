@@ -30,7 +30,15 @@ WORDINGS = [
         "TED DEV. B04",
     ),
     *("TED DEVOLVIDA CONTA INVALIDA", "CREDITO ESTORNADO 01/07", "ESTORNO B04 A PEDIDO DO CLIENTE"),
+    *("TED RECUSADA", "TED RECEBIDA CANCELADA PSP", "CANCELAMENTO DE CREDITO", "RETORNO DE TED"),
+    "Transferência não efetivada",
 ]
+ORDINARY = [
+    *("PIX MED CENTER", "MULTA CANCELAMENTO CONTRATO", "PIX CONSULTA CANCELADA"),
+    *("CONSULTA RETORNO PIX", "RETORNO COBRANCA", "PAGTO CANCELAMENTO PLANO"),
+]
+PAID_BY_PIX = "07-01 1000.00 TRANSFERENCIA PIX REM: COBRALUZ B04 01/07"
+BOTH_PAID = f"{WHOLE}, 700.00 reconciled"
 # A line is its day, amount and text, and after # its reference. B04 is 1000.00, due on 1 July.
 # The outcome is that of each row, and the amounts of the unclear reversals.
 STORIES = {
@@ -61,7 +69,67 @@ STORIES = {
     ),
     "a name cut short": ([PAID_BY_RULE, "07-02 -1000.00 ESTORNO PAGAR.ME PAGAM"], MISSING, []),
     "two months on": ([PAID, "09-01 -1000.00 ESTORNO PSP"], MISSING, []),
-    "a debit that only names it": ([PAID, "07-02 -1000.00 TED ENVIADA PSP B04"], WHOLE, []),
+    "a debit that only names it": ([PAID, "07-02 -1000.00 TED ENVIADA RUI B04"], WHOLE, []),
+    "ordinary lines": ([PAID, *(f"07-02 -1000.00 {text}" for text in ORDINARY)], WHOLE, []),
+    "a fraud claim": ([PAID_BY_PIX, "07-02 -1000.00 DEBITO PIX MED"], WHOLE, ["-1000.00"]),
+    "no mark, and its name": ([PAID, "07-02 -1000.00 TED ENVIADA PSP B04"], WHOLE, ["-1000.00"]),
+    "no mark, and its document": (
+        [f"{PAID} #77123", "07-06 -1000.00 ACERTO #077123"],
+        WHOLE,
+        ["-1000.00"],
+    ),
+    "no mark, and too late": ([f"{PAID} #77123", "07-07 -1000.00 ACERTO PSP #77123"], WHOLE, []),
+    "no mark, and a short code": ([f"{PAID} #0012", "07-01 -1000.00 APLICACAO #0012"], WHOLE, []),
+    "no mark, and a customer's": (
+        [PAID, "07-02 80.00 PIX RUI MELO #4411", "07-02 -80.00 ACERTO RUI MELO #4411"],
+        WHOLE,
+        [],
+    ),
+    "a part by its document": (
+        [f"{PAID} #77123", "07-02 -200.00 ESTORNO #77123"],
+        "800.00 difference",
+        [],
+    ),
+    "a part by document, of another name": (
+        [f"{PAID} #77123", "07-02 -200.00 ESTORNO JOAO #77123"],
+        WHOLE,
+        ["-200.00"],
+    ),
+    "a part by document, of another means": (
+        [f"{PAID} #77123", "07-02 -200.00 DEV PIX #77123"],
+        WHOLE,
+        ["-200.00"],
+    ),
+    "a part by document, and a whole by words": (
+        ["07-01 1000.00 TED B04 #77123", "07-01 150.00 JOAO", "07-02 -150.00 ESTORNO JOAO #77123"],
+        WHOLE,
+        [],
+    ),
+    "a bank's labels": (
+        [
+            PAID_BY_PIX,
+            "07-02 -1000.00 DEVOLUCAO PIX DES: COBRALUZ 02/07",
+            "07-02 180.00 TRANSFERENCIA PIX REM: CARLOS DIAS 02/07",
+            "07-03 -180.00 DEVOLUCAO PIX DES: CARLOS DIAS 03/07",
+        ],
+        MISSING,
+        [],
+    ),
+    "a day glued to the name": (
+        [
+            PAID,
+            *("07-02 220.00 PIX TRANSF ROBERTO02/07", "07-03 -220.00 DEV PIX ROBERTO03/07"),
+            *("07-02 150.00 PIX TRANSF JOAO PE02/07", "07-03 -150.00 DEV PIX JOAO PEREI03/07"),
+            *("07-02 90.00 PIX TRANSF FERNAND02/07", "07-03 -90.00 DEV PIX FERNANDA 03/07"),
+        ],
+        WHOLE,
+        [],
+    ),
+    "a branch glued to the name": (
+        ["07-01 1000.00 TED 033.0001.COBRALUZ B04", "07-02 -1000.00 ESTORNO TED COBRALUZ"],
+        MISSING,
+        [],
+    ),
     "a tariff with its reference": ([PAID, "07-01 -10.00 TARIFA TED #B04"], WHOLE, []),
     "a debit with its reference": ([PAID, "07-02 -200.00 DEBITO PSP #B04"], WHOLE, ["-200.00"]),
     "the same, of a credit by rule": (
@@ -170,6 +238,42 @@ STORIES = {
         f"{WHOLE}, 700.00 reconciled",
         [],
     ),
+    "an operator's, rejected": (
+        [PAID, PAYMENT, "07-01 700.00 Pix - Rejeitado 01/07 10:15 Alba Serviços Médicos"],
+        f"{WHOLE}, {MISSING}",
+        [],
+    ),
+    "an operator's, in unknown words": (
+        [PAID, PAYMENT.replace("PIX", "SISPAG"), "07-02 700.00 ACERTO ALBA SERVICOS MEDICOS LTDA"],
+        BOTH_PAID,
+        ["700.00"],
+    ),
+    "an operator's, and a namesake's credit": (
+        [PAID, PAYMENT, "07-02 700.00 PIX RECEBIDO ALBA NUNES"],
+        BOTH_PAID,
+        [],
+    ),
+    "an operator's, and a name that begins alike": (
+        [
+            PAID,
+            PAYMENT,
+            "07-02 40.00 DEV PIX SERVI ALBA",
+            "07-03 50.00 DEV PIX ALBA SERVI",
+            "07-06 700.00 DEV PIX MEDICO",
+        ],
+        BOTH_PAID,
+        ["40.00", "50.00", "700.00"],
+    ),
+    "an operator's tariffs given back": (
+        [
+            PAID,
+            f"{PAYMENT} #30201",
+            *("07-02 -129.00 TAR CONTA CERTA 06/26", "07-06 129.00 ESTORNO TARIFA"),
+            *("07-07 700.00 Estorno de Tarifa", "07-08 1.45 EST TAR PIX #30201"),
+        ],
+        BOTH_PAID,
+        [],
+    ),
     "an operator's, never sent": (
         [PAID, "07-02 700.00 PIX DEVOLVIDO ALBA"],
         f"{WHOLE}, {MISSING}",
@@ -219,21 +323,17 @@ def test_a_reversal_undoes_its_line_or_is_a_case(stories, name):
     partner = PARTNER[name]
     found = ", ".join(outcome for row, outcome in rows.items() if partner in row)
     of_lines = [c for c in cases if c["partner"] == partner and c["kind"] != "difference"]
-    assert (found, [case["amount"] for case in of_lines]) == STORIES[name][1:]
+    assert (found, sorted(case["amount"] for case in of_lines)) == STORIES[name][1:]
     assert all(case["group"] == "unclear_reversal:bank" for case in of_lines)
 
 
 def test_a_reversed_pair_is_no_unmatched_credit(stories):
     books, _, _ = stories
     assert sorted(each["description"] for each in books.report("unmatched")) == [
-        *(
-            "ESTORNO TARIFA",
-            "PIX ANA",
-            "PIX DEVOLVIDO ALBA",
-            "PIX RUI",
-            "TED CLIENTE",
-            "TED CLIENTE",
-        )
+        *("ACERTO ALBA SERVICOS MEDICOS LTDA", "DEV PIX ALBA SERVI", "DEV PIX MEDICO"),
+        *("DEV PIX SERVI ALBA", "EST TAR PIX", "ESTORNO TARIFA", "Estorno de Tarifa", "PIX ANA"),
+        *("PIX DEVOLVIDO ALBA", "PIX RECEBIDO ALBA NUNES", "PIX RUI", "PIX RUI MELO"),
+        *("TED CLIENTE", "TED CLIENTE"),
     ]
 
 
@@ -299,6 +399,21 @@ def test_any_copy_may_say_that_it_is_a_reversal_and_a_cut_one_names_no_shorter_i
         ("L000002:4", "L000002:2")
     ]
     assert [each["amount"] for each in books.report("unmatched")] == ["50.00"]
+
+
+@pytest.mark.parametrize(
+    ("later_file", "outcome"),
+    [([("100.00", "70002")], "100.00 reconciled"), ([], "60.00 difference")],
+)
+def test_a_document_number_counts_unless_a_file_with_both_lines_differs(books, later_file, outcome):
+    books.approve(SOLE)
+    books.send(batch("B1", "100.00"))
+    books.bank(line("A", "100.00", "70001", description="TED B1"), covers=YEAR)
+    again = [line("A", amount, number, description="TED B1") for amount, number in later_file]
+    reversal = line("A", "-40.00", "70001", date="2026-07-02", description="ESTORNO")
+    books.bank(*again, reversal, covers=YEAR if again else None)
+    books.run()
+    assert outcomes(books)["B1/A"] == outcome
 
 
 def test_a_link_by_hand_is_undone_with_its_line_and_comes_back_with_it(books):

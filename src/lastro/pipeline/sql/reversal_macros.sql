@@ -13,11 +13,23 @@ create macro says_reversal(texts) as regexp_matches(
     ' (e[sx]torn|devol|reversao |reversal |reembolso (recebido|enviado) pelo pix )'
     || '|\| +(est|dev) | (pix|ted|doc|ch|chq|cheque) (est|dev) '
     || '| (est|dev) (de )?(pix |ted |doc |tef |ch |chq |cheque |cred|deb|lanc|transf|pag|tar)'
+    || '| (rejeitad[ao]|recusad[ao]|nao (efetivad|efetuad|realizad|concluid)[ao]|mecanismo especial) '
+    -- An appointment is cancelled too, a patient has a retorno, and a clinic is called Med.
+    || '| (pix|ted|doc|tef|cheque|boleto|titulo|pagamento|pagto|pgto|transf\pL*|deposito|credito'
+    || '|debito|lancamento|envio) ((envi|receb|agend)\pL* )?(cancelad|retornad)[ao] '
+    || '|\| +(cancelamento|cancel|canc|rejeicao|recusa) (d[aeo] )?(pix |ted |doc |tef |cheque '
+    || '|boleto |titulo |pagamento |pagto |pgto |transf|deposito |cred|deb|lanc|envio )'
+    || '|\| +retorno (d[aeo] )?(pix |ted |doc |tef |transf)| (pix med|med pix) (\pN+ )*\|'
 );
 
 -- A bank charges for a bounced cheque in a line that mentions the return.
 create macro says_tariff(texts) as
     regexp_matches(between_bars(texts), '\| +(tarifa|tar|taxa|tx) ');
+
+create macro is_about_tariff(texts) as regexp_matches(
+    between_bars(texts),
+    '\| +((e[sx]torn|devol|revers|deb|cred|lanc)\pL* |(est|dev|de|da) )*(tarifas?|tar|taxas?|tx) '
+);
 
 create macro means_of_payment(texts) as case
     when regexp_matches(between_bars(texts), ' pix ') then 'pix'
@@ -42,5 +54,7 @@ create macro is_plain_word(word) as regexp_full_match(
     || '|pgto|pag|repasse|lote|valor|parcial|total|ref|referente|das|dos|por|pel[ao]|para|com|sem'
     || '|nao|eletronica|elet|mot|motivo|alinea|fundos?|conta|agencia|banco|destino|invalid[ao]s?'
     || '|encerrada|inexistente|divergente|divergencia|dados|cpf|cnpj|indevid[ao]|duplicidade|erro'
-    || '|sustado|ltda'
+    || '|sustado|ltda|rem|remet|remetente|des|dest|destinatario|favorecido|dispon|tarifas?|tar'
+    || '|taxas?|canc|cancel|cancelamento|rejeicao|recusa|retorno|mecanismo|especial'
+    || '|(rejeit|recus|cancel|retorn|efetiv|efetu|realiz|agend)ad[ao]|concluid[ao]'
 );

@@ -12,30 +12,7 @@ create table gold.bank_reversals (
     in_doubt_since date  -- if it is unclear, the day of the first payment that it may have undone
 );
 
--- With no mark it undoes nothing, yet the provider may have taken the money back.
-with bearing_a_batch as (
-    select record_id, min(least(date, due_date)) as in_doubt_since
-    from (
-        select *, unnest(lines_in(lower(all_references))) as named
-        from work.unstated_lines
-        where whole < 0 and amount < 0 and not says_tariff(all_descriptions)
-    ) as debits
-    join work.batch_rows as batch
-        on batch.partner = debits.partner and lower(settlement_batch) = named
-    where date between first_event_date - 5 and due_date + 30
-        and record_id not in (
-            select record_id from work.marked_lines
-            union all
-            select record_id from work.all_matches
-            union all
-            select record_id from work.decided_reversals
-            union all
-            select record_id from work.decided_pairs
-        )
-    group by record_id
-),
-
-owners as (
+with owners as (
     select record_id, agreed(partner) as partner, bool_or(partner in (
         select paid_by from registry.partners where paid_by is not null
     )) as pays_partners
@@ -47,7 +24,7 @@ owners as (
             union all
             select record_id from work.line_reversals
             union all
-            select record_id from bearing_a_batch
+            select record_id from work.suspect_lines
         )
     group by record_id
 ),
@@ -90,8 +67,9 @@ unclear as (
         )
         and case
             when has_fits then since is not null
-            else amount < 0 or pays_partners
-                or record_id in (select record_id from after_a_paying_debit)
+            when amount < 0 then true
+            when is_about_tariff(all_descriptions) then false
+            else pays_partners or record_id in (select record_id from after_a_paying_debit)
         end
 ),
 
@@ -100,7 +78,7 @@ reversals as (
     union all
     select record_id, null, 'unclear_reversal', in_doubt_since from unclear
     union all
-    select record_id, null, 'unclear_reversal', in_doubt_since from bearing_a_batch
+    select record_id, null, 'unclear_reversal', in_doubt_since from work.suspect_lines
 )
 
 select

@@ -35,7 +35,7 @@ chosen as (
 
 select
     record_id, line_id as reversed_record_id, amount,
-    case when step <= 2 then 'same_reference' when step <= 5 then 'same_words' else 'only_line' end
+    case when step in (1, 4) then 'same_reference' when step = 6 then 'only_line' else 'same_words' end
         as method
 from fits
 join chosen using (record_id, place)

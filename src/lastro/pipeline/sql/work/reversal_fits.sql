@@ -4,11 +4,13 @@ create table work.reversal_fits as
 with wordings as (
     select
         record_id,
-        count(case when kind <> 'document' then 1 end) as words,
+        count(*) as words,
         count(case when kind = 'batch' then 1 end) as batches,
-        one_a_line(case when kind <> 'document' then word end) as all_words,
-        one_a_line(case when kind in ('batch', 'name') then word end) as named
+        count(case when kind = 'name' then 1 end) as names,
+        one_a_line(word) as all_words,
+        one_a_line(case when kind <> 'number' then word end) as named
     from work.line_words
+    where kind <> 'stub'
     group by record_id
 ),
 
@@ -23,7 +25,8 @@ lines as materialized (
         lines.record_id, account, date, currency, lines.amount < 0 as is_debit,
         abs(lines.amount) - coalesce(undone_by_hand.amount, 0) as amount,
         means_of_payment(all_descriptions) as means, coalesce(words, 0) as words,
-        coalesce(batches, 0) as batches, coalesce(all_words, '') as all_words, named,
+        coalesce(batches, 0) as batches, coalesce(names, 0) as names, named,
+        coalesce(all_words, '') as all_words, is_about_tariff(all_descriptions) as is_tariff,
         lines.record_id in (select record_id from work.marked_lines) as is_marked
     from silver.statement_lines as lines
     left join wordings on wordings.record_id = lines.record_id
@@ -35,29 +38,49 @@ lines as materialized (
 ),
 
 placed_words as (
-    select record_id, kind, word, account, date, is_debit, is_marked
+    select line_words.*, account, date, amount, is_debit, is_marked
     from work.line_words
-    join lines using (record_id)
+    join lines on lines.record_id = line_words.record_id
 ),
 
--- Only lines that share a word or the amount are worth a look.
+marked_words as (select * from placed_words where is_marked and kind <> 'stub'),
+
+other_words as (select * from placed_words where not is_marked),
+
+-- Only lines that share a word, a reference or the amount are worth a look.
+signs as (
+    select mark.record_id, other.record_id as line_id, mark.kind, mark.word, true as is_firm
+    from other_words as other
+    join marked_words as mark using (account, kind, word)
+    where other.is_debit <> mark.is_debit and other.date between mark.date - 90 and mark.date
+    union all
+    -- Maria begins Mariana, so a beginning needs the amount, and another word or a glued day.
+    select
+        mark.record_id, other.record_id, mark.kind, mark.word,
+        case when len(mark.word) < len(other.word) then mark.is_glued else other.is_glued end
+    from (select * from other_words where kind in ('name', 'stub')) as other
+    join (select * from marked_words where kind = 'name') as mark using (account, amount)
+    where other.is_debit <> mark.is_debit and other.date between mark.date - 90 and mark.date
+        and (
+            (mark.is_last and starts_with(other.word, mark.word))
+            or (other.is_last and starts_with(mark.word, other.word))
+        )
+    union all
+    select record_id, line_id, 'document', null, false from work.same_references
+    union all
+    select mark.record_id, other.record_id, 'amount', null, false
+    from (select * from lines where not is_marked) as other
+    join (select * from lines where is_marked) as mark using (account, amount)
+    where other.is_debit <> mark.is_debit and other.date between mark.date - 30 and mark.date
+),
+
 shared as (
-    select record_id, line_id, sum(documents) as documents, sum(words) as words, sum(batches) as batches
-    from (
-        select
-            mark.record_id, other.record_id as line_id,
-            case when mark.kind = 'document' then 1 else 0 end as documents,
-            case when mark.kind = 'document' then 0 else 1 end as words,
-            case when mark.kind = 'batch' then 1 else 0 end as batches
-        from (select * from placed_words where not is_marked) as other
-        join (select * from placed_words where is_marked) as mark using (account, kind, word)
-        where other.is_debit <> mark.is_debit and other.date between mark.date - 90 and mark.date
-        union all
-        select mark.record_id, other.record_id, 0, 0, 0
-        from (select * from lines where not is_marked) as other
-        join (select * from lines where is_marked) as mark using (account, amount)
-        where other.is_debit <> mark.is_debit and other.date between mark.date - 30 and mark.date
-    )
+    select
+        record_id, line_id, bool_or(kind = 'document') as has_document,
+        case when bool_or(is_firm) then count(distinct word) else 0 end as words,
+        count(distinct case when kind = 'batch' then word end) as batches,
+        count(distinct case when kind = 'name' then word end) as names
+    from signs
     group by record_id, line_id
 ),
 
@@ -86,20 +109,23 @@ compared as (
         end as likeness,
         case
             when shared.batches < mark.batches then null
-            when documents > 0 then case when mark.amount = other.amount then 1 else 2 end
+            when mark.is_tariff and not other.is_tariff then null
+            when has_document and mark.amount = other.amount then 1
             when mark.means <> other.means then null
+            when has_document and (shared.names = mark.names or other.names = 0) then 4
             when mark.batches = 0 and mark.record_id in (select record_id from like_a_debt) then null
             when mark.words > 0 and shared.words = mark.words
-                then case when mark.amount = other.amount then 3 else 5 end
+                then case when mark.amount = other.amount then 2 else 5 end
             when mark.amount <> other.amount then null
-            when mark.batches > 0 then 4
+            when mark.batches > 0 then 3
             when mark.words = 0 and other.date >= mark.date - 30
                 and (mark.means is null or mark.means = other.means) then 6
         end as step
     from shared
     join lines as mark on mark.record_id = shared.record_id
     join lines as other on other.record_id = line_id
-    where other.currency = mark.currency and other.amount >= mark.amount
+    where mark.is_marked and not other.is_marked
+        and other.currency = mark.currency and other.amount >= mark.amount
 )
 
 select * from compared qualify step = min(step) over (partition by record_id);

@@ -71,6 +71,7 @@ def ingest(
     from lastro.evidence.load_control import received_file
     from lastro.pipeline import ingestion
     from lastro.pipeline.schemas import stored_schemas
+    from lastro.pipeline.statement_accounts import has_owner
 
     options = _options(covers, account, currency, decimal, dates)
     workspace = open_workspace(context)
@@ -96,7 +97,7 @@ def ingest(
             warn(f"Error: {InputError(load.received_as, load.error_line, load.error)}")
         elif row["status"] == "schema_pending":
             warn(f"Held: {load.received_as} waits as schema_pending, with {row['detail']}")
-    if account and _is_unowned(workspace, account):
+    if account and has_owner(workspace, account) is False:
         warn(f"Warning: no partner has the account {account}, so its lines pay no one yet")
     if "schema_pending" in statuses:
         warn("If that is expected, as of another bank's file: lastro schemas approve --all")
@@ -147,19 +148,6 @@ def _saying_what_landed(as_json: bool) -> Iterator[Callable[[list["Load"]], None
         if is_interrupt and as_json:
             print_json({"error": "interrupted"})
         raise
-
-
-def _is_unowned(workspace: "Workspace", account: str) -> bool:
-    """Before any partner is registered, that is no sign of a slip."""
-    from lastro.core.bank_accounts import is_one_account
-    from lastro.registry.drafts import LIVE
-    from lastro.registry.versions import stored_partners
-
-    with workspace.database.read() as connection:
-        partners = [v.terms for v in stored_partners(connection) if v.status in LIVE]
-    owned = {each.number for partner in partners for each in partner.accounts}
-    fits = account in owned or sum(is_one_account(account, each) for each in owned) == 1
-    return bool(partners) and not fits
 
 
 def _next_command(workspace: "Workspace", loads: list["Load"]) -> str:

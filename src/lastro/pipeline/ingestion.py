@@ -11,6 +11,7 @@ from pathlib import Path
 
 from lastro.core.bank_accounts import is_one_account
 from lastro.core.errors import InputError, LastroError, RefusedError, StorageError
+from lastro.formats.bank.statements import no_branch_warning
 from lastro.formats.records import Reading
 from lastro.lake.engine import Engine
 from lastro.lake.publications import latest_publication
@@ -29,6 +30,7 @@ from lastro.pipeline.schemas import (
 from lastro.pipeline.sources import read_source_file, source_named_by
 from lastro.pipeline.staged import clear_staged, staging_folder
 from lastro.pipeline.staging import stage
+from lastro.pipeline.statement_accounts import has_owner
 from lastro.registry import audit
 from lastro.registry.audit import Actor
 from lastro.store.files import empty_folder, safe_name
@@ -177,7 +179,7 @@ class _Lander:
 
         # Bronze rows carry their schema's version, which only reading them all can confirm.
         load = replace(self._placed(load, name), status="landed")
-        load = replace(load, periods=reading.periods, warnings=reading.warnings)
+        load = replace(load, periods=reading.periods, warnings=self._warnings(reading))
         columns = None if reading.columns is None else sorted(reading.columns)
         with self.workspace.database.read() as connection:
             version = next_version(connection, load.source)
@@ -190,6 +192,15 @@ class _Lander:
             unused = f"Lastro does not know, and only keeps, {', '.join(shape.unknown_fields)}"
             load = replace(load, warnings=(*load.warnings, unused))
         return load, schema
+
+    def _warnings(self, reading: Reading) -> tuple[str, ...]:
+        """A missing branch does no harm if the account is read as a partner's all the same."""
+        needless = tuple(
+            no_branch_warning(account)
+            for account in {period.account for period in reading.periods}
+            if reading.warnings and has_owner(self.workspace, account)
+        )
+        return tuple(each for each in reading.warnings if not each.endswith(needless))
 
     def _stage(self, load: Load, reading: Reading, schema: Schema) -> tuple[Load, Shape]:
         def report(records: int) -> None:

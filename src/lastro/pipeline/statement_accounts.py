@@ -3,9 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
-from lastro.core.bank_accounts import shorter_spellings, without_branch
+from lastro.core.bank_accounts import is_one_account, shorter_spellings, without_branch
 from lastro.lake.engine import Row
 from lastro.pipeline.loads import Load
+from lastro.registry.drafts import LIVE
+from lastro.registry.versions import stored_partners
+from lastro.store.workspace import Workspace
 
 Spellings = Mapping[str, set[str]]
 
@@ -36,6 +39,15 @@ def account_rows(loads: Collection[Load], registered: Collection[Row]) -> list[R
         row = {"batch_id": load.batch_id, "written": written, "account": account}
         rows.append({**row, "family": families.get(account, account)})
     return rows
+
+
+def has_owner(workspace: Workspace, account: str) -> bool | None:
+    """Whether it is read as a partner's account. Unknown before any partner is registered."""
+    with workspace.database.read() as connection:
+        partners = [v.terms for v in stored_partners(connection) if v.status in LIVE]
+    owned = {each.number for partner in partners for each in partner.accounts}
+    fits = account in owned or sum(is_one_account(account, each) for each in owned) == 1
+    return fits if partners else None
 
 
 def _named(loads: Collection[Load]) -> Iterator[tuple[Load, str, str]]:

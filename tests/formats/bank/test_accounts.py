@@ -42,3 +42,14 @@ def test_the_users_account_goes_to_one_statement_of_several_or_to_none():
 def test_a_statement_with_no_account_asks_for_one():
     cause = "file, line 7: the statement names no account: give it with --account"
     assert refusal(ofx(ofx_line(), account="")) == cause
+
+
+def test_a_missing_branch_is_no_warning_where_the_account_is_a_partners(books):
+    books.approve()
+
+    def warnings(number):
+        file = ofx(ofx_line(), account=f"<BANKID>341<ACCTID>{number}")
+        return "".join(books.ingest(file, "bank.ofx").warnings)
+
+    assert warnings(100) == ""
+    assert "names no branch" in warnings(777)

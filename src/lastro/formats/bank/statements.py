@@ -136,10 +136,13 @@ def _contradiction(
     return contradictions.of_covers(options.covers, period, days)
 
 
+def no_branch_warning(account: str) -> str:
+    return f"the file names no branch, so the account is {account}: give it with --account"
+
+
 def _explain_defaults(statement: Statement, account: str, options: ReadOptions) -> None:
     if statement.account.lacks_branch and account != options.account:
-        what = f"the file names no branch, so the account is {account}: give it with --account"
-        statement.warn(statement.line, what)
+        statement.warn(statement.line, no_branch_warning(account))
     if not statement.currency and any("currency" not in e.values.fields for e in statement.entries):
         statement.warn(statement.line, f"no currency is named, so it is {options.currency}")
 

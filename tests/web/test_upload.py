@@ -122,6 +122,19 @@ def test_an_option_that_the_file_contradicts_fails_it_in_the_readers_words(dashb
     assert "de 01/07/2026 a 01/07/2026, e por isso não cobre de 01/08/2026 a 31/08/2026" in said
 
 
+def test_a_dry_run_says_what_the_upload_would_in_the_readers_words(books, dashboard, lastro):
+    finance = dashboard.person("finance")
+    finance.submit("/upload", files(("bank.csv", BANK)))
+    lastro("-w", books.workspace.root, "loads", "withdraw", "L000001", "--reason", "wrong")
+    finance.cookies.set("lastro_language", "pt", domain="127.0.0.1")
+    new = BANK.replace("07-01", "07-02")
+    sent = files(("bank.csv", BANK), ("lixo.csv", "a;b\n1;2\n"), ("um.csv", new), ("dois.csv", new))
+    said = text_of(finance.submit("/upload/dry-run", sent))
+    assert "O mesmo arquivo que L000001 Foi retirado como L000001" in said
+    assert "O mesmo arquivo que um.csv" in said
+    assert not [word for word in ("received", "unrecognised", "same file") if word in said.lower()]
+
+
 def test_what_is_refused_lands_nothing(books, dashboard):
     books.approve(contract())
     finance, bank = dashboard.person("finance"), files(("bank.csv", BANK))

@@ -12,7 +12,7 @@ from lastro.evidence.published import Published, read_logs
 from lastro.evidence.totals import AMOUNTS, partner_totals
 from lastro.lake.engine import Row
 from lastro.pipeline.catalog import pipeline_engine, published_tables
-from lastro.pipeline.loads import Load
+from lastro.pipeline.loads import Load, batch_id
 from lastro.pipeline.schemas import stored_schemas
 from lastro.pipeline.trial import Built, build_tables, newly_quarantined, open_trial
 from lastro.pipeline.views import show_files
@@ -125,10 +125,19 @@ def try_ingest(
         loads = land(copy)
         with copy.database.read() as connection:
             schemas = stored_schemas(connection)
-        rows = (received_file(load, schemas) for load in loads)
-        return [{name: row[name] for name in _OF_A_FILE} for row in rows]
+        names = {load.id: load.received_as for load in loads}
+        return [_fate(load, received_file(load, schemas), names) for load in loads]
 
     return dry_run(workspace, change, on_progress=on_progress)
+
+
+def _fate(load: Load, row: Row, names: dict[int, str]) -> Row:
+    """A file that repeats another of the same trial names it, since that one gets no id."""
+    same_as = load.resent_of and (names.get(load.resent_of) or batch_id(load.resent_of))
+    if same_as:
+        row["detail"] = "; ".join((f"the same file as {same_as}", *load.warnings))
+    parts = {"error": load.error, "error_line": load.error_line, "warnings": list(load.warnings)}
+    return {name: row[name] for name in _OF_A_FILE} | parts | {"same_as": same_as}
 
 
 def _picture(real: Workspace, built: Built) -> _Picture:

@@ -75,7 +75,11 @@ def test_a_month_is_unblocked_closed_posted_adjusted_and_reopened(
     page = finance.text("/months/posted", **JULY)
     assert ("A change is not posted yet" in page, "are in the books" in page) == (True, False)
     assert finance.json("/api/months/posted", **JULY)["is_posted"] is False
+    for path, query in (("/months", {}), ("/months/month", JULY)):
+        assert "A change is not posted yet" in finance.text(path, **query)
     books.post(7)
+    for path, query in (("/months", {}), ("/months/month", JULY)):
+        assert "not posted yet" not in finance.text(path, **query)
     assert finance.json("/api/months/posted", **JULY)["is_posted"] is True
     workbook.chmod(0o644)
     workbook.write_bytes(b"other")

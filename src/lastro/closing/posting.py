@@ -97,6 +97,21 @@ def is_behind(workspace: Workspace, month: date) -> bool:
         return True
 
 
+def months_with_a_change_unposted(workspace: Workspace) -> set[date]:
+    """Those that were posted, reopened and closed again, and whose books are yet to follow."""
+    with workspace.database.read() as connection:
+        log = months.closing_log(connection)
+    reopened = {each.month for each in log if each.action == months.REOPEN}
+    found, previous = set(), date.min
+    for month in (closing.month for closing in months.standing(log)):
+        is_again = any(previous < each <= month for each in reopened)
+        is_booked = is_again and any(posted_between(workspace, previous, month))
+        if is_booked and is_behind(workspace, month):
+            found.add(month)
+        previous = month
+    return found
+
+
 def _check_partners(workspace: Workspace, accounts: AccountMap) -> None:
     with workspace.database.read() as connection:
         partners = {version.terms.id for version in stored_partners(connection)}

@@ -100,7 +100,9 @@ def post(visit: Here, month: Text, dry_run: Flag = False) -> Response:
 @routes.get("/api/months", Right.OVERSEE)
 def api_months(visit: Here) -> list[Row]:
     """Each month with its state, and its totals and adjustments by currency."""
-    return months.every_month(visit.reader)
+    found = months.every_month(visit.reader)
+    behind = posting.months_with_a_change_unposted(visit.workspace)
+    return [month | {"has_change_unposted": month["first_day"] in behind} for month in found]
 
 
 @routes.get("/api/months/month", Right.OVERSEE)
@@ -113,7 +115,9 @@ def api_month(visit: Here, month: str, paging: Paged, kind: BlockerKind = "") ->
         in_the_way = [vars(b) for b in blockers(reader.whole(), past, cases, first_day, ())]
         # Rows that await a statement come by the hundred, and would bury the cases.
         in_the_way.sort(key=lambda blocker: blocker["kind"] == "awaiting_statement")
+    behind = posting.months_with_a_change_unposted(visit.workspace)
     return found | {
+        "has_change_unposted": first_day in behind,
         "adjustments": len(found["adjustments"]),
         "blockers_by_kind": Counter(blocker["kind"] for blocker in in_the_way),
         "blockers": paging.of([b for b in in_the_way if kind in ("", b["kind"])]),

@@ -200,7 +200,7 @@ def test_the_assistant_sends_nobody_to_the_provider(held):
         assert "and not with the provider" in found.text
         found = answer("Por que falta dinheiro em {}?", "unreadable")
         assert (found.cause, found.missing) == (OPEN, ["quarantined_records"])
-        assert "Comece pelos casos dos registros em quarentena" in found.text
+        assert "Fale com quem resolve os registros em quarentena" in found.text
         [credit] = cases["astray", "A"]["leads"]
         assert f"tied to no batch: {credit}" in answer("Why is {} short?", "astray").text
         assert credit not in answer("Why is {} short?", "astray", "A").text

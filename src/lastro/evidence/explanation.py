@@ -47,12 +47,12 @@ _ADVICE = {
     "reversed": "The bank reversed what was paid for this batch. Ask why, and when it will be paid "
     "again.",
     "explained": "The provider's records explain it. Check that the contract allows the charge.",
-    "held": "Records in quarantine account for it. Start with their cases: there is nothing to ask "
-    "the provider yet.",
+    "held": "Records in quarantine account for it. The finance team must settle them first: "
+    "there is nothing to ask the provider yet.",
     "in_doubt": "No record explains {unexplained:,f} of the difference, but the batch has records "
-    "in quarantine. Settle their cases before you ask the provider.",
-    "lead": "A credit that matches no row is of just the amount that is missing. Link it if it "
-    "pays this batch: an equal amount alone is no match.",
+    "in quarantine. The finance team must settle them before the provider is asked.",
+    "lead": "A credit that matches no row is of just the amount that is missing. The finance "
+    "team can link it if it pays this batch: an equal amount alone is no match.",
 }
 
 

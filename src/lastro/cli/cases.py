@@ -87,7 +87,13 @@ def show(context: typer.Context, case_id: Case, as_json: AsJson = False) -> None
         print_json(case)
         return
     say(f"Case {case['case_id']}, in the group {case['group']}")
-    print_fields({name: case[name] for name in _FIELDS.split() if case[name] not in (None, [])})
+    shown = case | {"date": case["line_date"] or case["date"]}
+    print_fields({name: shown[name] for name in _FIELDS.split() if shown[name] not in (None, [])})
+    if shown["date"] != case["date"]:
+        say(
+            f"The case counts from {case['date']}, the day of the first payment that this line may "
+            "have undone, so that no month closes with that payment in doubt."
+        )
     print_table(case["history"], ["at", "action", "by", "text"], title="\nHistory")
     if case["explanation"]:
         say()

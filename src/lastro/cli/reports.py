@@ -70,7 +70,7 @@ def show_rows(name: str, rows: list[dict[str, Any]]) -> None:
     if name == "suggestions" and rows:
         say("To take one: lastro match confirm ID --reason TEXT. --rule drafts a payer rule too.")
     if name == "partners" and (partial := [r["partner"] for r in rows if r["status"] == "partial"]):
-        say(f"Not all credits are known yet for: {', '.join(partial)}")
+        say(f"A credit is not known yet, or a reversal is unclear, for: {', '.join(partial)}")
 
 
 def show_summary(summary: dict[str, Any]) -> None:

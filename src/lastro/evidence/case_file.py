@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
@@ -42,8 +43,15 @@ def case_file(workspace: Workspace, case_id: str) -> Row:
             provider, batch, partner, currency = (case[name] for name in ROW_KEY)
             row = find_row(published, batch, partner, provider, currency)
             explanation = explain_row(published, row)
+        case |= {"line_date": line_date(published, case)}
     history = [{name: e[name] for name in e if name not in _PARTS} for e in events]
     return case | {"history": history, "explanation": explanation, "could_undo": could_undo}
+
+
+def line_date(published: Published, case: Row) -> date | None:
+    """A reversal's own day. Its case has that of the first payment that it may have undone."""
+    line = accepted_line(published, case["case_id"]) if case["kind"] == "reversal" else None
+    return line["date"] if line else None
 
 
 def find_cases(published: Published, ids: list[str], *, may_be_closed: bool = False) -> list[Row]:

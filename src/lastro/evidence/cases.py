@@ -91,6 +91,11 @@ def record_cases_taken_up(published: Published) -> list[Row]:
     return _cases(published, _findings(published, ids, f"kind in {_OF_RECORDS}")) if ids else []
 
 
+def reversal_cases(published: Published) -> list[Row]:
+    findings = _findings(published, where="kind = 'reversal'")
+    return _cases(published, findings) if findings else []
+
+
 def usual_owner(published: Published, cause: str, held_for: str = "") -> str:
     """A difference that a record in quarantine explains goes by the reason it is `held_for`."""
     owners = published.settings.owners

@@ -67,15 +67,15 @@ def lines_to_undo(published: Published, line: Row) -> list[Row]:
 
 def reversals_of_row(published: Published, row: Row) -> list[Row]:
     """Return each reversal beside the line that it undoes, with amounts as the row sees them."""
-    return _rows(published, _OF_ROW, **{name: row[name] for name in ROW_KEY})
+    return rows_about_reversals(published, _OF_ROW, **{name: row[name] for name in ROW_KEY})
 
 
 def reversals_touching(published: Published, record_id: int) -> list[Row]:
     """Return the line's own row of `gold.bank_reversals`, and those of the lines that undo it."""
-    return _rows(published, _TOUCHING, record_id=record_id)
+    return rows_about_reversals(published, _TOUCHING, record_id=record_id)
 
 
-def _rows(published: Published, query: str, **parameters: object) -> list[Row]:
+def rows_about_reversals(published: Published, query: str, **parameters: object) -> list[Row]:
     """A closed month may rest on a publication of older code, which undid no line."""
     if published.publication and "gold.bank_reversals" not in published.publication.tables:
         return []

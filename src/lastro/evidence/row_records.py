@@ -169,7 +169,7 @@ def _bank_evidence(published: Published, row: Row, leads: list[Row]) -> Iterator
         detail = f"{line['description'] or 'no description'} (matched by {method})"
         origin, facts = _of_record(published, line), _picked(line, "account description method")
         yield _item("statement_line", origin, detail, line["date"], line["amount"], facts)
-    reversals = list(_reversal_evidence(published, row))
+    reversals = list(reversal_evidence(published, row))
     yield from reversals
     if row["status"] not in ("difference", "awaiting_statement", "unmatched", "missing_credit"):
         return
@@ -196,7 +196,7 @@ def _bank_evidence(published: Published, row: Row, leads: list[Row]) -> Iterator
             yield _item("statement", origin, detail, None, None, facts)
 
 
-def _reversal_evidence(published: Published, row: Row) -> Iterator[Row]:
+def reversal_evidence(published: Published, row: Row) -> Iterator[Row]:
     """A line that was undone in part is a `statement_line`, with what is left as its amount."""
     reversals = reversals_of_row(published, row)
     for each in {r["undone_id"]: r for r in reversals if r["is_whole"]}.values():

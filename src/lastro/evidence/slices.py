@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from lastro.evidence.listing import Days, NamedDate, Request
 from lastro.evidence.published import Published
 from lastro.evidence.totals import APART, OWN_CONFIRMED, partner_totals, summary
+from lastro.evidence.unclear_reversals import bearing_on
 from lastro.evidence.workings import work_out
 from lastro.lake.engine import Row, among, literal
 from lastro.review.decisions import ROW_KEY
@@ -72,7 +73,7 @@ _FINDINGS = """
         from gold.findings
         left join found.rejected_sales using (record_id)
     )
-    where ({inside}) is not false
+    where ({inside}) is not false or record_id in ({reversals})
 """
 
 
@@ -213,10 +214,12 @@ def narrowed(published: Published, days: Days | None) -> Iterator[None]:
     engine.view("work.sliced_transfers", f"from {transfers} where {inside(days)}")
     events = events_with_due_date("found.dated_events")
     has_no_sale = "false" if days.by == "sale" else inside(days, "due_date")
+    first, last = (f"date {literal(day)}" for day in days.span)
+    reversals = bearing_on("work.sliced_fact_reconciliation", first, last)
     queries = {
         "gold.fact_reconciliation": _ROWS.format(is_due_inside=has_no_sale),
         "gold.fact_tax_position": _TAX,
-        "gold.findings": _FINDINGS.format(inside=inside(days)),
+        "gold.findings": _FINDINGS.format(inside=inside(days), reversals=reversals),
         "silver.event_totals": _EVENT_TOTALS.format(events=events, inside=inside(days)),
     }
     names = {table: table.partition(".")[2] for table in queries}

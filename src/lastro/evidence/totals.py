@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from lastro.evidence.cases import record_cases_taken_up
 from lastro.evidence.published import Published
+from lastro.evidence.unclear_reversals import doubted_partners, reversal_gaps
 from lastro.lake.engine import Row, among
 
 ZERO = Decimal("0.00")
@@ -59,7 +60,9 @@ _AS_REPORTED = """
 
 
 def partner_totals(published: Published, currency: str) -> list[Row]:
-    return published.engine.rows(_PARTNERS, currency=currency)
+    rows = published.engine.rows(_PARTNERS, currency=currency)
+    doubted = doubted_partners(published, currency)
+    return [row | {"status": "partial"} if row["partner"] in doubted else row for row in rows]
 
 
 def summary(published: Published, currency: str) -> Row:
@@ -112,6 +115,7 @@ def row_gaps(
         yield f"{found['awaiting']:,} row(s) of the reconciliation await a statement"
     if found["unmatched"]:
         yield f"{found['unmatched']:,} row(s) have only unmatched credits on their days"
+    yield from reversal_gaps(published, partners, currency)
 
 
 def late_sources(published: Published) -> dict[str, str]:

@@ -10,6 +10,7 @@ from lastro.evidence.case_file import (
     digest,
     history_of,
     in_group_ruling,
+    line_date,
     require_unchanged,
     seen_of,
 )
@@ -165,6 +166,7 @@ def case_in_full(reader: Reader, case_id: str) -> Row:
     if case["kind"] == "difference" and case["state"] != "closed":
         row = reader.of_logs.get("case rows", Memo).get(case["case_id"], lambda: _row(reader, case))
     more: Row = {"history": history, "row": row, "has_original": _has_original(reader, case)}
+    more["line_date"] = line_date(published, case)
     shown = _shown(reader, case)
     more["related_cases"] = [_related(reader, case, id) for id in shown["related"][:_MOST_RELATED]]
     return shown | more | {"lead_credits": credits_named(reader, shown["leads"])}

@@ -7,9 +7,11 @@ from lastro.core.errors import RefusedError
 from lastro.core.money import format_rate
 from lastro.evidence.arithmetic import with_arithmetic
 from lastro.evidence.listing import Days
+from lastro.evidence.reversals import rows_about_reversals
+from lastro.evidence.row_records import reversal_evidence
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.scoped.reports import report
-from lastro.evidence.scoped.rows import RowKey, explanation, own_row, with_originals
+from lastro.evidence.scoped.rows import RowKey, explanation, own_evidence, own_row, with_originals
 from lastro.evidence.scoped.statements import statement
 from lastro.evidence.slices import ROW_COLUMNS, inside
 from lastro.lake.engine import among, literal
@@ -25,6 +27,13 @@ _TRANSFERS = f"""
         select * from gold.fact_reconciliation
         where partner = $partner and currency = {{currency}} and {{inside}}
     ) using ({ROW_COLUMNS})
+"""
+_REVERSED = f"""
+    select distinct {ROW_COLUMNS}, due_date
+    from gold.reversed_matches
+    join gold.fact_reconciliation using ({ROW_COLUMNS})
+    where partner = $partner and currency = $currency and {{inside}}
+    order by due_date, {ROW_COLUMNS}
 """
 _RULES = """
     select
@@ -84,7 +93,18 @@ def dispute_of_period(
     loads = {load.batch_id: load for load in reader.published.loads.values()}
     for record in records:
         record["sha256"] = loads[record["source_file"].partition("_")[0]].sha256
+    records += _reversals(reader, partner, currency, days)
     return _dispute(reader, found, rows, events, records)
+
+
+def _reversals(reader: Reader, partner: str, currency: str, days: Days) -> list[Row]:
+    """Each line that was undone, and each that undid one, once however many rows it bears on."""
+    published, found = reader.published, {}
+    query = _REVERSED.format(inside=inside(days))
+    for row in rows_about_reversals(published, query, partner=partner, currency=currency):
+        for item in reversal_evidence(published, row):
+            found[item["id"]] = item | {"settlement_batch": row["settlement_batch"]}
+    return with_originals(reader, own_evidence(reader, list(found.values())))
 
 
 def _kind_of(move: Row) -> str:

@@ -26,6 +26,14 @@ _WHOLLY_MATCHED = """
     group by record_id, lines.amount
     having abs(sum(matches.amount)) = abs(lines.amount)
 """
+_UNDONE_OF_OWN = """
+    with undone as (
+        select record_id from gold.reversed_matches group by record_id having bool_and({own})
+    )
+    select unnest([record_label(record_id), record_label(reversed_record_id)]) as line
+    from gold.bank_reversals
+    where reversed_record_id in (select record_id from undone)
+"""
 
 
 def own_accounts(reader: Reader) -> set[str]:
@@ -56,6 +64,12 @@ def own_loads(reader: Reader) -> set[int]:
 def lines_paid_to_asker(reader: Reader) -> set[str]:
     """The lines, in anyone's account, whose every cent is matched to the asker's rows."""
     query = _WHOLLY_MATCHED.format(own=reader.own_sql())
+    return {row["line"] for row in reader.published.engine.rows(query)}
+
+
+def lines_undone_for_asker(reader: Reader) -> set[str]:
+    """The reversed lines that would have paid only the asker's rows, and those that undo them."""
+    query = _UNDONE_OF_OWN.format(own=reader.own_sql())
     return {row["line"] for row in reader.published.engine.rows(query)}
 
 

@@ -9,7 +9,11 @@ from lastro.evidence.explanation import explain_row, find_row
 from lastro.evidence.hashes import with_hashes
 from lastro.evidence.listing import Days
 from lastro.evidence.scoped.names import without_shared_names
-from lastro.evidence.scoped.ownership import lines_paid_to_asker, own_accounts
+from lastro.evidence.scoped.ownership import (
+    lines_paid_to_asker,
+    lines_undone_for_asker,
+    own_accounts,
+)
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.slices import ROW_COLUMNS, narrowed
 from lastro.evidence.totals import IS_UNKNOWN, OWN_CONFIRMED
@@ -129,7 +133,7 @@ def explanation(reader: Reader, key: RowKey, most_events: int = 0, skip: int = 0
     events = with_arithmetic(published, row["partner"], page) if most_events else []
     evidence = [item for item in found["evidence"] if item["kind"] != "provider_event"]
     if not reader.asker.sees_all:
-        evidence = _own_evidence(reader, evidence)
+        evidence = own_evidence(reader, evidence)
     [names] = published.engine.rows(
         f"""select
             row_case_id({", ".join(f"${name}" for name in ROW_KEY)}) as row_id,
@@ -145,7 +149,7 @@ def with_originals(reader: Reader, items: list[Row]) -> list[Row]:
     return without_shared_names(reader, with_hashes(reader.published, items))
 
 
-def _own_evidence(reader: Reader, evidence: list[Row]) -> list[Row]:
+def own_evidence(reader: Reader, evidence: list[Row]) -> list[Row]:
     accounts, lines, shown = own_accounts(reader), lines_paid_to_asker(reader), []
     for item in evidence:
         facts = item["facts"]
@@ -156,9 +160,11 @@ def _own_evidence(reader: Reader, evidence: list[Row]) -> list[Row]:
             case "statement_line":
                 is_own = facts["account"] in accounts or item["id"] in lines
                 shown.append(item if is_own else withheld)
+            case "reversed_line" | "reversal" if facts["account"] in accounts:
+                shown.append(item)
             case "reversed_line" | "reversal":
-                is_own = facts["account"] in accounts
-                shown.append(item if is_own else withheld | {"amount": None})
+                is_own = item["id"] in lines_undone_for_asker(reader)
+                shown.append(withheld if is_own else withheld | {"amount": None})
             case "statement":
                 shown.append(item if facts["account"] in accounts else withheld)
             case _ if reader.asker.sees(facts.get("partner")):

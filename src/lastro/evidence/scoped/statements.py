@@ -9,8 +9,9 @@ from lastro.evidence.bank import BALANCE_FLOWS
 from lastro.evidence.listing import Days
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.scoped.totals import completeness
-from lastro.evidence.slices import ROW_COLUMNS, inside, transfers_with_due_date
+from lastro.evidence.slices import ROW_COLUMNS, inside, narrowed, transfers_with_due_date
 from lastro.evidence.totals import UNKNOWN_CREDIT, ZERO
+from lastro.evidence.unclear_reversals import doubted_partners, reversal_gaps
 from lastro.evidence.workings import work_out
 
 _OF_PARTNER = "partner = $partner and currency = $currency"
@@ -75,7 +76,8 @@ def statement(
     It is unknown if a provider keeps a balance for them whose opening value was never given.
     `movements` add up to `closing` less `opening`, and `closing_parts` to `closing`.
     Only what falls in the period makes it partial: an earlier credit that is not yet confirmed is
-    in the opening balance, as any other that has not been seen to arrive.
+    in the opening balance, as any other that has not been seen to arrive. An earlier reversal that
+    is unclear does, since the balances leave it out.
     """
     reader.require_partner(partner)
     engine, days = reader.published.engine, Days("due", first, last)
@@ -109,6 +111,12 @@ def statement(
     parts["debt_carried"] = balance - _sum(parts.values())
     unconfirmed = sum(days.holds(row["due_date"]) for row in awaited)
     reasons = completeness(reader, whose["currency"], days, partner)["partial_because"]
+    if first and partner in doubted_partners(reader.published, whose["currency"]):
+        with narrowed(reader.published, days):
+            of_the_days = list(reversal_gaps(reader.published, [partner], whose["currency"]))
+        with narrowed(reader.published, Days("due", None, last) if last else None):
+            reasons = [reason for reason in reasons if reason not in of_the_days]
+            reasons += reversal_gaps(reader.published, [partner], whose["currency"])
     return {
         **names[0],
         **whose,

@@ -19,6 +19,7 @@ from lastro.evidence.totals import (
     row_gaps,
     summary,
 )
+from lastro.evidence.workings import work_out
 from lastro.pipeline.loads import Load
 from lastro.store.settings import SHARED_INBOX
 
@@ -32,11 +33,12 @@ _COVERAGE = f"""
     where {{own}} and currency = coalesce($currency, currency)
 """
 _CURRENCIES = "select distinct currency from gold.fact_reconciliation where {own} order by currency"
-# A record that names no partner may be anyone's.
 _ANY_QUARANTINED = """
     select 1 from gold.findings
-    where kind in ('conflict', 'quarantine') and (partner is null or {own})
-        and not list_contains($decided, case_id)
+    where kind in ('conflict', 'quarantine') and not list_contains($decided, case_id)
+        and record_id in (
+            select record_id from found.quarantine_reach where partner is null or {own}
+        )
     limit 1
 """
 
@@ -152,6 +154,7 @@ def _last_loads(published: Published) -> dict[str, Load]:
 def _own_gaps(reader: Reader, currency: str | None) -> list[str]:
     published, own = reader.published, own_sources(reader) or set()
     found = list(row_gaps(published, reader.asker.companies, currency))
+    work_out(published, "quarantine_reach")
     decided = [c["case_id"] for c in record_cases_taken_up(published) if c["state"] != "open"]
     if published.engine.rows(_ANY_QUARANTINED.format(own=reader.own_sql()), decided=["", *decided]):
         found.append("records in quarantine may change these figures")

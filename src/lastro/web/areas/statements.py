@@ -28,7 +28,7 @@ def page(visit: Here, filters: ByDueDate, paging: Paged, partner: str = "") -> R
     if found:
         days = Days("due", filters.first, filters.last)
         fresh = freshness(visit.reader, found["currency"], days, partner)
-        fresh["status"] = found["status"]
+        fresh |= {name: found[name] for name in ("status", "partial_because")}
     return visit.page(
         "statement.html", found=found, lines=lines, partners=partners, filters=filters, fresh=fresh
     )

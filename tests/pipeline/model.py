@@ -74,6 +74,17 @@ def totals_of(sale, moved, charged_back, with_fee):
     return {p: (gross[p], fees[p], rounded(gross[p] * rate)) for p, rate in terms["rates"].items()}
 
 
+def step_counts(amount, totals, step, later):
+    """`totals` are the refunds and chargebacks so far, and each step is a change in the two."""
+    now = [total + change for total, change in zip(totals, step, strict=True)]
+    at_night = [now[kind] + sum(each[kind] for each in later) for kind in (0, 1)]
+    if min(at_night) >= 0 and sum(at_night) <= amount:
+        return True
+    coming_back = [-sum(min(each[kind], 0) for each in later) for kind in (0, 1)]
+    sure = sum(cents for cents, total in zip(coming_back, now, strict=True) if cents <= total)
+    return min(now) >= 0 and sum(now) - sure <= amount
+
+
 def instalment(event):
     return event["provider"], event["payment_id"], event["installment"]
 
@@ -136,12 +147,14 @@ class Model:
             and event["type"] in ("settlement", "capture", "tax_withholding", *REVERSALS)
             and not (event["type"] == "tax_withholding" and "partner" in event)
         ]
-        self.groups = self._groups()
+        self.groups, self.steps = self._groups(), []
         for group in self.groups:
             waiting = [n for n in group if self.verdicts[n] == "counted"]
             verdict = waiting and self._take(group, waiting)
             for n in (n for n in waiting if self.events[n]["type"] != "capture"):
                 self.verdicts[n] = verdict
+        while self.steps:
+            self._reverse(self.steps.pop(0))
         self.rows, self.bank_reversals = reconcile(self.allocations, statements)
 
     @staticmethod
@@ -329,7 +342,7 @@ class Model:
         reported = sum(event.get("fee", 0) for event in events)
         is_orphan = group[0] in self.orphans
         if first["type"] in REVERSALS and not is_orphan:
-            return self._reverse(events, self._originals(first, owner), cents, reported)
+            return self._queue(group, self._originals(first, owner), cents, reported)
         terms = self.terms[group[0]]
         if not terms["shares"] and not owner:
             return None  # Only a capture comes this far, and it is no partner's.
@@ -362,6 +375,7 @@ class Model:
         if sum(terms["fixed"].values()) + fee * terms["net"] > amount:
             return "amount_too_small"
         sale = {"amount": amount, "fee": fee, "date": self._date(first, "sale_date")}
+        sale["states_fee"] = rate is not None or fixed is not None
         sale |= {"terms": terms | {"rates": self._rates(terms, events, is_orphan)}}
         sale["reversed"] = cents if first["type"] in GIVEN_BACK else earlier
         sale["charged_back"] = cents if first["type"] == "chargeback_reversal" else 0
@@ -369,7 +383,7 @@ class Model:
         sale["whole"] = [] if is_orphan else self.wholes[key]
         sale["whole"].append(sale)
         if is_orphan:
-            return self._reverse(events, [sale], cents, reported)
+            return self._queue(group, [sale], cents, reported)
         if first["type"] == "capture":
             self.captured[group[0]] = sale
         else:
@@ -422,30 +436,42 @@ class Model:
         self.stood_in += any(n in self.captured for n in nearest)
         return [self.captured[n] for n in nearest if n in self.captured]
 
-    def _reverse(self, events, originals, cents, reported):
+    def _queue(self, group, originals, cents, reported):
+        events = [self.events[n] for n in group]
         if len(originals) != 1:
             return "ambiguous_original" if originals else "original_missing"
         if events[0]["currency"] != "BRL":
             return "currency_mismatch"
         [sale], type = originals, events[0]["type"]
-        step = -cents if type in GIVEN_BACK else cents
-        charged_back = sale["charged_back"] + (step if type.startswith("chargeback") else 0)
-        whole = sale["whole"]
-        left = sum(each["amount"] - each["reversed"] for each in whole)
-        of_others = sum(each["charged_back"] for each in whole if each is not sale)
-        refunded = sum(each["reversed"] - each["charged_back"] for each in whole)
-        is_overdrawn = type == "refund_reversal" and cents > refunded
-        if step > left or charged_back + of_others < 0 or is_overdrawn:
-            return "over_reversal"
+        cents = -cents if type in GIVEN_BACK else cents
+        step = {"group": group, "sale": sale, "reported": reported}
+        step["change"] = (0, cents) if type.startswith("chargeback") else (cents, 0)
+        step["day"] = id(sale["whole"]), min(event["event_date"] for event in events)
+        self.steps.append(step)
+        return "counted"
+
+    def _reverse(self, step):
+        events, sale = [self.events[n] for n in step["group"]], step["sale"]
+        amount, taken, disputed = (
+            sum(each[name] for each in sale["whole"])
+            for name in ("amount", "reversed", "charged_back")
+        )
+        later = [each["change"] for each in self.steps if each["day"] == step["day"]]
+        if not step_counts(amount, (taken - disputed, disputed), step["change"], later):
+            for n in step["group"]:
+                self.verdicts[n] = "over_reversal"
+            return
+        charged_back = sale["charged_back"] + step["change"][1]
         fee = sale["terms"]["refund_returns_fee"] and "returned"
         before = totals_of(sale, sale["reversed"], sale["charged_back"], fee)
-        sale.update(reversed=sale["reversed"] + step, charged_back=charged_back)
+        sale.update(reversed=sale["reversed"] + sum(step["change"]), charged_back=charged_back)
         after = totals_of(sale, sale["reversed"], charged_back, fee)
         changes = {p: [a - b for a, b in zip(before[p], after[p], strict=True)] for p in before}
-        if "trusts" in sale["terms"]:
-            changes[partner_of(events[0])][1] = reported
+        if "trusts" in sale["terms"] or (step["reported"] and not sale["states_fee"]):
+            fees = among(sale["terms"], step["reported"], "bearers")
+            for partner, own in changes.items():
+                own[1] = fees[partner]
         self._hand_out(events, changes, sale)
-        return "counted"
 
     def _hand_out(self, events, amounts, sale=None):
         for partner, own in amounts.items():

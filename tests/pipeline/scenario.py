@@ -174,11 +174,15 @@ def _payment(rng, payment_id):
         for ref in rng.choice([[{}]] * 10 + [[]] * 4 + [[{}, {"event_ref": "again"}]]):
             fee = rng.choice([{}, {"fee": cents // 37}])
             yield make("settlement", cents, n, **fee, **ref)
+        day = {}
         for k in range(rng.choice([0, 0, 1, 2, 5])):
             type = rng.choice(["refund", "refund", *REVERSALS])
             part = rng.choice([cents, cents // 2, cents // 3, cents // 3, 1])
-            fee = rng.choice([{}, {}, {"fee": -3}])
-            yield make(type, part, n, **fee, **({"event_ref": f"R{k}"} if k else {}))
+            fee = rng.choice([{}, {}, {"fee": (-3, 0, 7)[k % 3]}])
+            step = make(type, part, n, **fee, **({"event_ref": f"R{k}"} if k else {}))
+            # The first four are of one day, where their order is unknown.
+            day = day or {name: step[name] for name in ("event_date", "settlement_batch")}
+            yield step | day if k < 4 else step
         for kind in rng.choice([[], [], ["cbs"], ["cbs", "ibs"]]):
             yield make("tax_withholding", cents // rng.choice([7, 50]), n, kind=kind)
         if rng.random() < 0.15:

@@ -48,9 +48,9 @@ _ALL_OTHER_FEES = f"""
     create table found.other_fees as
     select
         {_KEY}, contract_version_id, to_cents(fee) as agreed, to_cents(reported) as reported,
-        count(*) as settlements
+        count(*) as events
     from ({standing_rows("gold.fact_fees")})
-    where type = 'settlement' and reported <> fee and partner is null
+    where (type = 'settlement' or is_reversal(type)) and reported <> fee and partner is null
     group by all
 """
 _OTHER_FEES = f"select * from found.other_fees {_WANTED}"
@@ -334,5 +334,5 @@ def _fees_above_contract(other_fees: list[Row], shares: Shares) -> Counter[str]:
     for fees in other_fees:
         for cents, sign in ((fees["reported"], 1), (fees["agreed"], -1)):
             for partner, part in shares.parts(fees["contract_version_id"], "fee", cents).items():
-                excess[partner] += sign * part * fees["settlements"]
+                excess[partner] += sign * part * fees["events"]
     return excess

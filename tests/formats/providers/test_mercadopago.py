@@ -107,7 +107,7 @@ def test_the_report_of_approvals_is_refused_since_it_is_the_same_money(read):
 
 
 def test_a_mediation_takes_a_sale_back_and_an_anticipation_is_a_fee(books):
-    terms = {"fee_rate": None, "refund_returns_fee": True, "accepted_fees": ["*"]}
+    terms = {"fee_rate": None, "accepted_fees": ["*"]}
     terms |= {"valid_from": "2025-01-01", "reference_date": "event"}
     books.approve(contract(shares={"A": "100%"}, applies_to=[{"provider": "mercadopago"}], **terms))
     lost = f"{NOON},501,release,mediation,0.00,88.00,-100.00,5.00,7.00,3"

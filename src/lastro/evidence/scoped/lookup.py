@@ -81,7 +81,8 @@ _DEVIATING = f"""
         union all
         select payment_id, installment, reported - fee, 0
         from ({standing_rows("gold.fact_fees")})
-        where {_OF_BATCH} and type = 'settlement' and reported <> fee and partner is null
+        where {_OF_BATCH} and (type = 'settlement' or is_reversal(type))
+            and reported <> fee and partner is null
     ),
     gaps as (
         select payment_id, installment, sum(paid) as paid, coalesce(sum(charged), 0) as charged

@@ -7,28 +7,37 @@ with events as not materialized (
             not in (select (provider, payment_id, installment) from found.left_behind)
 ),
 
+-- A provider may give a reversal no fee, and return the fee in an event of its own.
+returned_apart as (
+    select provider, payment_id from events
+    where is_counted and type = 'fee' and amount < 0 and payment_id is not null
+),
+
 fees as (
     select
-        provider, payment_id, installment, currency,
+        provider, payment_id, installment, currency, min(type) as type,
         min(record_id) as record_id, agreed(partner) as partner,
         agreed(settlement_batch) as settlement_batch, min(event_date) as date,
         min(sale_date) as sale_date, min(contract_version_id) as version,
         sum(fee) as expected, sum(reported_fee) as reported,
         count(reported_fee) = count(*) as is_all_reported
     from events
-    where is_counted and type = 'settlement' and fee_basis = 'contract'
+    where is_counted and (fee_basis = 'contract' or (is_reversal(type) and fee_basis is null))
         and (split_id is not null or reported_fee <> fee)
     group by provider, payment_id, installment, currency, coalesce(split_id, record_id)
 ),
 
 wrong_fees as (
     select
-        * exclude (version, is_all_reported),
+        * exclude (type, version, is_all_reported),
         if(reported > expected, 'fee_above_contract', 'fee_below_contract') as audit,
-        'the fee reported, against that of ' || version as detail
+        'the fee reported' || if(type = 'settlement', '', ' on a ' || type) || ', against that of '
+            || version as detail
     from fees
     -- A part that reports no fee may have borne what seems to be lacking.
     where abs(reported - expected) > found.tolerance() and (reported > expected or is_all_reported)
+        and (type = 'settlement' or reported <> 0 or (provider, payment_id)
+            not in (select (provider, payment_id) from returned_apart))
 ),
 
 split_events as materialized (

@@ -180,6 +180,16 @@ create macro fee_on(cents, rate_ppm, fixed_cents, reported_cents) as case
     else at_rate(cents, coalesce(rate_ppm, 0)) + coalesce(fixed_cents, 0)
 end;
 
+-- An Asaas refund, or a Stripe dispute, reports zero and has its fees in events of their own.
+create macro counts_reported_fee(is_as_reported, states_fee, reported_cents) as
+    reported_cents is not null and (is_as_reported or (not states_fee and reported_cents <> 0));
+
+-- What is left of a sale, with what the rest of the day is sure to give back.
+create macro left_to_reverse(whole, reversed, charged_back, refunds_coming, chargebacks_coming) as
+    whole - reversed
+    + case when refunds_coming <= reversed - charged_back then refunds_coming else 0 end
+    + case when chargebacks_coming <= charged_back then chargebacks_coming else 0 end;
+
 create macro part_of(cents, part, whole) as
     case when whole = 0 then 0 else in_proportion(cents, part, whole) end;
 

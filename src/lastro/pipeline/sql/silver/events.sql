@@ -36,7 +36,7 @@ create table silver.events (
     reference_date date,
     contract_version_id word,
     fee decimal(18,2),  -- what enters the expected credit. A split's is all on its first event
-    fee_basis word,  -- contract, reported, not_stated, or accepted for a fee event
+    fee_basis word,  -- contract, reported or not_stated; accepted for a fee event; a reversal's, if reported
     split_id bigint,  -- where the provider's split is regrouped: its first event,
     split_amount decimal(18,2),  -- its sums,
     split_fee decimal(18,2),
@@ -111,6 +111,7 @@ select
     case
         when not is_counted then null
         when is_accepted_fee then 'accepted'
+        when is_fee_reported then 'reported'
         when type <> 'settlement' then null
         when is_ahead is not true and coalesce(fee_rate_ppm, fee_fixed_cents) is not null
             then 'contract'

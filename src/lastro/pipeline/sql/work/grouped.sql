@@ -130,6 +130,7 @@ select
     is_as_reported, group_date, group_cents, group_fee_cents, group_reported_cents, installments,
     event_date, is_orphan, is_settled, is_ahead, sale_cents, earlier_cents, settlement_batch,
     observed_at, is_undoing, is_side,
+    coalesce(group_rate_ppm, group_fixed_cents) is not null as states_fee,
     case
         when type = 'settlement' and is_mixed
             then 'conflict:this instalment was settled both whole and by partner'

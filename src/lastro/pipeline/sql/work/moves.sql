@@ -5,6 +5,7 @@ with in_cents as (
     select
         record_id, revision, sign, type, partner, contract_version_id, split_id, share_positions,
         provider, payment_id, installment, settlement_batch, event_date, sale_date, currency, tax_rates,
+        fee_basis,
         to_cents(coalesce(split_amount, amount)) * sign as cents,
         to_cents(coalesce(split_fee, fee)) * sign as fee_cents,
         to_cents(original_amount) * sign as original_cents,

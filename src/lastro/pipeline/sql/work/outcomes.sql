@@ -3,7 +3,7 @@ create table work.outcomes as
 with members as (
     select
         grouped.record_id, grouped.group_id, type, partner, is_ahead, group_cents, original_id,
-        original_cents, original_fee_cents, before_cents, charged_back_before_cents,
+        original_cents, original_fee_cents, before_cents, charged_back_before_cents, is_fee_reported,
         recipient is not null and owner is null as is_regrouped,
         row_number() over (partition by grouped.group_id, partner order by is_side, recipient, event_ref)
             as turn,

@@ -48,7 +48,8 @@ pools as (
             when 'chargebacks' then moved_cents - shared_cents
             else case
                 when type = 'settlement' then fee_cents
-                when is_as_reported then case when side = 1 then fee_cents else 0 end
+                when is_as_reported or fee_basis = 'reported'
+                    then case when side = 1 then fee_cents else 0 end
                 when refund_returns_fee then part_of(whole_fee_cents, moved_cents, whole_cents)
                 else 0
             end

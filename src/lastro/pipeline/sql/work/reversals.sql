@@ -1,7 +1,22 @@
 -- One row is a reversal, with the totals reversed before and after it, or why it is refused.
 create table work.reversals as
 with recursive steps as (
-    select * from work.reversal_steps where problem is null
+    select
+        *,
+        cast(sum(step_cents) over rest_of_day as bigint) as rest_cents,
+        cast(sum(chargeback_cents) over rest_of_day as bigint) as rest_chargeback_cents,
+        cast(coalesce(sum(greatest(chargeback_cents - step_cents, 0)) over later, 0) as bigint)
+            as refunds_coming,
+        cast(coalesce(sum(greatest(-chargeback_cents, 0)) over later, 0) as bigint)
+            as chargebacks_coming
+    from work.reversal_steps
+    where problem is null
+    window
+        rest_of_day as (partition by whole_id, group_date order by turn desc),
+        later as (
+            partition by whole_id, group_date order by turn desc
+            rows between unbounded preceding and 1 preceding
+        )
 ),
 
 running as (
@@ -41,10 +56,17 @@ walk as (
             steps.whole_id, steps.turn, reversed_cents, charged_back_cents,
             reversed_cents + step_cents as next_reversed,
             charged_back_cents + chargeback_cents as next_charged_back,
-            reversed_cents + step_cents <= whole_cents
-                and charged_back_cents + chargeback_cents >= 0
-                and (type <> 'refund_reversal' or reversed_cents + step_cents >= charged_back_cents)
-                as is_taken
+            -- Events have no time, so the limits are those of the day's end.
+            (
+                reversed_cents + rest_cents <= whole_cents
+                and charged_back_cents + rest_chargeback_cents between 0 and reversed_cents + rest_cents
+            ) or (
+                charged_back_cents + chargeback_cents between 0 and reversed_cents + step_cents
+                and left_to_reverse(
+                    whole_cents, reversed_cents + step_cents, charged_back_cents + chargeback_cents,
+                    refunds_coming, chargebacks_coming
+                ) >= 0
+            ) as is_taken
         from walk
         join steps on steps.whole_id = walk.whole_id and steps.turn = walk.turn + 1
     )
@@ -54,7 +76,9 @@ settled as (
     select
         running.*,
         coalesce(walk.is_taken, true) as is_taken,
-        cast(whole_cents - walk.reversed_cents as bigint) as left_cents,
+        cast(left_to_reverse(
+            whole_cents, walk.reversed_cents, walk.charged_back_cents, refunds_coming, chargebacks_coming
+        ) as bigint) as left_cents,
         cast(sum(step_cents) over own_taken as bigint) as after_cents,
         cast(sum(chargeback_cents) over own_taken as bigint) as charged_back_after_cents
     from running
@@ -68,17 +92,18 @@ select
     after_cents - step_cents as before_cents,
     charged_back_after_cents - chargeback_cents as charged_back_before_cents,
     case
-        when is_as_reported then coalesce(group_reported_cents, 0)
-        when not refund_returns_fee then 0
+        when is_fee_reported then group_reported_cents
+        when is_as_reported or not refund_returns_fee then 0
         else part_of(original_fee_cents, after_cents - step_cents, original_cents)
             - part_of(original_fee_cents, after_cents, original_cents)
     end as fee_cents,
+    is_fee_reported,
     cast(null as text) as problem
 from settled
 where is_taken
 union all
 select
-    group_id, original_id, null, null, null, null, null, null, null, null,
+    group_id, original_id, null, null, null, null, null, null, null, null, null,
     case
         when type = 'refund_reversal' then 'over_reversal:it gives back more than was refunded'
         when step_cents < 0 then 'over_reversal:it gives back more than was charged back'
@@ -88,7 +113,7 @@ select
 from settled
 where not is_taken
 union all
-select group_id, null, null, null, null, null, null, null, null, null, problem
+select group_id, null, null, null, null, null, null, null, null, null, null, problem
 from work.reversal_steps
 where problem is not null
 union all
@@ -98,14 +123,16 @@ select
     case when type in ('refund_reversal', 'chargeback_reversal') then group_cents else earlier_cents end,
     case when type = 'chargeback_reversal' then group_cents else 0 end,
     case
-        when is_as_reported then coalesce(group_reported_cents, 0)
-        when refund_returns_fee then signed_gross(
+        when counts_reported_fee(is_as_reported, states_fee, group_reported_cents)
+            then group_reported_cents
+        when refund_returns_fee and not is_as_reported then signed_gross(
             type,
             part_of(group_fee_cents, earlier_cents + group_cents, sale_cents)
                 - part_of(group_fee_cents, earlier_cents, sale_cents)
         )
         else 0
     end,
+    counts_reported_fee(is_as_reported, states_fee, group_reported_cents),
     null
 from work.grouped
 where is_orphan and record_id = group_id and problem is null;

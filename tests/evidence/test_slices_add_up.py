@@ -115,12 +115,13 @@ def test_the_totals_of_pages_are_the_sums_of_their_rows(reader, by):
     days = slices(reader, by, 0)[1]
     found, listed = overview(reader, "BRL", days), find_rows(reader, RowFilter(days=days))
     [total] = listed["totals"]
-    for figure in ("expected", "confirmed", "own_confirmed", "difference"):
+    for figure in ("expected", "confirmed", "own_confirmed", "difference", "own_difference"):
         assert added_up([total], "", figure) == added_up(listed["rows"], "", figure)
     whole = added_up([found["summary"]], "", "expected confirmed difference")
     assert added_up(found["partners"], "", "expected confirmed difference") == whole
     assert added_up(found["months"], "", "expected confirmed difference") == whole
     assert found["summary"]["confirmed"] == total["own_confirmed"]
+    assert found["summary"]["difference"] == total["own_difference"]
     assert found["summary"]["expected"] == sum(row["expected"] for row in found["statuses"])
 
 

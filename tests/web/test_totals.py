@@ -90,4 +90,8 @@ def test_what_is_collected_for_others_is_in_each_row_and_once_in_the_summary(
     assert july["confirmed"] == "246.00"
     # The credit for X's second sale never came, which takes nothing off what did.
     assert books.rows("confirmed", "own_confirmed")["X07-08/D"] == ("0.00", "0.00")
+    assert "Difference -R$ 196.00 Difference, own part -R$ 98.00" in page.replace(
+        "\N{MINUS SIGN}", "-"
+    )
+    assert (total["own_difference"], july["difference"]) == ("-98.00", "-98.00")
     assert "own_confirmed" in lastro("-w", books.workspace.root, "report", "reconciliation").out

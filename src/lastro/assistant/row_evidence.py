@@ -23,6 +23,7 @@ def row_record(row: Row, more_amounts: tuple[str, ...] = (), **more_facts: objec
     facts = {"batch": row["settlement_batch"]}
     facts |= {name: row[name] for name in ("partner", "provider", "due_date", "status")}
     amounts = {name: row[name] for name in (*_FIGURES, *more_amounts)}
+    amounts |= {"passed_on": row["passed_on"]} if row["passed_on"] else {}
     return Record(row["row_id"], "row", row["currency"], amounts, facts | more_facts)
 
 

@@ -50,18 +50,28 @@ def report(
         warn(f"Warning: {warning}")
 
 
+def _own_parts(name: str, rows: list[dict[str, Any]]) -> list[str]:
+    """The columns that totals add up, where an operator's row makes them differ from the rest."""
+    if name == "reconciliation" and any(row["for_others"] or row["passed_on"] for row in rows):
+        return ["for_others", "own_confirmed", "own_difference"]
+    if name == "adjustments" and any(r["for_others_before"] or r["for_others_after"] for r in rows):
+        return ["own_confirmed_change", "own_difference_change"]
+    return []
+
+
 def show_rows(name: str, rows: list[dict[str, Any]]) -> None:
     from lastro.evidence.reports import REPORTS
 
     columns = REPORTS[name].shown.split()
-    collects = name == "reconciliation" and any(row["for_others"] for row in rows)
-    print_table(rows[:_MAX_ROWS], columns + ["for_others", "own_confirmed"] * collects)
+    own = _own_parts(name, rows)
+    print_table(rows[:_MAX_ROWS], columns + own)
     if len(rows) > _MAX_ROWS:
         say(f"... and {len(rows) - _MAX_ROWS:,} more: --output or --json gives them all.")
     if parts := sum(bool(row.get("is_part")) for row in rows):
         say(f"{parts:,} row(s) lie partly outside these days: only their part inside is shown.")
-    if collects:
-        say("Totals add up own_confirmed: what is collected for others is in their rows too.")
+    if own:
+        added = " and ".join(own[-2:])
+        say(f"Totals add up {added}: what is collected for others is in their rows too.")
     for side in ("contracted", "reported") if name == "fees" else ():
         if unknown := sum(row[f"without_{side}_fee"] for row in rows):
             say(f"{unknown:,} settlement(s) have no {side} fee, and are left out of that column.")

@@ -44,11 +44,7 @@ def sheets_of(
     own, late = months.split(month, changes)
     since = (previous and previous.last_decision) or 0
     decisions = [decision for decision in published.decisions if decision.id > since]
-    rows = [
-        months.frozen_row(place, after) | {"own_confirmed": months.own_confirmed(after)}
-        for place, _, after in own
-        if after
-    ]
+    rows = [months.frozen_row(place, after) for place, _, after in own if after]
     totals = ["currency", "part", "rows", *months.TOTALS, "unknown"]
     places = {change.place for change in changes}
     matches = [
@@ -62,7 +58,7 @@ def sheets_of(
     return [
         Sheet("summary", ["month", *totals], _summary(published, month, changes)),
         Sheet("partners", ["partner", "name", *totals], _partners(published, month, changes)),
-        Sheet("reconciliation", [*ROW_KEY, *FIGURES, "own_confirmed"], rows),
+        Sheet("reconciliation", [*ROW_KEY, *FIGURES, *months.OWN_PARTS], rows),
         Sheet("matches", [*ROW_KEY, *_MATCH_COLUMNS.split()], matches),
         Sheet("cases", REPORTS["cases"].columns.split(), _cases(cases, month, decisions, previous)),
         Sheet("decisions", _DECISION_COLUMNS.split(), log),

@@ -20,6 +20,8 @@ ACCEPTED, TOLERATED = "accepted", "tolerated"
 
 _SUMMED = ("gross", "fees", "tax_withheld", "provision", "expected")
 _FROM_THE_BANK = ("confirmed", "difference")
+OWN_PARTS = ("own_confirmed", "own_difference")
+_COMPARED = (*months.AMOUNTS, *OWN_PARTS)
 _DECISIONS = (ACCEPTED, TOLERATED, "disputed", "carried")
 _ADJUSTED = ("expected", *_FROM_THE_BANK, ACCEPTED)
 TOTALS = (*_SUMMED, *_FROM_THE_BANK, *_DECISIONS, *APART)
@@ -113,7 +115,7 @@ def split(month: date, changes: Iterable[RowChange]) -> tuple[list[RowChange], l
 
 
 def frozen_row(place: Place, figures: Figures) -> Row:
-    return {name: getattr(place, name) for name in ROW_KEY} | dict(figures)
+    return {name: getattr(place, name) for name in ROW_KEY} | _with_own_parts(figures)
 
 
 def adjustment(month: date, change: RowChange) -> Row:
@@ -126,28 +128,35 @@ def adjustment(month: date, change: RowChange) -> Row:
         "change": "changed" if before and after else "added" if after else "removed",
         "fields": [name for name in FIGURES if before and after and before[name] != after[name]],
     }
-    for name in (*months.AMOUNTS, "status", "decision"):
-        old, new = (side[name] if side else None for side in (before, after))
+    sides = [_with_own_parts(side) if side else {} for side in (before, after)]
+    for name in (*_COMPARED, "status", "decision"):
+        old, new = (side.get(name) for side in sides)
         row |= {f"{name}_before": old, f"{name}_after": new}
-        if name in months.AMOUNTS:
+        if name in _COMPARED:
             is_known = old is not None or new is not None
             row[f"{name}_change"] = (new or ZERO) - (old or ZERO) if is_known else None
     return row
 
 
-def own_confirmed(row: Figures) -> Decimal | None:
-    """The same as `OWN_CONFIRMED`, for a frozen row."""
-    confirmed: Decimal | None = row["confirmed"]
-    return confirmed and confirmed - row["for_others"]
+def _with_own_parts(row: Figures) -> Row:
+    """The same as `OWN_CONFIRMED` and `OWN_DIFFERENCE`, for a frozen row."""
+    if row["confirmed"] is None:
+        return {**row, **dict.fromkeys(OWN_PARTS)}
+    return {
+        **row,
+        "own_confirmed": row["confirmed"] - row["for_others"] - row["passed_on"],
+        "own_difference": row["difference"] - row["passed_on"],
+    }
 
 
 def _counted(row: Figures) -> Mapping[str, Decimal | None]:
     """As the summary counts them: what an operator collects for others is in their rows."""
-    is_paid = row["status"] == "paid_per_provider"
+    is_paid, own = row["status"] == "paid_per_provider", _with_own_parts(row)
     return {
-        **{name: row[name] for name in (*_SUMMED, "difference", "diverted")},
-        "confirmed": own_confirmed(row),
-        **{name: row["difference"] for name in _DECISIONS if name == row["decision"]},
+        **{name: row[name] for name in (*_SUMMED, "diverted")},
+        "confirmed": own["own_confirmed"],
+        "difference": own["own_difference"],
+        **{name: own["own_difference"] for name in _DECISIONS if name == row["decision"]},
         "paid_per_provider": row["payable"] - row["for_others"] if is_paid else ZERO,
         "provider_balance_change": -row["via_balance"],
     }
@@ -188,7 +197,7 @@ def _adjustments(request: Request) -> Iterator[Row]:
 ADJUSTMENT_COLUMNS = [
     *("month", "adjusts", *ROW_KEY, "due_date", "change", "fields"),
     *(f"{name}_{side}" for name in ("status", "decision") for side in ("before", "after")),
-    *(f"{name}_{side}" for name in months.AMOUNTS for side in ("before", "after", "change")),
+    *(f"{name}_{side}" for name in _COMPARED for side in ("before", "after", "change")),
 ]
 
 REPORTS = {

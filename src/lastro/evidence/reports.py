@@ -143,7 +143,7 @@ REPORTS = {
         sliced_rows,
         """provider settlement_batch partner currency due_date expected carried_in payable
         confirmed difference status gross fees tax_withheld provision allocations kind for_others
-        diverted via_balance own_confirmed""",
+        diverted via_balance own_confirmed passed_on own_difference""",
         """provider settlement_batch partner currency due_date expected carried_in payable
         confirmed difference status""",
         _EVERY_DATE,

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from lastro.evidence.listing import Days, NamedDate, Request
 from lastro.evidence.published import Published
-from lastro.evidence.totals import APART, OWN_CONFIRMED, partner_totals, summary
+from lastro.evidence.totals import APART, OWN_PARTS, partner_totals, summary
 from lastro.evidence.unclear_reversals import bearing_on
 from lastro.evidence.workings import work_out
 from lastro.lake.engine import Row, among, literal
@@ -17,7 +17,8 @@ ROW_COLUMNS = ", ".join(ROW_KEY)
 _SUMS = """cast(sum(allocations) as bigint) as allocations, sum(gross) as gross, sum(fees) as fees,
     sum(tax_withheld) as tax_withheld, sum(expected) as expected, sum(provision) as provision"""
 # No one can say which of a row's sales a credit paid, so these are unknown for a part of one.
-_OF_A_WHOLE_ROW = "carried_in for_others diverted via_balance payable confirmed difference"
+_OF_A_WHOLE_ROW = """carried_in for_others diverted via_balance payable confirmed difference
+    passed_on"""
 _SUMMED = "allocations gross fees tax_withheld expected provision"
 
 _ROWS = f"""
@@ -117,7 +118,7 @@ def inside(days: Days | None, day: str | None = None) -> str:
 
 
 def sliced_rows(request: Request) -> list[Row]:
-    rows = f"select *, {OWN_CONFIRMED} as own_confirmed from gold.fact_reconciliation"
+    rows = f"select *, {OWN_PARTS} from gold.fact_reconciliation"
     with narrowed(request.published, request.days):
         return request.published.engine.rows(f"{rows} order by due_date, {ROW_COLUMNS}")
 

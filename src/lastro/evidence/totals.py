@@ -19,9 +19,11 @@ APART = ("paid_per_provider", "provider_balance_change", "diverted")
 # The statuses of a row whose credit at the bank is not known, and the same as SQL.
 UNKNOWN_CREDIT = ("awaiting_statement", "unmatched")
 IS_UNKNOWN = among("status", UNKNOWN_CREDIT)
-# What an operator collects for others is confirmed again in their rows, and totals count it once.
-# A credit that never came held nothing of theirs.
-OWN_CONFIRMED = "if(confirmed = 0, confirmed, confirmed - for_others)"
+# What an operator collects for others, and the difference that it passes on to them, show again in
+# their rows. Totals count both once, by adding up each row's own parts.
+OWN_CONFIRMED = "confirmed - for_others - passed_on"
+OWN_DIFFERENCE = "difference - passed_on"
+OWN_PARTS = f"{OWN_CONFIRMED} as own_confirmed, {OWN_DIFFERENCE} as own_difference"
 _FROM_THE_BANK = ("confirmed", "difference")
 
 _PARTNERS = f"""
@@ -29,7 +31,7 @@ _PARTNERS = f"""
         select
             partner, cast(sum(allocations) as bigint) as allocations, sum(gross) as gross,
             sum(fees) as fees, sum(tax_withheld) as tax_withheld, sum(expected) as expected,
-            sum({OWN_CONFIRMED}) as confirmed, sum(difference) as difference,
+            sum({OWN_CONFIRMED}) as confirmed, sum({OWN_DIFFERENCE}) as difference,
             sum(provision) as provision, -sum(via_balance) as provider_balance_change,
             sum(if(status = 'paid_per_provider', payable - for_others, 0)) as paid_per_provider,
             sum(diverted) as diverted,

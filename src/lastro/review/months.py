@@ -25,7 +25,7 @@ CLOSE, REOPEN = "close", "reopen"
 MANIFEST = "manifest.json"
 AMOUNTS = (
     *("gross", "fees", "tax_withheld", "provision", "expected", "carried_in", "for_others"),
-    *("diverted", "via_balance", "payable", "confirmed", "difference"),
+    *("diverted", "via_balance", "payable", "confirmed", "difference", "passed_on"),
 )
 # What is frozen of a row. A change to any of these is an adjustment.
 FIGURES = ("kind", "due_date", "paid_by", "allocations", *AMOUNTS, "status", "decision")
@@ -230,6 +230,7 @@ def _encoded(change: RowChange) -> tuple[date, str, str | None, str | None]:
 def _decoded(text: str | None) -> Figures | None:
     if text is None:
         return None
-    stored = json.loads(text)
+    # A row that was frozen without it had nothing taken off in its pack.
+    stored = {"passed_on": "0.00"} | json.loads(text)
     amounts = {name: Decimal(stored[name]) for name in AMOUNTS if stored[name] is not None}
     return {**stored, **amounts, "due_date": date.fromisoformat(stored["due_date"])}

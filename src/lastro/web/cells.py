@@ -14,7 +14,8 @@ from lastro.language import Language
 # In these, None is an unknown figure even when no row has one.
 _AMOUNTS = """amount gross fee fees tax_withheld expected confirmed difference provision available
     payable carried_in reported at_stake linked_amount opening closing balance line_amount
-    contracted_fee reported_fee above_contract below_contract own_confirmed"""
+    contracted_fee reported_fee above_contract below_contract own_confirmed passed_on
+    own_difference"""
 _CODES = """status state cause kind type method audit finding verdict basis role change decision
     filtered_by reference_date split_base residual action fee_class"""
 _MESSAGES = "detail reasons partial_because advice error fee_terms share"

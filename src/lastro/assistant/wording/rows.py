@@ -125,7 +125,7 @@ def about_rows(w: Wording, result: Result) -> Iterator[str]:
     rows = result.of_kind("row")[:MOST_LISTED]
     for row in rows:
         facts = row.facts
-        figures = w.amounts(row, ("payable", "confirmed", "difference"))
+        figures = w.amounts(row, ("payable", "confirmed", "difference", "passed_on"))
         names = (as_id(facts["batch"]), as_id(facts["partner"]), w.language.day(facts["due_date"]))
         yield f"- {w.cite(row)} · {' · '.join(names)} · {w.name(facts['status'])} ({figures})"
     if count > len(rows):

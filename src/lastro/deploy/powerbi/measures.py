@@ -80,14 +80,14 @@ def _from_the_bank() -> list[Measure]:
     def of_rows(expression: str) -> str:
         return _first_that_fits(("Reconciliation", expression))
 
-    confirmed = """SUMX (
+    def own(part: str) -> str:
+        return f"""SUMX (
         FILTER ( 'Reconciliation', NOT ( ISBLANK ( 'Reconciliation'[confirmed] ) ) ),
-        IF (
-            'Reconciliation'[confirmed] = 0,
-            CURRENCY ( 0 ),
-            'Reconciliation'[confirmed] - 'Reconciliation'[for_others]
-        )
+        {part} - 'Reconciliation'[passed_on]
     )"""
+
+    confirmed = own("'Reconciliation'[confirmed] - 'Reconciliation'[for_others]")
+    difference = own("'Reconciliation'[difference]")
     per_provider = """SUMX (
         'Reconciliation',
         IF (
@@ -96,9 +96,8 @@ def _from_the_bank() -> list[Measure]:
             CURRENCY ( 0 )
         )
     )"""
-    difference, payable, diverted, via_balance = (
-        _sum("Reconciliation", name)
-        for name in ("difference", "payable", "diverted", "via_balance")
+    payable, diverted, via_balance = (
+        _sum("Reconciliation", name) for name in ("payable", "diverted", "via_balance")
     )
     return [
         Measure("Confirmed", "By a bank, less what was collected for others.", of_rows(confirmed)),

@@ -10,7 +10,7 @@ from lastro.evidence.scoped.names import without_shared_names
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.scoped.rows import choices
 from lastro.evidence.slices import ROW_COLUMNS
-from lastro.evidence.totals import IS_UNKNOWN
+from lastro.evidence.totals import IS_UNKNOWN, OWN_DIFFERENCE
 from lastro.lake.engine import among, literal
 from lastro.pipeline.catalog import standing_rows
 from lastro.pipeline.loads import record_label
@@ -39,8 +39,9 @@ _KEEP_GAPS = """
 """
 _TOTALS = f"""
     select
-        currency, count(*) as rows, sum(difference) filter (difference < 0) as in_all_short,
-        sum(difference) filter (difference > 0) as in_all_over,
+        currency, count(*) as rows,
+        sum({OWN_DIFFERENCE}) filter (difference < 0) as in_all_short,
+        sum({OWN_DIFFERENCE}) filter (difference > 0) as in_all_over,
         count(*) filter ({IS_UNKNOWN}) as unknown_rows,
         sum(payable) filter ({IS_UNKNOWN}) as not_yet_confirmed
     from work.searched_rows

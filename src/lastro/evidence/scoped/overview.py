@@ -9,7 +9,7 @@ from lastro.evidence.scoped.reports import report
 from lastro.evidence.scoped.rows import STATUS_GROUPS
 from lastro.evidence.scoped.totals import summary_of_slice
 from lastro.evidence.slices import narrowed, partners_of_slice, undated_sales
-from lastro.evidence.totals import OWN_CONFIRMED, ZERO
+from lastro.evidence.totals import OWN_CONFIRMED, OWN_DIFFERENCE, ZERO
 
 _MOST_SHOWN = 8
 
@@ -18,7 +18,7 @@ _MONTHS = f"""
     select
         cast(date_trunc('month', due_date) as date) as month, last_day(due_date) as last_day,
         sum(expected) as expected, sum({OWN_CONFIRMED}) as confirmed,
-        sum(difference) as difference,
+        sum({OWN_DIFFERENCE}) as difference,
         bool_or({STATUS_GROUPS["unknown"]}) as is_partial
     {_ROWS}
     group by all
@@ -33,15 +33,16 @@ _STATUSES = f"""
 _DIFFERENCES = f"""
     select
         provider, settlement_batch, partner, currency, due_date, status, payable, confirmed,
-        difference
+        difference, passed_on, {OWN_DIFFERENCE} as own_difference
     {_ROWS} and difference <> 0
     order by abs(difference) desc, due_date, provider, settlement_batch, partner
     limit {_MOST_SHOWN}
 """
 _PENDING = f"""
     select
-        count(*) filter (difference <> 0) as rows, sum(difference) filter (difference < 0) as short,
-        sum(difference) filter (difference > 0) as over,
+        count(*) filter (difference <> 0) as rows,
+        sum({OWN_DIFFERENCE}) filter (difference < 0) as short,
+        sum({OWN_DIFFERENCE}) filter (difference > 0) as over,
         count(*) filter ({STATUS_GROUPS["unknown"]}) as unknown_rows
     {_ROWS}
 """

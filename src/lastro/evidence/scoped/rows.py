@@ -16,7 +16,7 @@ from lastro.evidence.scoped.ownership import (
 )
 from lastro.evidence.scoped.reader import Reader, Row
 from lastro.evidence.slices import ROW_COLUMNS, narrowed
-from lastro.evidence.totals import IS_UNKNOWN, OWN_CONFIRMED
+from lastro.evidence.totals import IS_UNKNOWN, OWN_PARTS
 from lastro.lake.engine import among, literal
 from lastro.review.decisions import ROW_KEY
 
@@ -34,7 +34,7 @@ SORTS = ("due_date", "partner", "settlement_batch", "expected", "confirmed", "di
 
 _FOUND = f"""
     create or replace table work.found_rows as
-    select rows.*, name, {OWN_CONFIRMED} as own_confirmed
+    select rows.*, name, {OWN_PARTS}
     from gold.fact_reconciliation as rows
     left join gold.dim_partner using (partner)
     where {{where}}
@@ -43,7 +43,7 @@ _TOTALS = f"""
     select
         currency, count(*) as rows, sum(expected) as expected,
         sum(confirmed) as confirmed, sum(own_confirmed) as own_confirmed,
-        sum(difference) as difference,
+        sum(difference) as difference, sum(own_difference) as own_difference,
         count(*) filter ({STATUS_GROUPS["unknown"]}) as unknown
     from work.found_rows
     group by currency

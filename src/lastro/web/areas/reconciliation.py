@@ -21,7 +21,7 @@ routes = Routes("figures")
 _WITH_A_CASE = ("difference", "missing_credit", "unmatched")
 _EXPORTED = """provider settlement_batch partner name currency due_date status gross fees
     tax_withheld expected carried_in for_others diverted via_balance payable confirmed difference
-    provision own_confirmed"""
+    provision own_confirmed passed_on own_difference"""
 
 
 async def _wanted(

@@ -21,7 +21,8 @@ create table gold.fact_reconciliation (
     payable decimal(18,2),
     confirmed decimal(18,2),  -- null while it is unknown
     difference decimal(18,2),
-    status text
+    status text,
+    passed_on decimal(18,2)  -- of the difference, what shows again in the rows of those that it pays
 );
 
 with totals as (
@@ -103,6 +104,14 @@ judged as (
 
 confirmed as (
     select *, case when status = 'missing_credit' then 0 else matched end as confirmed from judged
+),
+
+paid_on as (
+    select provider, settlement_batch, paid_by as partner, currency, kind,
+        sum(confirmed - payable) as theirs
+    from confirmed
+    where paid_by is not null
+    group by provider, settlement_batch, paid_by, currency, kind
 )
 
 select
@@ -110,5 +119,11 @@ select
     gross, fees, tax_withheld, provision, expected, carried_in, for_others, diverted, via_balance,
     payable, confirmed,
     confirmed - payable as difference,
-    status
-from confirmed;
+    status,
+    case
+        when confirmed > payable and theirs > 0 then least(confirmed - payable, theirs)
+        when confirmed < payable and theirs < 0 then greatest(confirmed - payable, theirs)
+        else 0
+    end as passed_on
+from confirmed
+left join paid_on using (provider, settlement_batch, partner, currency, kind);

@@ -31,8 +31,10 @@ wrong_fees as (
     select
         * exclude (type, version, is_all_reported),
         if(reported > expected, 'fee_above_contract', 'fee_below_contract') as audit,
-        'the fee reported' || if(type = 'settlement', '', ' on a ' || type) || ', against that of '
-            || version as detail
+        case type
+            when 'settlement' then 'the fee reported, against that of ' || version
+            else 'the fee reported on a ' || type || ', against that of ' || version
+        end as detail
     from fees
     -- A part that reports no fee may have borne what seems to be lacking.
     where abs(reported - expected) > found.tolerance() and (reported > expected or is_all_reported)

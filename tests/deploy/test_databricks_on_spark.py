@@ -187,7 +187,9 @@ def test_a_partner_sees_their_own_rows_and_no_others(session, books, lastro, tmp
     books.send(event(), event(payment_id="P2", settlement_batch="B2"), *payouts)
     books.send(event(payment_id="P3", amount="?", partner="A"))
     strays = (line(owner, "7.00", "") for owner in ("A", "B", "341/1/999"))
-    books.bank(line("A", "58.80"), line("B", "39.20"), *strays)
+    undone = [line(owner, "9.00", "B2") for owner in "AB"]
+    undone += [line(owner, "-9.00", "", description="ESTORNO B2") for owner in "AB"]
+    books.bank(line("A", "58.80"), line("B", "39.20"), *strays, *undone)
     for name, partner in people.items():
         add_account(workspace, ADMIN, name, Role.PARTNER, [partner], PASSWORD)
     groups = {STAFF: ["cfo@x.example"], "lastro-partners": ["A@a.example", "new@c.example"]}

@@ -269,6 +269,11 @@ def test_quarantine_and_late_sources_make_it_partial_as_they_do_the_summary(book
     [case] = books.report("cases")
     decide(books.workspace, ADMIN, "accept", [case["case_id"]], "a test of the provider's")
     assert reason() is None
+    books.bank(line("A", "-5.00", "", description="ESTORNO"))
+    assert "unclear reversal" in reason("published")
+    [case] = (case for case in books.report("cases") if case["kind"] == "reversal")
+    decide(books.workspace, ADMIN, "accept", [case["case_id"]], "a customer's refund")
+    assert reason() is None
     settings = books.workspace.root / "lastro.toml"
     for source, late in (("events-jsonl", False), ("silent", True)):
         settings.write_text(f'[sources.{source}]\ncadence = "1h"\n')

@@ -140,10 +140,11 @@ def test_each_page_names_its_date_its_sources_and_its_gaps(finance):
         assert "A period would go by due date" in finance.text(path)
         page = finance.text(path, to="2026-07-31")
         assert "By due date: up to 2026-07-31" in page
-        # The statement is D's, and the row that is unknown is another partner's.
-        coverage = "2 of 2" if path == "/statement" else "4 of 5"
-        assert f"Partial data Coverage: {coverage} rows" in page
-        assert "in quarantine" in page
+        # The statement is D's. The unknown row and the quarantined records are another partner's.
+        is_own = path == "/statement"
+        standing = "Complete data Coverage: 2 of 2" if is_own else "Partial data Coverage: 4 of 5"
+        assert f"{standing} rows" in page
+        assert ("in quarantine" in page) != is_own
         assert all(source in page for source in ("events-jsonl", "zebra-feed", "statement-csv"))
     by_month = {"by": "competence", "from": "2026-06-15"}
     assert "By competence month: from 2026-06-01" in finance.text("/", **by_month)

@@ -31,7 +31,9 @@ _CURRENCIES = """
     union select $own
     order by currency
 """
-_QUARANTINED = "gold.findings where kind in ('conflict', 'quarantine')"
+_DOUBTS = "gold.findings where kind in ('conflict', 'quarantine', 'reversal')"
+# A credit that is an unclear reversal may be any partner's payment, coming back to its operator.
+_WHOSE = "if(kind = 'reversal' and amount > 0, null, partner) as partner"
 _LISTED = """case_id in (select unnest(from_json($ids, '["text"]')))"""
 
 
@@ -101,11 +103,11 @@ def _in_doubt(engine: Engine, decisions: list[Decision]) -> list[Row]:
         logs[decision.case_id].append(decision)
     decided = [
         finding["case_id"]
-        for finding in engine.rows(f"from {_QUARANTINED} and {_LISTED}", ids=json.dumps([*logs]))
+        for finding in engine.rows(f"from {_DOUBTS} and {_LISTED}", ids=json.dumps([*logs]))
         if (ruling := standing_ruling(finding, logs[finding["case_id"]]))
         and STATES[ruling.action] != "open"
     ]
-    query = f"select distinct partner from {_QUARANTINED} and not {_LISTED}"
+    query = f"select distinct {_WHOSE} from {_DOUBTS} and not {_LISTED}"
     named = {row["partner"] for row in engine.rows(query, ids=json.dumps(decided))}
     doubted = [{"partner": partner} for partner in _partners(engine) if named & {partner, None}]
     return [{"partner": None}, *doubted] if named else []

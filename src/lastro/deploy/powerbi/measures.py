@@ -147,7 +147,7 @@ def _standing() -> list[Measure]:
         COUNTROWS ( FILTER ( 'Reconciliation', {_UNKNOWN_CREDIT} ) ),
         REMOVEFILTERS ( 'Currency' )
     ) > 0, "some rows await a statement, or have only unmatched credits",
-    NOT ( ISEMPTY ( 'Quarantine' ) ), "records in quarantine may change these figures",
+    NOT ( ISEMPTY ( 'Quarantine' ) ), "quarantine or an unclear reversal may change these figures",
     NOT ( ISBLANK ( MAX ( 'Summary'[late_at_utc] ) ) )
         && MAX ( 'Summary'[late_at_utc] ) <= UTCNOW (), "a source is late, or this refresh is old"
 )"""

@@ -48,8 +48,8 @@ def test_json_is_valid_whatever_the_consoles_encoding(tmp_path, encoding):
 
 def test_the_task_graph_is_data(lastro):
     tasks = {task["name"]: task for task in lastro("run", "--graph", "--json").json}
-    assert tasks["silver.coverage"]["needs"] == ["silver.statement_lines"]
-    assert tasks["silver.coverage"]["when"] == ["statement"]
+    assert tasks["silver.coverage"]["needs"] == ["work.read_lines", "work.statement_spans"]
+    assert tasks["silver.coverage"]["when"] == ["statement", "registry"]
 
 
 def test_starting_imports_no_heavy_library():

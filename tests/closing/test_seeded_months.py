@@ -123,5 +123,14 @@ def test_the_books_equal_the_bank_and_suspense_the_accepted_differences(months, 
         parts = (period[key] for period in periods for key in (name, f"adjusted_{name}"))
         assert sum(Decimal(part or 0) for part in parts) == Decimal(summary[name])
     by_month = (Decimal(p[key]) for p in periods for key in ("accepted", "adjusted_accepted"))
-    assert -sum(by_month) == sum(n for (state, _), n in short.items() if state == "accepted")
+    # A difference that A passed on to X is in both their cases, and counts once.
+    cases = {(c["settlement_batch"], c["partner"]): c for c in months.report("cases")}
+    passed_on = sum(
+        min(own, theirs, key=abs)
+        for (batch, partner), case in cases.items()
+        if (partner, case["state"]) == ("A", "accepted") and (batch, "X") in cases
+        if (own := Decimal(case["amount"])) * (theirs := Decimal(cases[batch, "X"]["amount"])) > 0
+    )
+    accepted = sum(n for (state, _), n in short.items() if state == "accepted")
+    assert -sum(by_month) == accepted + passed_on
     assert {months.post(month)["status"] for month in (7, 8, 9)} == {"unchanged"}

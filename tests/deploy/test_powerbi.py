@@ -119,7 +119,9 @@ def test_every_column_has_the_type_of_the_published_files_and_no_float(site):
         sources.add(source)
     assert seen == TYPES
     left_out = {name for name in published_tables() if name.startswith("gold.")} - sources
-    assert left_out == {"gold.batch_totals", "gold.findings"}
+    assert left_out == {
+        *("gold.batch_totals", "gold.findings", "gold.bank_reversals", "gold.reversed_matches")
+    }
 
 
 def test_each_relationship_has_unique_keys_and_no_orphan(site):

@@ -22,7 +22,7 @@ from lastro.core.money import to_decimal
 if TYPE_CHECKING:
     from lastro.store.workspace import Workspace
 
-app = command_group("Link statement lines to batches by hand, and say what a reversal undoes.")
+app = command_group("Link statement lines and their reversals by hand.")
 
 Line = Annotated[str, typer.Argument(metavar="LINE", help="Such as L000003:12.")]
 Batch = Annotated[str, typer.Option(metavar="ID", help="The settlement batch.")]

@@ -27,7 +27,7 @@ def make_mistakes(workspace: Workspace) -> Mistakes:
 
 
 def take_back(workspace: Workspace, mistakes: Mistakes) -> None:
-    withdraw_loads(workspace, AUTHOR, mistakes.loads, "It holds another partner's lines")
     reason = "This commission was never agreed"
     asked = [revoke_version(workspace, each, AUTHOR, reason=reason) for each in mistakes.versions]
     approve_drafts(workspace, APPROVER, [each.id for each in asked])
+    withdraw_loads(workspace, AUTHOR, mistakes.loads, "It holds another partner's lines")

@@ -67,6 +67,11 @@ STORIES = {
         MISSING,
         [],
     ),
+    "a transfer that names no means": (
+        ["07-01 1000.00 Transferência recebida - Pagar.me S.A.", "07-02 -1000.00 DEVOLUCAO TED"],
+        MISSING,
+        [],
+    ),
     "a name cut short": ([PAID_BY_RULE, "07-02 -1000.00 ESTORNO PAGAR.ME PAGAM"], MISSING, []),
     "two months on": ([PAID, "09-01 -1000.00 ESTORNO PSP"], MISSING, []),
     "a debit that only names it": ([PAID, "07-02 -1000.00 TED ENVIADA RUI B04"], WHOLE, []),

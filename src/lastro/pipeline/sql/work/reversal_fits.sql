@@ -27,6 +27,7 @@ lines as materialized (
         means_of_payment(all_descriptions) as means, coalesce(words, 0) as words,
         coalesce(batches, 0) as batches, coalesce(names, 0) as names, named,
         coalesce(all_words, '') as all_words, is_about_tariff(all_descriptions) as is_tariff,
+        contains(bare_letters(all_descriptions), 'transf') as is_transfer,
         lines.record_id in (select record_id from work.marked_lines) as is_marked
     from silver.statement_lines as lines
     left join wordings on wordings.record_id = lines.record_id
@@ -119,7 +120,10 @@ compared as (
             when mark.amount <> other.amount then null
             when mark.batches > 0 then 3
             when mark.words = 0 and other.date >= mark.date - 30
-                and (mark.means is null or mark.means = other.means) then 6
+                and (
+                    mark.means is null or mark.means = other.means
+                    or (mark.means in ('pix', 'transfer') and other.is_transfer)
+                ) then 6
         end as step
     from shared
     join lines as mark on mark.record_id = shared.record_id

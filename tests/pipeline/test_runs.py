@@ -98,7 +98,7 @@ def test_a_run_does_only_what_its_changes_call_for(any_books):
         ("work.residual_cents", "turn <= left_over", "turn < left_over", "conserve_cents"),
         ("silver.events", "from counted", "from counted where version = 1", "counts_add_up"),
         ("work.transfer_totals", "sum(fee)", "sum(fee * 2)", "totals_agree"),
-        ("work.named_matches", "where rows_that_fit = 1", "", "matched_twice"),
+        ("work.named_matches", "rows_that_fit = 1", "true", "matched_twice"),
     ],
 )
 def test_a_fault_in_the_sql_stops_the_publication(

@@ -54,6 +54,9 @@ def test_the_result_says_what_became_of_each_file_and_what_was_published(books, 
         ),
     )
     said = text_of(page)
+    withdrawing = " Withdraw the file Reason Withdraw the file"
+    assert said.count(withdrawing) == 4
+    said = said.replace(withdrawing, "")
     assert "Publication 1 is out. It read 3 files." in said
     assert "vendas.jsonl L000001 · psp Processed 2 1 0 1" in said
     assert "L000002 · psp Resent The same file as L000001" in said
@@ -201,3 +204,14 @@ def test_an_error_part_way_says_which_files_had_been_received(books, dashboard):
     sent = files(("vendas.jsonl", events(event())), ("extrato.csv", BANK))
     said = text_of(dashboard.person("finance").submit("/upload", sent))
     assert "These files had been received: vendas.jsonl (L000001)." in said
+
+
+def test_a_file_is_withdrawn_and_restored_from_its_row(books, dashboard):
+    books.approve(contract())
+    books.send(event())
+    books.send(event(payment_id="P2", amount="50.00"))
+    finance = dashboard.person("finance")
+    for action, gross, offer in (("withdraw", "100.00", True), ("restore", "150.00", False)):
+        finance.submit(f"/operations/loads/{action}", load="L000002", reason="another unit's")
+        assert books.report("summary")["gross"] == gross
+        assert ("Restore the file" in finance.text("/operations/loads")) == offer

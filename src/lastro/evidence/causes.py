@@ -1,13 +1,12 @@
 """How much of a difference the provider's own records explain. Nothing else is a cause."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from operator import itemgetter
 
 from lastro.core.money import to_decimal
-from lastro.evidence.held_events import HeldEvents
+from lastro.evidence.held_events import HeldEvents, grouped
 from lastro.evidence.published import Published
 from lastro.evidence.shares import Shares
 from lastro.evidence.workings import is_first_time
@@ -132,7 +131,7 @@ def find_causes(published: Published, rows: list[Row]) -> list[Causes]:
     pooled = engine.rows(_POOLED_DAYS)
     _want(published, rows + pooled)
     charges, other_fees, gaps, differences = (
-        _grouped(engine.rows(query), batch_of)
+        grouped(engine.rows(query), batch_of)
         for query in (_CHARGES, _OTHER_FEES, _SPLIT_GAPS, _DIFFERENCES)
     )
     shares, explained, effects = Shares(engine), {}, {}
@@ -148,7 +147,7 @@ def find_causes(published: Published, rows: list[Row]) -> list[Causes]:
         )
         for row in rows + pooled + unequal
     }
-    days = _grouped(pooled, itemgetter("provider", "currency", "partner", "due_date")).values()
+    days = grouped(pooled, itemgetter("provider", "currency", "partner", "due_date")).values()
     for day in days:
         own_effects = [effects[batch_of(row)][row["partner"]] for row in day]
         by_row |= _explain_day(day, own_effects, [by_row[_row_of(row)] for row in day])
@@ -268,13 +267,6 @@ def _explain_day(
 def _want(published: Published, rows: list[Row]) -> None:
     batches = {itemgetter(*_BATCH)(row): {name: row[name] for name in _BATCH} for row in rows}
     published.engine.load("work.wanted", dict.fromkeys(_BATCH, "text"), batches.values())
-
-
-def _grouped(rows: list[Row], key: Callable[[Row], object]) -> dict[object, list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
-    return groups
 
 
 def _effects(

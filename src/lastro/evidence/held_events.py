@@ -63,7 +63,7 @@ class HeldEvents:
             total == cents or (or_less and total < cents) for total in self._sums(known, partner)
         ):
             return known
-        payments = _grouped(known, lambda event: event["payment"] or event["event"])
+        payments = grouped(known, lambda event: event["payment"] or event["event"]).values()
         return [event for own in payments if cents in self._sums(own, partner) for event in own]
 
     def _sums(self, events: list[Row], partner: str | None) -> Iterator[int]:
@@ -125,15 +125,15 @@ def _one_of_each(events: list[Row]) -> Iterable[tuple[Row, ...]]:
     """Copies and rivals are one event. Where there are many, the first or the last were paid."""
     variants = [
         list({(event["cents"], event["fee_cents"]): event for event in same}.values())
-        for same in _grouped(events, lambda event: event["event"])
+        for same in grouped(events, lambda event: event["event"]).values()
     ]
     if prod(map(len, variants)) <= _MOST_CHOICES:
         return product(*variants)
     return [tuple(each[end] for each in variants) for end in (0, -1)]
 
 
-def _grouped(events: list[Row], key: Callable[[Row], object]) -> list[list[Row]]:
+def grouped(rows: list[Row], key: Callable[[Row], object]) -> dict[object, list[Row]]:
     groups = defaultdict(list)
-    for event in events:
-        groups[key(event)].append(event)
-    return list(groups.values())
+    for row in rows:
+        groups[key(row)].append(row)
+    return groups
